@@ -10,6 +10,7 @@ import inlay.blocks.newsroom.list.Latest;
 import inlay.blocks.newsroom.list.Layout;
 import inlay.blocks.newsroom.list.MonthCalendar;
 import inlay.blocks.newsroom.list.Popular;
+import inlay.blocks.newsroom.list.ScopedList;
 import inlay.blocks.newsroom.story.Catalogue;
 import inlay.blocks.newsroom.story.Desk;
 import inlay.blocks.newsroom.story.Repair;
@@ -39,7 +40,7 @@ record Newsroom(
       Tables tables,
       Tags.Purger purges,
       InstantSource clock) {
-    var readerFeed = new ReaderFeed(tables, clock);
+    var readerFeed = new ReaderFeed(clock);
     Tags.Purger purger =
         tags -> {
           readerFeed.forget();
@@ -73,14 +74,20 @@ record Newsroom(
   }
 
   Source source(NewsroomBlock block) {
+    return block.kind() == Kind.PREFERENCES
+        ? source(block, catalogue)
+        : new ScopedList(block.layout().scope(), catalogue, stories -> source(block, stories));
+  }
+
+  private Source source(NewsroomBlock block, Catalogue stories) {
     Layout layout = block.layout();
     return switch (block.kind()) {
-      case POPULAR -> new Popular(layout, settings.day(), catalogue, ranking);
-      case TRENDING -> new Trending(layout.look(), layout.size(), block.link(), charts, catalogue);
-      case LATEST -> new Latest(layout, catalogue);
-      case SECTION -> new ChannelSection(layout, catalogue);
-      case CALENDAR -> new MonthCalendar(layout.look(), layout.slot(), block.link(), catalogue);
-      case FEED -> new Feed(layout, catalogue);
+      case POPULAR -> new Popular(layout, settings.day(), stories, ranking);
+      case TRENDING -> new Trending(layout.look(), layout.size(), block.link(), charts, stories);
+      case LATEST -> new Latest(layout, stories);
+      case SECTION -> new ChannelSection(layout, stories);
+      case CALENDAR -> new MonthCalendar(layout.look(), layout.slot(), block.link(), stories);
+      case FEED -> new Feed(layout, stories);
       case PREFERENCES -> settings.preferences().form(layout.look());
     };
   }

@@ -1,10 +1,12 @@
 package inlay.proxy.newsroom;
 
 import inlay.blocks.newsroom.feed.Feed;
+import inlay.blocks.newsroom.list.HostScope;
 import inlay.blocks.newsroom.list.Layout;
 import inlay.blocks.newsroom.markup.Look;
 import inlay.blocks.newsroom.markup.Resources;
 import inlay.proxy.config.Section;
+import inlay.proxy.config.Units;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
@@ -27,12 +29,12 @@ public record NewsroomBlock(String name, Kind kind, Layout layout, String templa
 
   /** A value of {@code source}, with the keys that it takes besides a template and words. */
   enum Kind {
-    POPULAR("10m", "slot", "size"),
-    TRENDING("10m", "size", "link"),
-    LATEST("10m", "slot", "size"),
-    SECTION("10m", "slot", "size"),
-    CALENDAR("10m", "slot", "link"),
-    FEED("1m", "slot", "size"),
+    POPULAR("10m", "host", "slot", "size"),
+    TRENDING("10m", "host", "size", "link"),
+    LATEST("10m", "host", "slot", "size"),
+    SECTION("10m", "host", "slot", "size"),
+    CALENDAR("10m", "host", "slot", "link"),
+    FEED("1m", "host", "slot", "size"),
     PREFERENCES("10m");
 
     private final String slot;
@@ -65,9 +67,17 @@ public record NewsroomBlock(String name, Kind kind, Layout layout, String templa
         new Layout(
             look(name, template, block, newsroom),
             block.duration("slot", kind.slot, "1s", "1d"),
-            block.number("size", 10, 1, kind == Kind.FEED ? Feed.MOST_ENTRIES : Layout.LARGEST));
+            block.number("size", 10, 1, kind == Kind.FEED ? Feed.MOST_ENTRIES : Layout.LARGEST),
+            block.optional("host", NewsroomBlock::scope).orElseGet(HostScope.PageHost::new));
     String link = block.text("link", kind == Kind.CALENDAR ? "/{year}/{month}/{day}/" : "");
     return new NewsroomBlock(name, kind, layout, template, link);
+  }
+
+  private static HostScope scope(String text) {
+    String host =
+        Units.matching("[A-Za-z0-9_.-]+(:\\d+)?", "all, or a host such as news.example")
+            .apply(text);
+    return host.equalsIgnoreCase("all") ? new HostScope.AllHosts() : new HostScope.NamedHost(host);
   }
 
   private static Look look(String name, String template, Section block, NewsroomSettings newsroom) {

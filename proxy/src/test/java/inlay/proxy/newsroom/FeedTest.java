@@ -4,7 +4,6 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import inlay.blocks.newsroom.feed.Feed;
 import inlay.blocks.newsroom.feed.ReaderFeed.Page;
 import inlay.blocks.newsroom.feed.ReaderFeed.Wish;
 import inlay.blocks.newsroom.story.Story;
@@ -117,9 +116,9 @@ class FeedTest extends OnBothStores {
         .hasMessageContaining("at most 100");
   }
 
-  private static Page ask(Newsroom node, Set<String> seen, String cursor) {
+  private Page ask(Newsroom node, Set<String> seen, String cursor) {
     var wish = new Wish(List.of("Golf", "nothing"), List.of("sam"), seen, cursor);
-    return node.readerFeed().page((Feed) source(node, "feed"), wish).join();
+    return readerFeed(node, wish);
   }
 
   private static List<String> ids(Page page) {

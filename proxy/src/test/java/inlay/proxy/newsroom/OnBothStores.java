@@ -7,6 +7,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import inlay.blocks.fragment.Order;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
+import inlay.blocks.newsroom.feed.Feed;
+import inlay.blocks.newsroom.feed.ReaderFeed;
 import inlay.blocks.newsroom.story.Story;
 import inlay.blocks.newsroom.story.StoryJson;
 import inlay.blocks.newsroom.view.ViewCounter;
@@ -66,6 +68,7 @@ abstract class OnBothStores {
   final TestClock clock = new TestClock();
   final Set<String> purged = ConcurrentHashMap.newKeySet();
   final Visits visits = new Visits();
+  String site = "https://news.test";
   Tables tables;
   Newsroom room;
   Newsroom otherRoom;
@@ -122,6 +125,11 @@ abstract class OnBothStores {
     room = Newsroom.of(settings, blocks, tables, this::purge, clock);
     otherRoom = Newsroom.of(settings, blocks, tables, this::purge, clock);
     counter = counter(visits, tables);
+  }
+
+  ReaderFeed.Page readerFeed(Newsroom node, ReaderFeed.Wish wish) {
+    NewsroomBlock feed = block(node, "feed");
+    return node.readerFeed().page(new Feed(feed.layout(), node.catalogue()), site, wish).join();
   }
 
   ViewCounter counter(Visits from, Tables to) {
@@ -193,8 +201,11 @@ abstract class OnBothStores {
   }
 
   static Source source(Newsroom node, String block) {
-    return node.source(
-        node.blocks().stream().filter(it -> it.name().equals(block)).findAny().orElseThrow());
+    return node.source(block(node, block));
+  }
+
+  private static NewsroomBlock block(Newsroom node, String name) {
+    return node.blocks().stream().filter(it -> it.name().equals(name)).findAny().orElseThrow();
   }
 
   Order order(Source source, String... params) {
@@ -204,7 +215,8 @@ abstract class OnBothStores {
     }
     assertThat(source.params()).containsAll(given.keySet());
     long slot = source.slot(given).toMillis();
-    return new Order(given, "", Instant.ofEpochMilli(clock.millis() / slot * slot));
+    return new Order(
+        given, source.perSite() ? site : "", Instant.ofEpochMilli(clock.millis() / slot * slot));
   }
 
   private Rendered render(Newsroom node, String block, String... params) {

@@ -48,6 +48,10 @@ public final class Feed implements Source {
         .thenApply(stories -> write(topic, stories, 1, List.of(Tags.table(pool))));
   }
 
+  CompletableFuture<Catalogue> stories(String site) {
+    return layout.scope().select(catalogue, site);
+  }
+
   int size() {
     return layout.size();
   }

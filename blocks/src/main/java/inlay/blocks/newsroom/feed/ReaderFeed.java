@@ -7,7 +7,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.newsroom.story.Catalogue;
 import inlay.blocks.newsroom.story.Pools;
 import inlay.blocks.newsroom.story.Story;
-import inlay.blocks.store.Tables;
 import inlay.blocks.store.Tables.Range;
 import inlay.blocks.store.Tables.Scored;
 import java.time.Duration;
@@ -67,14 +66,10 @@ public final class ReaderFeed {
 
   private record Pick(String id, Cursor after) {}
 
-  private final Tables tables;
-  private final Catalogue catalogue;
   private final Cache<String, List<Scored>> orders;
   private final Semaphore room = new Semaphore(MOST_AT_ONCE);
 
-  public ReaderFeed(Tables tables, InstantSource clock) {
-    this.tables = tables;
-    this.catalogue = new Catalogue(tables, clock);
+  public ReaderFeed(InstantSource clock) {
     this.orders =
         Caffeine.newBuilder()
             .ticker(() -> Duration.ofMillis(clock.millis()).toNanos())
@@ -86,6 +81,11 @@ public final class ReaderFeed {
   }
 
   public CompletableFuture<Page> page(Feed feed, Wish wish) {
+    return page(feed, "", wish);
+  }
+
+  /** {@code site} is the scheme and host that the reader asked. */
+  public CompletableFuture<Page> page(Feed feed, String site, Wish wish) {
     Cursor cursor = Cursor.parse(wish.cursor());
     Set<String> pools = new HashSet<>(Set.of(Pools.FEED));
     wish.topics().forEach(topic -> pools.add(Pools.topicFeed(topic)));
@@ -93,8 +93,12 @@ public final class ReaderFeed {
     if (!room.tryAcquire()) {
       throw new RejectedExecutionException(MOST_AT_ONCE + " feeds are being merged already");
     }
-    return load(pools)
-        .thenCompose(found -> write(feed, cursor, interleave(found, wish.seen(), cursor)))
+    return feed.stories(site)
+        .thenCompose(
+            stories ->
+                load(stories, pools)
+                    .thenApply(found -> interleave(found, wish.seen(), cursor))
+                    .thenCompose(picks -> write(feed, stories, cursor, picks)))
         .whenComplete((page, failure) -> room.release());
   }
 
@@ -103,16 +107,23 @@ public final class ReaderFeed {
     orders.invalidateAll();
   }
 
-  private CompletableFuture<Map<String, List<Scored>>> load(Set<String> pools) {
-    Map<String, List<Scored>> byPool = new HashMap<>(orders.getAllPresent(pools));
+  private CompletableFuture<Map<String, List<Scored>>> load(
+      Catalogue catalogue, Set<String> pools) {
+    Map<String, List<Scored>> byPool = new HashMap<>();
+    for (String pool : pools) {
+      List<Scored> order = orders.getIfPresent(pool + catalogue.keySuffix());
+      if (order != null) {
+        byPool.put(pool, order);
+      }
+    }
     List<String> missing = pools.stream().filter(pool -> !byPool.containsKey(pool)).toList();
-    return tables
+    return catalogue
         .top(missing.stream().map(Range::all).toList(), Feed.MOST_ENTRIES)
         .thenApply(
             found -> {
               for (int i = 0; i < missing.size(); i++) {
                 byPool.put(missing.get(i), found.get(i));
-                orders.put(missing.get(i), found.get(i));
+                orders.put(missing.get(i) + catalogue.keySuffix(), found.get(i));
               }
               return byPool;
             });
@@ -175,7 +186,8 @@ public final class ReaderFeed {
     return merged.iterator();
   }
 
-  private CompletableFuture<Page> write(Feed feed, Cursor from, List<Pick> picks) {
+  private CompletableFuture<Page> write(
+      Feed feed, Catalogue catalogue, Cursor from, List<Pick> picks) {
     int size = feed.size();
     List<String> ids = picks.stream().map(Pick::id).toList();
     return catalogue

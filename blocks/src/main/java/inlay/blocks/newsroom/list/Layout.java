@@ -8,6 +8,6 @@ import java.time.Duration;
  *
  * @param size how many stories it shows
  */
-public record Layout(Look look, Duration slot, int size) {
+public record Layout(Look look, Duration slot, int size, HostScope scope) {
   public static final int LARGEST = 50;
 }

@@ -18,7 +18,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Reads what is published. {@link Desk} writes it. */
+/**
+ * Reads what is published. {@link Desk} writes it. The lists of a catalogue that is narrowed to one
+ * host hold only that host's stories; lookups by ID or URL are never narrowed.
+ */
 public final class Catalogue {
   static final String STORIES = "stories";
 
@@ -27,12 +30,70 @@ public final class Catalogue {
 
   private static final int MOST_AT_ONE_PATH = 100;
 
+  private static final long ALL_HOSTS = -1;
+
   private final Tables tables;
+  private final HostIndex index;
+  private final long host;
+  private final List<String> scopeTags;
   private final InstantSource clock;
 
   public Catalogue(Tables tables, InstantSource clock) {
+    this(tables, clock, ALL_HOSTS, List.of());
+  }
+
+  private Catalogue(Tables tables, InstantSource clock, long host, List<String> scopeTags) {
     this.tables = tables;
     this.clock = clock;
+    this.index = new HostIndex(tables, DEEPEST);
+    this.host = host;
+    this.scopeTags = scopeTags;
+  }
+
+  /** The stories on one host. */
+  public Catalogue on(String name) {
+    return new Catalogue(tables, clock, HostIndex.number(name), List.of());
+  }
+
+  /**
+   * The stories for a page on one host. While all stories are on a single host, any other name is
+   * taken for an alias of it, such as localhost.
+   */
+  public CompletableFuture<Catalogue> seenFrom(String name) {
+    long number = HostIndex.number(name);
+    return index
+        .hosts(2)
+        .thenCombine(
+            index.hasStories(number),
+            (hosts, hasStories) ->
+                new Catalogue(
+                    tables,
+                    clock,
+                    hosts.size() < 2 ? ALL_HOSTS : number,
+                    hasStories ? List.of() : List.of(Tags.table(HostIndex.POOL))));
+  }
+
+  /** The stories of each of up to {@code limit} hosts; nothing if there is only one host. */
+  public CompletableFuture<List<Catalogue>> byHost(int limit) {
+    return index
+        .hosts(limit)
+        .thenApply(
+            hosts ->
+                hosts.size() < 2
+                    ? List.of()
+                    : hosts.stream()
+                        .map(it -> new Catalogue(tables, clock, it, List.of()))
+                        .toList());
+  }
+
+  /** Ends the key of anything that is worked out from these stories. Empty for all hosts. */
+  public String keySuffix() {
+    return host == ALL_HOSTS ? "" : "@" + host;
+  }
+
+  /** Tags that are purged when {@link #seenFrom} may choose other stories. */
+  public List<String> scopeTags() {
+    return scopeTags;
   }
 
   public CompletableFuture<Long> size() {
@@ -54,6 +115,7 @@ public final class Catalogue {
                     .map(found::get)
                     .filter(Objects::nonNull)
                     .filter(story -> story.isOut(now))
+                    .filter(it -> host == ALL_HOSTS || HostIndex.isOn(host, HostIndex.number(it)))
                     .toList());
   }
 
@@ -109,7 +171,20 @@ public final class Catalogue {
     for (int i = 1; i < bounds.size(); i++) {
       ranges.add(published(bounds.get(i - 1), bounds.get(i)));
     }
-    return tables.count(ranges);
+    return host == ALL_HOSTS
+        ? tables.count(ranges)
+        : top(ranges, DEEPEST).thenApply(all -> all.stream().map(it -> (long) it.size()).toList());
+  }
+
+  /** The first members of each range of a pool, whether or not they are out. */
+  public CompletableFuture<List<List<Scored>>> top(List<Range> ranges, int limit) {
+    if (host == ALL_HOSTS) {
+      return tables.top(ranges, limit);
+    }
+    List<CompletableFuture<List<Scored>>> each =
+        ranges.stream().map(range -> index.top(host, range, limit)).toList();
+    return CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new))
+        .thenApply(done -> each.stream().map(CompletableFuture::join).toList());
   }
 
   /**
@@ -160,7 +235,7 @@ public final class Catalogue {
   }
 
   private CompletableFuture<List<String>> ids(Range range, int limit) {
-    return tables.top(List.of(range), limit).thenApply(found -> members(found.get(0)));
+    return top(List.of(range), limit).thenApply(found -> members(found.get(0)));
   }
 
   private Range published(Instant start, Instant end) {

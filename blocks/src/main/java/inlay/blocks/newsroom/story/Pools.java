@@ -64,6 +64,7 @@ public final class Pools {
     pools.put(PUBLISHED, published);
     pools.put(EDITED, edited);
     pools.put(FEED, ranked);
+    pools.put(HostIndex.POOL, HostIndex.number(story));
     pools.put(at(StoryUrl.parse(story.url())), published);
     story.labels().categories().forEach(name -> pools.put(latest("category", name), edited));
     story.labels().tags().forEach(name -> pools.put(latest("tag", name), edited));

@@ -37,6 +37,10 @@ final class Revision {
       changes.put(Catalogue.STORIES, id, StoryJson.encode(next));
     }
     tags.add(Tags.story(id));
+    if (old != null && next != null && HostIndex.number(old) != HostIndex.number(next)) {
+      // It joins the other host's lists, though its score in their pools stays the same.
+      tags.add(Tags.ALL);
+    }
     for (String pool : before.keySet()) {
       if (!after.containsKey(pool)) {
         changes.drop(pool, id);

@@ -25,12 +25,14 @@ import org.jspecify.annotations.Nullable;
  * <p>A list is ranked once for each of its region's periods and kept under that period's number, so
  * all pages and nodes show one ranking. The next period's is ranked in the last fifth of this one.
  * A list that is too short to fill a page, as on a new site, is ranked again until it does. A list
- * that an outside job has pushed takes the place of all this.
+ * that an outside job has pushed takes the place of all this. Where stories are on several hosts,
+ * each host has a ranking of its own as well.
  */
 public final class Charts {
   public static final int LONGEST = 100;
 
   private static final Duration PUSH_KEPT = Duration.ofDays(2);
+  private static final int MOST_HOSTS_RANKED_AHEAD = 100;
   private static final String IDS = "ids";
 
   private final Map<String, Duration> periods;
@@ -74,9 +76,22 @@ public final class Charts {
   /** Does the ranking that is due. Every node calls this now and then; the first result holds. */
   public CompletableFuture<Void> refresh() {
     Instant now = clock.instant();
+    return catalogue
+        .byHost(MOST_HOSTS_RANKED_AHEAD)
+        .thenCompose(
+            hosts -> {
+              CompletableFuture<Void> done = refresh(catalogue, now);
+              for (Catalogue stories : hosts) {
+                done = done.thenCompose(before -> refresh(stories, now));
+              }
+              return done;
+            });
+  }
+
+  private CompletableFuture<Void> refresh(Catalogue stories, Instant now) {
     return CompletableFuture.allOf(
         periods.keySet().stream()
-            .map(region -> refresh(region, now))
+            .map(region -> refresh(stories, region, now))
             .toArray(CompletableFuture[]::new));
   }
 
@@ -88,22 +103,22 @@ public final class Charts {
     return Tags.table("trending:" + region);
   }
 
-  CompletableFuture<List<String>> list(String region, Instant time) {
+  CompletableFuture<List<String>> list(Catalogue stories, String region, Instant time) {
     return read(pushed(region))
-        .thenCompose(list -> list != null ? completedFuture(list) : ranked(region, time))
+        .thenCompose(list -> list != null ? completedFuture(list) : ranked(stories, region, time))
         .thenApply(Charts::decode);
   }
 
-  private CompletableFuture<?> refresh(String region, Instant now) {
-    String key = key(region, now);
+  private CompletableFuture<?> refresh(Catalogue stories, String region, Instant now) {
+    String key = key(region, now) + stories.keySuffix();
     Instant soon = now.plus(period(region).dividedBy(5));
     return read(key)
         .thenCompose(
             list ->
                 list == null || decode(list).size() >= pageSize
                     ? completedFuture(true)
-                    : rank(region).thenCompose(again -> replace(region, key, list, again)))
-        .thenCompose(done -> ranked(region, soon));
+                    : rank(stories, region).thenCompose(again -> replace(region, key, list, again)))
+        .thenCompose(done -> ranked(stories, region, soon));
   }
 
   private CompletableFuture<Boolean> replace(String region, String key, String old, String list) {
@@ -113,14 +128,14 @@ public final class Charts {
     return write(region, new Changes().expect(key, IDS, old).put(key, IDS, list));
   }
 
-  private CompletableFuture<String> ranked(String region, Instant time) {
-    String key = key(region, time);
+  private CompletableFuture<String> ranked(Catalogue stories, String region, Instant time) {
+    String key = key(region, time) + stories.keySuffix();
     return read(key)
         .thenCompose(
             stored ->
                 stored != null
                     ? completedFuture(stored)
-                    : rank(region).thenCompose(list -> claim(key, list, period(region))));
+                    : rank(stories, region).thenCompose(list -> claim(key, list, period(region))));
   }
 
   private CompletableFuture<String> claim(String key, String list, Duration period) {
@@ -130,12 +145,12 @@ public final class Charts {
         .thenApply(first -> Objects.requireNonNullElse(first, list));
   }
 
-  private CompletableFuture<String> rank(String region) {
+  private CompletableFuture<String> rank(Catalogue stories, String region) {
     Instant now = clock.instant();
     List<String> buckets = Buckets.covering(region, now.minus(period(region)), now);
-    return catalogue
+    return stories
         .first(depth -> ranking.top(buckets, depth), LONGEST)
-        .thenApply(stories -> encode(stories.stream().map(Story::id).toList()));
+        .thenApply(best -> encode(best.stream().map(Story::id).toList()));
   }
 
   private CompletableFuture<Boolean> write(String region, Changes changes) {

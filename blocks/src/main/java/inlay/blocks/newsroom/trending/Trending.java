@@ -67,7 +67,7 @@ public final class Trending implements Source {
         region.equals(Buckets.SITE) ? charts.periods().keySet() : List.of(region);
     CompletableFuture<Map<String, Long>> points = completedFuture(new HashMap<>());
     for (String each : regions) {
-      points = points.thenCombine(charts.list(each, order.slotStart()), Trending::award);
+      points = points.thenCombine(charts.list(catalogue, each, order.slotStart()), Trending::award);
     }
     return points
         .thenApply(Trending::bestFirst)
