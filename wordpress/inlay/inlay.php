@@ -45,6 +45,7 @@ function start(): void {
 	$blocks->register();
 	$health->register();
 	( new Editor( $blocks, $client ) )->register();
+	( new View_Script( $reader ) )->register();
 	( new Admin_Bar( $outbox ) )->register();
 	( new Settings_Page( $settings, $outbox, $health ) )->register();
 

@@ -46,17 +46,16 @@ final class ReaderRoutes {
       routes.add(script("feed.js", Resources.script("feed.js")));
       routes.add(Route.open("GET", "/_inlay/feed", 0, this::feed));
     }
-    if (room.settings().beacon()) {
-      routes.add(
-          Route.open(
-              "POST",
-              "/_inlay/view",
-              LONGEST_BEACON,
-              call -> {
-                beacon.accept(call);
-                return completedFuture(Reply.own(204, "text/plain", new byte[0]));
-              }));
-    }
+    routes.add(script("view.js", Resources.script("beacon.js")));
+    routes.add(
+        Route.open(
+            "POST",
+            "/_inlay/view",
+            LONGEST_BEACON,
+            call -> {
+              beacon.accept(call);
+              return completedFuture(Reply.own(204, "text/plain", new byte[0]));
+            }));
     return routes;
   }
 

@@ -14,8 +14,11 @@ import java.util.stream.Stream;
 
 /** Picks out the requests in which someone may be reading a story. It runs on every hit. */
 final class ViewObserver implements Observer {
-  /** Browsers send these only on requests that the reader did not make. */
-  private static final AsciiString[] AHEAD_OF_THE_READER =
+  /**
+   * Browsers mark prefetches and prerenders with these. Many such pages are never shown, so the
+   * request does not count; {@code beacon.js} reports those that are.
+   */
+  private static final AsciiString[] PREFETCH_HEADERS =
       Stream.of("sec-purpose", "purpose", "x-purpose", "x-moz")
           .map(AsciiString::cached)
           .toArray(AsciiString[]::new);
@@ -44,7 +47,7 @@ final class ViewObserver implements Observer {
   /** Notes that the sender of this request is reading what it asks for. */
   void note(Request request) {
     HttpHeaders headers = request.headers();
-    for (AsciiString name : AHEAD_OF_THE_READER) {
+    for (AsciiString name : PREFETCH_HEADERS) {
       if (headers.contains(name)) {
         return;
       }

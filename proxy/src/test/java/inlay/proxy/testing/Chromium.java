@@ -21,6 +21,14 @@ public final class Chromium implements AutoCloseable {
     return open("--host-resolver-rules=MAP %s 127.0.0.1:%d, MAP * ~NOTFOUND".formatted(host, port));
   }
 
+  /** Opens a browser whose visits count as views, which a headless one's do not. */
+  public static Chromium asReader() {
+    return open(
+        "--user-agent=Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko)"
+            + " Chrome/140.0.0.0 Safari/537.36",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
+  }
+
   public static Chromium open(String... flags) {
     ChromeOptions options =
         new ChromeOptions()

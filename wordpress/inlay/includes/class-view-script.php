@@ -1,0 +1,35 @@
+<?php
+/**
+ * Loads the script that counts views of prefetched pages.
+ *
+ * @package Inlay
+ */
+
+namespace Inlay;
+
+/** WordPress has browsers prefetch links. Inlay cannot tell from a prefetch whether the page was shown, so the page reports it. */
+final class View_Script {
+	private Reader $reader;
+
+	/** Inlay serves the script, so it is added only to requests that came through Inlay. */
+	public function __construct( Reader $reader ) {
+		$this->reader = $reader;
+	}
+
+	/** Adds the hook. */
+	public function register(): void {
+		add_action( 'wp_head', array( $this, 'print_tag' ) );
+	}
+
+	/** Prints the tag on pages that may be stories. */
+	public function print_tag(): void {
+		if ( $this->reader->is_claimed() && is_singular() ) {
+			wp_print_script_tag(
+				array(
+					'src'   => '/_inlay/view.js',
+					'async' => true,
+				)
+			);
+		}
+	}
+}
