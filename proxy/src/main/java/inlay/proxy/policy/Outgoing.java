@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 /** Turns the origin's header fields into those that readers, and caches nearer to them, get. */
 public final class Outgoing {
   private static final String[] TAG_FIELDS = {
-    "Surrogate-Key", "xkey", "Cache-Tags", "X-Cache-Tags", "Purge-Cache-Tags"
+    "Surrogate-Key", "xkey", "Cache-Tags", "X-Cache-Tags", "Purge-Cache-Tags", "X-Magento-Tags"
   };
   private static final String[] LIFETIME_FIELDS = {
     "Expires", "CDN-Cache-Control", "Cloudflare-CDN-Cache-Control"
