@@ -3,21 +3,19 @@ package inlay.blocks.page;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.charset.Charset;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.jsoup.nodes.Attributes;
-import org.jsoup.nodes.Document;
-import org.jsoup.nodes.Element;
+import java.util.function.IntFunction;
 
 /** Finds the {@code <live-block>} elements that name a configured block. */
 public final class Markers {
-  private static final Pattern END_TAG = Pattern.compile("(?i)</live-block\\s*+>");
+  private static final String END_TAG = "</live-block";
+  private static final int MAX_END_TAG_LENGTH = 128;
 
   private final Map<String, List<String>> paramsByBlock;
 
@@ -30,9 +28,14 @@ public final class Markers {
     if (!mayBeIn(html)) {
       return html;
     }
+    TextWindow text = TextWindow.of(html);
+    CutFinder finder = finder(text, offset -> UTF_8, "");
+    new HtmlTokenizer(text).read().forEach(finder::accept);
+    List<Cut> cuts = new ArrayList<>();
+    finder.finish(cuts);
     var out = new StringBuilder(html.length());
     int done = 0;
-    for (Cut cut : find(Markup.parse(html), html, UTF_8, "")) {
+    for (Cut cut : cuts) {
       out.append(html, done, cut.start()).append(cut.text());
       done = cut.end();
     }
@@ -43,54 +46,106 @@ public final class Markers {
     return !paramsByBlock.isEmpty() && Markup.find(html, "<live-block", 0) >= 0;
   }
 
-  /** The markers in source order, none overlapping. */
-  List<Cut> find(Document page, String html, Charset charset, String site) {
-    List<Element> markers =
-        page.getElementsByTag("live-block").stream()
-            .filter(marker -> Markup.isInSource(marker) && paramsByBlock.containsKey(name(marker)))
-            .sorted(Comparator.comparingInt(Markup::start))
-            .toList();
-    List<Cut> cuts = new ArrayList<>();
-    Matcher endTag = END_TAG.matcher(html);
-    boolean endTagsLeft = true;
-    for (int i = 0; i < markers.size(); ) {
-      Element marker = markers.get(i++);
-      int from = Markup.startTagEnd(marker);
-      String startTag = html.substring(Markup.start(marker), from);
-      int contentEnd = from;
-      int end = from;
-      if (endTagsLeft && !startTag.endsWith("/>")) {
-        endTagsLeft = endTag.find(from);
-        contentEnd = endTagsLeft ? endTag.start() : from;
-        end = endTagsLeft ? endTag.end() : from;
+  /** {@code charsets} gives the charset that the page has declared before an offset. */
+  CutFinder finder(TextWindow text, IntFunction<Charset> charsets, String site) {
+    return new MarkerFinder(text, charsets, site);
+  }
+
+  private static String name(HtmlTag marker) {
+    return marker.attribute("name").strip().toLowerCase(Locale.ROOT);
+  }
+
+  /** A marker ends at the next end tag in the source; with none, it is its start tag alone. */
+  private final class MarkerFinder implements CutFinder {
+    private final TextWindow text;
+    private final IntFunction<Charset> charsets;
+    private final String site;
+    private final Deque<HtmlTag> open = new ArrayDeque<>();
+    private int searched;
+
+    MarkerFinder(TextWindow text, IntFunction<Charset> charsets, String site) {
+      this.text = text;
+      this.charsets = charsets;
+      this.site = site;
+    }
+
+    @Override
+    public void accept(HtmlTag tag) {
+      if (tag.opens("live-block") && paramsByBlock.containsKey(name(tag))) {
+        open.add(tag);
       }
+    }
+
+    @Override
+    public int advance(int tokenized, List<Cut> cuts) {
+      while (!open.isEmpty()) {
+        HtmlTag marker = open.element();
+        if (marker.isSelfClosing()) {
+          cuts.add(cut(marker.end(), marker.end()));
+          continue;
+        }
+        int end = findEndTag(marker.end());
+        if (end < 0 || end > tokenized) {
+          return marker.start();
+        }
+        cuts.add(cut(searched, end));
+      }
+      return NOTHING_PENDING;
+    }
+
+    @Override
+    public void finish(List<Cut> cuts) {
+      while (advance(text.end(), cuts) != NOTHING_PENDING) {
+        cuts.add(cut(open.element().end(), open.element().end()));
+      }
+    }
+
+    /** Gives the end of the next end tag, with {@code searched} at its start; or -1. */
+    private int findEndTag(int from) {
+      searched = Math.max(searched, from);
+      for (int at = text.indexOf("</", searched); at >= 0; at = text.indexOf("</", at + 1)) {
+        if (text.hasInAnyCase(at, END_TAG)) {
+          int limit = Math.min(text.end(), at + MAX_END_TAG_LENGTH);
+          int last = at + END_TAG.length();
+          while (last < limit && HtmlTokenizer.isSpace(text.charAt(last))) {
+            last++;
+          }
+          if (last < limit && text.charAt(last) == '>') {
+            searched = at;
+            return last + 1;
+          }
+        }
+      }
+      searched = Math.max(searched, text.end() - MAX_END_TAG_LENGTH);
+      return -1;
+    }
+
+    /**
+     * Cuts the first open marker, and leaves the start tags of any inside it out of its content.
+     */
+    private Cut cut(int contentEnd, int end) {
+      HtmlTag marker = open.remove();
       var content = new StringBuilder();
-      for (; i < markers.size() && Markup.start(markers.get(i)) < end; i++) {
-        content.append(html, from, Math.max(from, Markup.start(markers.get(i))));
-        from = Math.min(contentEnd, Markup.startTagEnd(markers.get(i)));
+      int from = marker.end();
+      while (!open.isEmpty() && open.element().start() < end) {
+        HtmlTag inner = open.remove();
+        content.append(text.substring(from, Math.max(from, inner.start())));
+        from = Math.min(contentEnd, inner.end());
       }
-      content.append(html, from, contentEnd);
-      Map<String, String> params = params(marker, startTag, charset);
+      content.append(text.substring(from, contentEnd));
+      Map<String, String> params = params(marker);
       boolean bounded = params.values().stream().allMatch(BlockRef::isParamValue);
       BlockRef ref = bounded ? new BlockRef(name(marker), params, site) : null;
-      cuts.add(new Cut(Markup.start(marker), end, ref, content.toString()));
+      return new Cut(marker.start(), end, ref, content.toString());
     }
-    return cuts;
-  }
 
-  private static String name(Element marker) {
-    return marker.attr("name").strip().toLowerCase(Locale.ROOT);
-  }
-
-  private Map<String, String> params(Element marker, String startTag, Charset charset) {
-    boolean ascii = startTag.chars().allMatch(c -> c < 128);
-    Attributes attributes = ascii ? marker.attributes() : Markup.attributes(startTag, charset);
-    Map<String, String> params = new HashMap<>();
-    for (String name : paramsByBlock.getOrDefault(name(marker), List.of())) {
-      if (!attributes.get(name).isEmpty()) {
-        params.put(name, attributes.get(name));
-      }
+    private Map<String, String> params(HtmlTag marker) {
+      boolean ascii = marker.source().chars().allMatch(c -> c < 128);
+      HtmlTag decoded = ascii ? marker : marker.decoded(charsets.apply(marker.start()));
+      Map<String, String> params = new HashMap<>(decoded.attributes());
+      params.keySet().retainAll(paramsByBlock.getOrDefault(name(marker), List.of()));
+      params.values().removeIf(String::isEmpty);
+      return params;
     }
-    return params;
   }
 }

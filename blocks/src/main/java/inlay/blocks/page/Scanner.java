@@ -1,18 +1,12 @@
 package inlay.blocks.page;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import java.nio.charset.Charset;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import org.jsoup.nodes.Document;
-import org.jsoup.nodes.Element;
 
-/** Turns a page into a template. It runs once, when the page is stored, and off the event loop. */
+/** Finds the placeholders in pages: whole ones, as they are stored, and ones that are streaming. */
 public final class Scanner {
   /** Placeholders past this many in one page show their own content. */
   public static final int MAX_PLACEHOLDERS = 256;
@@ -44,9 +38,12 @@ public final class Scanner {
    */
   public record Input(byte[] body, String contentType, boolean html, boolean esi, String site) {}
 
+  /** What is known of a body before it arrives; see {@link Input}. */
+  public record Head(String contentType, boolean html, boolean esi, String site) {}
+
   /** A quick look: false only if {@link #scan} would give nothing. */
   public boolean mayChange(Input input) {
-    return input.esi() || (input.html() && isWorthParsing(Markup.ofBytes(input.body())));
+    return input.esi() || (input.html() && isWorthScanning(Markup.ofBytes(input.body())));
   }
 
   /** Gives nothing if the body needs no change. */
@@ -54,81 +51,40 @@ public final class Scanner {
     if (!mayChange(input)) {
       return Optional.empty();
     }
-    String text = Markup.ofBytes(input.body());
-    Charset charset = Charsets.forFragments(input.contentType(), input.body());
-    List<Cut> cuts = new ArrayList<>();
-    if (input.esi()) {
-      cuts.addAll(Esi.find(text, input.site()));
-    }
-    if (input.html() && (!input.esi() || isWorthParsing(text))) {
-      Document page = Markup.parse(text);
-      selectors.forEach(
-          (name, selector) ->
-              selector
-                  .firstIn(page)
-                  .ifPresent(element -> cuts.add(selected(element, text, name, input.site()))));
-      cuts.addAll(markers.find(page, text, charset, input.site()));
-      snippet(page, charset).ifPresent(cuts::add);
-      if (hygiene) {
-        cuts.addAll(Hygiene.find(page));
-      }
-    }
-    return cuts.isEmpty() ? Optional.empty() : Optional.of(cut(text, cuts, charset));
+    var head = new Head(input.contentType(), input.html(), input.esi(), input.site());
+    BodyScan scan = start(head, Integer.MAX_VALUE);
+    ScannedPart whole = scan.finish(input.body());
+    return scan.hasChanged() ? Optional.of(whole.toTemplate()) : Optional.empty();
   }
 
-  private boolean isWorthParsing(String text) {
+  /** Begins to scan a body that arrives in chunks, keeping at most {@code limit} bytes of it. */
+  public BodyScan start(Head head, int limit) {
+    var text = new TextWindow();
+    var charset = new PageCharset(head.contentType());
+    List<CutFinder> finders = new ArrayList<>();
+    if (head.esi()) {
+      finders.add(new Esi(text, head.site()));
+    }
+    if (!head.html()) {
+      return new BodyScan(text, null, charset, finders, limit);
+    }
+    finders.add(markers.finder(text, charset::declaredBefore, head.site()));
+    if (!selectors.isEmpty()) {
+      finders.add(new SelectorFinder(text, selectors, markers, head.site()));
+    }
+    if (!headSnippet.isEmpty()) {
+      finders.add(new HeadSnippet(headSnippet, charset::declaredBefore));
+    }
+    if (hygiene) {
+      finders.add(new Hygiene());
+    }
+    return new BodyScan(text, new HtmlTokenizer(text), charset, finders, limit);
+  }
+
+  private boolean isWorthScanning(String text) {
     return hygiene
         || !headSnippet.isEmpty()
         || markers.mayBeIn(text)
         || selectors.values().stream().anyMatch(selector -> selector.mayMatch(text));
-  }
-
-  private Cut selected(Element element, String text, String name, String site) {
-    int start = Markup.start(element);
-    int end = Markup.end(element);
-    return new Cut(
-        start, end, new BlockRef(name, Map.of(), site), markers.unwrap(text.substring(start, end)));
-  }
-
-  /** Goes after the charset's declaration, which browsers look for in the first kilobyte only. */
-  private Optional<Cut> snippet(Document page, Charset charset) {
-    if (headSnippet.isEmpty()) {
-      return Optional.empty();
-    }
-    return Optional.ofNullable(page.selectFirst("meta[charset], meta[http-equiv=content-type]"))
-        .or(() -> Optional.ofNullable(page.selectFirst("head")))
-        .filter(Markup::isInSource)
-        .map(Markup::startTagEnd)
-        .map(at -> new Cut(at, at, null, Markup.ofBytes(Charsets.encode(headSnippet, charset))));
-  }
-
-  /** Where cuts overlap, the one that starts first wins. */
-  private static Template cut(String text, List<Cut> cuts, Charset charset) {
-    cuts.sort(Comparator.comparingInt(Cut::start).thenComparingInt(Cut::end));
-    List<Piece> literals = new ArrayList<>();
-    List<Placeholder> placeholders = new ArrayList<>();
-    var literal = new StringBuilder();
-    int done = 0;
-    for (Cut cut : cuts) {
-      if (cut.start() < done) {
-        continue;
-      }
-      literal.append(text, done, cut.start());
-      done = cut.end();
-      BlockRef ref = cut.ref();
-      if (ref == null || placeholders.size() == MAX_PLACEHOLDERS) {
-        literal.append(cut.text());
-      } else {
-        literals.add(deflate(literal.toString()));
-        literal.setLength(0);
-        placeholders.add(new Placeholder(ref, deflate(cut.text())));
-      }
-    }
-    literals.add(deflate(literal.append(text, done, text.length()).toString()));
-    return new Template(literals, placeholders, charset);
-  }
-
-  private static Piece deflate(String text) {
-    return Piece.deflate(text.getBytes(ISO_8859_1));
   }
 }

@@ -70,6 +70,17 @@ class ScannerTest {
         "<div><p class=w>1</div>2 => <div>[a:|<p class=w>1]</div>2",
         "<img class=w src=x>after => [a:|<img class=w src=x>]after",
         "<p class=w><live-block name=a n=1>x</live-block></p> => [a:|<p class=w>x</p>]",
+        "<noscript><p class=w>1</p></noscript><p class=w>2</p> => <noscript><p class=w>1</p></noscript>[a:|<p class=w>2</p>]",
+        "<head><noscript><img class=w></noscript></head><i class=w>2</i> => <head><noscript><img class=w></noscript></head>[a:|<i class=w>2</i>]",
+        "<p class=w>1<noscript><div></p></noscript></p>2 => [a:|<p class=w>1<noscript><div></p></noscript></p>]2",
+        "<template><p class=w>1</p></template><p class=w>2</p> => <template><p class=w>1</p></template>[a:|<p class=w>2</p>]",
+        "<b class=w>1<p>2</b>3</p>4 => [a:|<b class=w>1]<p>2</b>3</p>4",
+        "<p><b class=w>1</p><p>2</b>3</p> => <p>[a:|<b class=w>1]</p><p>2</b>3</p>",
+        "<b class=w>1<i>2</b>3</i>4 => [a:|<b class=w>1<i>2</b>]3</i>4",
+        "<i><b class=w>1</i>2</b>3 => <i>[a:|<b class=w>1]</i>2</b>3",
+        "<b>1<p class=w>2</b>3</p>4 => <b>1[a:|<p class=w>2</b>3</p>]4",
+        "<a class=w>1<a>2</a>3 => [a:|<a class=w>1]<a>2</a>3",
+        "<body><div class=w>1</body></html> => <body>[a:|<div class=w>1]</body></html>",
         "<p class=größe>x</p> => [a:|<p class=größe>x</p>]"
       })
   void aSelectorMarksItsFirstMatch(String html, String expected) {

@@ -1,0 +1,22 @@
+package inlay.blocks.page;
+
+import java.nio.charset.Charset;
+import java.util.List;
+
+/**
+ * A stretch of a body that is ready to send: literals with a placeholder between each two.
+ *
+ * @param literals uncompressed, and perhaps empty; one more than there are placeholders
+ * @param charset what fragments must be written in to read right here
+ */
+public record ScannedPart(List<byte[]> literals, List<Placeholder> placeholders, Charset charset) {
+  /** Whether there is nothing to send. */
+  public boolean isEmpty() {
+    return placeholders.isEmpty() && literals.get(0).length == 0;
+  }
+
+  /** Deflates the literals, so that this part can be filled and assembled as a page is. */
+  public Template toTemplate() {
+    return new Template(literals.stream().map(Piece::deflate).toList(), placeholders, charset);
+  }
+}
