@@ -44,7 +44,7 @@ public record Purging(
                     request.method(),
                     request.target(),
                     request.host(),
-                    request.headers()::getAll,
+                    request.headers(),
                     targets::keyed),
             workers)
         .thenCompose(this::submit)

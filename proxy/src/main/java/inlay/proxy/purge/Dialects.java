@@ -7,22 +7,41 @@ import inlay.proxy.purge.Locations.Place;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
  * The purge requests that plugins for Varnish and nginx send. Where one can be read in two ways, or
- * says more than a purge can, the purge covers all that it might mean.
+ * says more than a purge can, the purge covers all that it might mean. One that says what to purge
+ * in a way that is not known here is refused.
  */
 public final class Dialects {
   private static final Set<String> METHODS = Set.of("PURGE", "BAN", "PURGEKEYS");
   private static final String NGINX_PATH = "/purge/";
   private static final List<String> TAG_EXPRESSIONS =
-      List.of("X-Cache-Tags-Pattern", "Purge-Cache-Tags", "Cache-Tags", "X-Cache-Tags");
+      List.of(
+          "X-Cache-Tags-Pattern",
+          "Purge-Cache-Tags",
+          "Cache-Tags",
+          "X-Cache-Tags",
+          "X-Magento-Tags-Pattern");
+
+  /** Header names that say what to purge, in this dialect or some other. */
+  private static final Pattern INSTRUCTION =
+      Pattern.compile(
+          "(?i)purge|invalidat|(^|-)(ban|tags?|pattern|regexp?|xkey|ykey)(-|$)"
+              + "|(surrogate|cache)-keys?$|^x-(url|pool)$");
+
+  /** Such names that only carry a sender's password, or ask for less than a hard purge does. */
+  private static final Pattern HARMLESS =
+      Pattern.compile("(?i)purge-(key|token|secret|password|auth|soft)$|soft-purge$");
+
   private static final Pattern SEPARATORS = Pattern.compile("[\\s,]+");
   private static final Pattern REGEX_SIGNS = Pattern.compile("[\\\\*|]|[\\])][+?]|\\.\\+|\\$$");
 
@@ -30,10 +49,10 @@ public final class Dialects {
   private static final Pattern WEAK_SIGNS = Pattern.compile("[\\[({]|\\?(?:/|$)|\\.\\.");
 
   private final Place place;
-  private final Function<String, List<String>> headers;
+  private final Map<String, List<String>> headers;
   private final Locations locations;
 
-  private Dialects(Place place, Function<String, List<String>> headers, Locations locations) {
+  private Dialects(Place place, Map<String, List<String>> headers, Locations locations) {
     this.place = place;
     this.headers = headers;
     this.locations = locations;
@@ -51,7 +70,6 @@ public final class Dialects {
   /**
    * Reads a request for which {@link #isPurgeMethod} or {@link #isPurgePath} holds.
    *
-   * @param headers gives every value of a header, whatever the case of its name
    * @param keyed gives a path and query as the cache keys them
    * @throws IllegalArgumentException with a message for the sender
    */
@@ -59,9 +77,14 @@ public final class Dialects {
       String method,
       String rawTarget,
       String host,
-      Function<String, List<String>> headers,
+      Iterable<Map.Entry<String, String>> headerLines,
       UnaryOperator<String> keyed) {
+    Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    headerLines.forEach(
+        line ->
+            headers.computeIfAbsent(line.getKey(), name -> new ArrayList<>()).add(line.getValue()));
     var request = new Dialects(Locations.place(host, rawTarget), headers, new Locations(keyed));
+    request.refuseUnknownInstructions(method);
     if (isPurgePath(method, rawTarget)) {
       return new Purge(List.of(request.nginxHelper()), false);
     }
@@ -79,12 +102,39 @@ public final class Dialects {
                 });
   }
 
+  /** Purging only the URL, and answering 200, would leave the sender's pages stale unnoticed. */
+  private void refuseUnknownInstructions(String method) {
+    Set<String> known = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    if (isPurgeMethod(method)) {
+      known.addAll(TAG_EXPRESSIONS);
+      known.addAll(List.of("xkey-purge", "xkey-softpurge", "X-Purge-Method"));
+    }
+    if (method.equals("BAN")) {
+      known.add("X-Url");
+    }
+    for (String name : headers.keySet()) {
+      if (INSTRUCTION.matcher(name).find()
+          && !HARMLESS.matcher(name).find()
+          && !known.contains(name)) {
+        throw new IllegalArgumentException(
+            "nothing was purged: Inlay does not understand the header " + name + " on " + method);
+      }
+    }
+    if (headers.containsKey("Transfer-Encoding")
+        || values("Content-Length").anyMatch(length -> !length.matches("0+"))) {
+      throw new IllegalArgumentException(
+          "nothing was purged: "
+              + method
+              + " takes no body; send JSON to POST /purge on the admin port");
+    }
+  }
+
   private Target nginxHelper() {
     return locations.urlOrPrefix(
         new Place(place.host(), place.path().substring(NGINX_PATH.length() - 1)));
   }
 
-  /** Proxy Cache Purge in tag mode, Drupal and FOSHttpCache. */
+  /** Proxy Cache Purge in tag mode, Drupal, FOSHttpCache and Magento. */
   private Optional<Purge> tags() {
     List<String> expressions = TAG_EXPRESSIONS.stream().flatMap(this::values).toList();
     List<String> hardKeys = values("xkey-purge").toList();
@@ -193,7 +243,7 @@ public final class Dialects {
 
   /** Headers arrive as one character for each byte, while tags and URLs are UTF-8. */
   private Stream<String> values(String name) {
-    return headers.apply(name).stream()
+    return headers.getOrDefault(name, List.of()).stream()
         .map(value -> new String(value.strip().getBytes(ISO_8859_1), UTF_8));
   }
 }

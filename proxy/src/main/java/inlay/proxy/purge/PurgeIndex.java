@@ -105,6 +105,8 @@ final class PurgeIndex {
       }
       for (String url : List.of(key(subject.host(), path), key("", path))) {
         found = found.and(urls.get(url)).and(lastPrefix > mark ? ofPrefixes(url) : null);
+        int query = url.indexOf('?');
+        found = found.and(query < 0 ? null : urls.get(url.substring(0, query)));
       }
     }
     return mark < floor ? Verdict.HARD : found.since(mark);

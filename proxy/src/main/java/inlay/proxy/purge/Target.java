@@ -8,7 +8,7 @@ import java.util.Locale;
  * means any host. Paths are path and query as they are keyed. {@code toString} is for operators.
  */
 public sealed interface Target {
-  /** One URL, in both schemes and every variant. */
+  /** One URL, in both schemes and every variant. If it has no query, then with any query too. */
   record Url(String host, String path) implements Target {
     public Url {
       host = bare(host);

@@ -12,6 +12,7 @@ import inlay.proxy.purge.PurgeJson;
 import inlay.proxy.purge.StoredPurges;
 import inlay.proxy.purge.Target;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,7 +80,9 @@ final class PurgesHarness implements Harness {
   }
 
   private Optional<Purge> dialect(String method, String target, Fields fields) throws IOException {
-    return read(() -> Dialects.parse(method, target, Message.HOST, fields::all, targets::keyed));
+    List<Map.Entry<String, String>> lines = new ArrayList<>();
+    fields.forEach((name, value) -> lines.add(Map.entry(name, value)));
+    return read(() -> Dialects.parse(method, target, Message.HOST, lines, targets::keyed));
   }
 
   private static Optional<Purge> read(Supplier<Purge> parser) throws IOException {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -22,12 +23,11 @@ class DialectsTest {
         line[0],
         line[1],
         "N.example:8080",
-        name ->
-            lines.stream()
-                .filter(header -> header.regionMatches(true, 0, name + ":", 0, name.length() + 1))
-                .map(header -> header.substring(name.length() + 1))
-                .map(value -> new String(value.getBytes(UTF_8), ISO_8859_1))
-                .toList(),
+        lines.stream()
+            .skip(1)
+            .map(header -> new String(header.getBytes(UTF_8), ISO_8859_1).split(":", 2))
+            .map(header -> Map.entry(header[0], header[1]))
+            .toList(),
         Keys::keyed);
   }
 
@@ -94,6 +94,11 @@ class DialectsTest {
           BAN / ; X-Url: .* ; X-Host: .* ; X-Content-Type: image => prefix /
           PURGEKEYS / ; xkey-purge: a b,c* => tag a, tag b, tag c*
           PURGEKEYS / ; xkey-softpurge: a => soft tag a
+          # Magento
+          PURGE / ; X-Magento-Tags-Pattern: ((^|,)cat_p_1(,|$))|((^|,)cms_b(,|$)) => tag cat_p_1, tag cms_b
+          PURGE / ; X-Magento-Tags-Pattern: .* ; X-Magento-Purge-Soft: 1 => everything
+          # Headers that do not say what to purge
+          PURGE /a ; X-VC-Purge-Key: s ; Fastly-Soft-Purge: 1 ; X-Api-Key: k ; Content-Length: 0 => url n.example/a
           # Text that is not ASCII
           PURGEKEYS / ; xkey-purge: café 東京 => tag café, tag 東京
           BAN / ; Cache-Tags: café|東\u3000京 => tag café, tag 東\u3000京
@@ -112,6 +117,17 @@ class DialectsTest {
           PURGE / ; X-Purge-Method: tags => needs an X-Cache-Tags-Pattern
           PURGE / ; X-Purge-Method: fuzzy => must be default
           BAN / ; Cache-Tags: => is empty
+          PURGE / ; Surrogate-Key: a => does not understand the header Surrogate-Key
+          PURGE / ; xkey: a => the header xkey
+          PURGE / ; Cache-Tag: a => the header Cache-Tag
+          PURGE / ; X-LiteSpeed-Purge: tag=a => the header X-LiteSpeed-Purge
+          PURGE / ; X-VC-Purge-Method: regex => the header X-VC-Purge-Method
+          PURGE / ; X-Url: ^/a => the header X-Url on PURGE
+          PURGE / ; X-Pool: a => the header X-Pool
+          BAN / ; X-Ban-Url: ^/a => the header X-Ban-Url
+          BAN / ; Cache-Tags: a ; X-Invalidate-Pattern: b => the header X-Invalidate-Pattern
+          GET /purge/ ; X-Cache-Tags: a => the header X-Cache-Tags on GET
+          PURGE / ; Content-Length: 14 => takes no body
           PURGEKEYS / => needs an xkey-purge
           BAN / ; X-Host: ^(a::)$ => host with a colon
           PURGE ^/a( => not valid

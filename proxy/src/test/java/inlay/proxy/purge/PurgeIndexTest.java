@@ -124,7 +124,7 @@ class PurgeIndexTest {
   }
 
   private String anyPath() {
-    return "/" + pick("", "a", "b") + pick("", "a", "b") + pick("", "a", "b");
+    return "/" + pick("", "a", "b") + pick("", "a", "b") + pick("", "a", "b", "?a", "?ab");
   }
 
   private String pick(String... choices) {
@@ -142,7 +142,9 @@ class PurgeIndexTest {
   private static boolean matches(Target target, Subject subject) {
     List<String> hosts = List.of("", subject.host());
     if (target instanceof Target.Url url) {
-      return hosts.contains(url.host()) && subject.target().equals(url.path());
+      return hosts.contains(url.host())
+          && (subject.target().equals(url.path())
+              || (!url.path().contains("?") && subject.target().startsWith(url.path() + "?")));
     } else if (target instanceof Target.Prefix prefix) {
       return hosts.contains(prefix.host()) && subject.target().startsWith(prefix.path());
     } else if (target instanceof Target.Pattern pattern) {

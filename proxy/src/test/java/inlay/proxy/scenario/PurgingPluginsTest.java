@@ -21,7 +21,7 @@ class PurgingPluginsTest extends PurgingScenario {
   /** A request and its headers, then the pages that it must purge, and no others. */
   private static final String CASES =
       """
-      PURGE /a-b/ ; X-Purge-Method: default => /a-b/
+      PURGE /a-b/ ; X-Purge-Method: default => /a-b/ /a-b/?p=2
       PURGE /a-b/.* ; X-Purge-Method: regex => /a-b/ /a-b/?p=2 /a-b/feed/
       PURGE /.* ; X-Purge-Method: regex => all
       PURGE /* => all

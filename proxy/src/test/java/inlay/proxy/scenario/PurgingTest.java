@@ -48,7 +48,14 @@ class PurgingTest extends PurgingScenario {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"Surrogate-Key", "xkey", "Cache-Tags", "X-Cache-Tags", "Purge-Cache-Tags"})
+      strings = {
+        "Surrogate-Key",
+        "xkey",
+        "Cache-Tags",
+        "X-Cache-Tags",
+        "Purge-Cache-Tags",
+        "X-Magento-Tags"
+      })
   void tagsMatchExactly(String header) {
     start();
     publish("/1", header + ": home,post-1 café");
@@ -56,6 +63,32 @@ class PurgingTest extends PurgingScenario {
     assertThat(inlay.get("/1").header(header)).isNull();
     inlay.get("/12");
     inlay.purge("{'tags':['post-1']}");
+    assertThat(inlay.get("/1").isHit()).isFalse();
+    assertThat(inlay.get("/12").isHit()).isTrue();
+  }
+
+  @Test
+  void aUrlIsPurgedWithAnyQueryUnlessItHasOne() {
+    start();
+    publish("/q/");
+    publish("/q/a");
+    List<String> urls = List.of("/q/", "/q/?ref=x", "/q/?ref=y", "/q/a");
+    urls.forEach(inlay::get);
+    inlay.send("PURGE", "/q/?ref=x", null, TestNode.BEARER);
+    assertThat(urls).filteredOn(url -> !inlay.get(url).isHit()).containsExactly("/q/?ref=x");
+    inlay.send("PURGE", "/q/", null, TestNode.BEARER);
+    assertThat(urls).filteredOn(url -> inlay.get(url).isHit()).containsExactly("/q/a");
+  }
+
+  @Test
+  void magentoPurgesItsTagsAndAnUnknownDialectIsRefused() {
+    start();
+    publish("/1", "X-Magento-Tags: store,cat_p_1");
+    publish("/12", "X-Magento-Tags: store,cat_p_12");
+    List.of("/1", "/12").forEach(inlay::get);
+    inlay.send("PURGE", "/", null, TestNode.BEARER, "X-Magento-Tags-Pattern: ((^|,)cat_p_1(,|$))");
+    Answer unknown = inlay.send("PURGE", "/12", null, TestNode.BEARER, "X-Shop-Tags: store");
+    assertThat(unknown.status()).isEqualTo(400);
     assertThat(inlay.get("/1").isHit()).isFalse();
     assertThat(inlay.get("/12").isHit()).isTrue();
   }
