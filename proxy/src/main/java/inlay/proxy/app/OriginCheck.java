@@ -58,7 +58,7 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
       DryRun.Result result = origin.neutral(request, (PageKey) decision);
       Optional<Link> next = link.redirect(result.answer().status(), result.answer().fields());
       if (next.isEmpty()) {
-        judge(say(way), request, result);
+        judge(say(way), result);
         return;
       }
       boolean loop = way.contains(next.get()) || way.size() > Link.MAX_HOPS;
@@ -102,7 +102,7 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
         + way.stream().map(Link::toString).collect(Collectors.joining(" -> "));
   }
 
-  private void judge(String page, Request request, DryRun.Result result) {
+  private void judge(String page, DryRun.Result result) {
     Answer answer = result.answer();
     if (Storability.isFailure(answer.status())) {
       list.fail(page + " answers " + answer.status(), "The origin's error log should say why.");
@@ -125,7 +125,7 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
       } else {
         list.ok(page + " is stored for " + Units.show(Duration.ofSeconds(seconds)));
       }
-      if (origin.policy().variant(request, answer.fields()).names().contains("user-agent")) {
+      if (origin.policy().variesBy(answer.fields()).contains("user-agent")) {
         list.warn(
             page + " has Vary: User-Agent, so each release of each browser needs its own copy",
             "Take that out at the origin, or list it under pages.ignore-vary; Inlay keeps phones apart by itself.");

@@ -78,8 +78,7 @@ public record Settings(
                 "ttl",
                 "memory",
                 "redis-memory",
-                "max-size",
-                "by-device",
+                "max-size", "by-device", "search-engines", "key-headers", "require-closing-tag",
                 "tracking",
                 "ignore-vary",
                 "rules",
@@ -100,8 +99,7 @@ public record Settings(
     String edition =
         Digest.hex(
             pages.describe(
-                    "ttl",
-                    "by-device",
+                    "ttl", "by-device", "search-engines", "key-headers", "require-closing-tag",
                     "tracking",
                     "ignore-vary",
                     "rules",

@@ -101,7 +101,7 @@ public final class Audit {
   private Answer copy(Link link, Reader first, PageKey key, Set<String> found)
       throws IOException, InterruptedException {
     var copy = new CopyAudit(origin, link, first, key);
-    DryRun.Result stored = copy.render();
+    DryRun.Result stored = copy.stored();
     Answer answer = stored.answer();
     boolean html = answer.status() == 200 && MediaType.of(answer.fields()).isHtml();
     // A body that is too large to read comes empty, which says nothing of its tags.
@@ -109,15 +109,14 @@ public final class Audit {
       Tags.forSearchEngines(Rendering.body(answer), hygiene)
           .forEach(finding -> report.add(finding, link));
     }
-    // A page that is refused for repeating its reader is worth showing, though it would not leak.
-    Optional<Reason> refusal = stored.refusal().filter(reason -> reason != Reason.ECHO);
-    if (refusal.isPresent()) {
+    Optional<Reason> refusal = stored.refusal();
+if (refusal.isPresent()) {
       notStored(
           link,
           answer.status() == 200 ? refusal.get().meaning() : "it answered " + answer.status());
       return answer;
     }
-    String once = Rendering.body(answer);
+    String once = Rendering.body(copy.render().answer());
     String twice = Rendering.body(copy.render().answer());
     if (html) {
       Tags.nonces(once, twice).forEach(finding -> report.add(finding, link));
@@ -125,10 +124,11 @@ public final class Audit {
     if (!once.equals(twice)) {
       report.add(CHANGING, link);
     }
-    for (Reader other : cast.beside(first, reader -> copy.isShared(answer, reader))) {
-      Optional<Finding> finding =
-          found.contains(other.kind()) ? Optional.empty() : copy.compare(other, confirmed);
-      if (finding.isPresent()) {
+    for (Reader other : cast.beside(first, key.device(), reader -> copy.isShared(answer, reader))) {
+      // A page that differs between browsers differs for every other User-Agent too.
+      boolean known = found.contains(other.kind()) || (found.contains("device") && other.kind().matches("crawler|neutral"));
+      Optional<Finding> finding = known ? Optional.empty() : copy.compare(other, answer, confirmed);
+if (finding.isPresent()) {
         found.add(other.kind());
         report.add(finding.get(), link);
       }

@@ -1,5 +1,6 @@
 package inlay.proxy.audit;
 
+import inlay.proxy.policy.Variant;
 import inlay.proxy.audit.Finding.Level;
 import inlay.proxy.crawl.DryRun;
 import inlay.proxy.crawl.Link;
@@ -16,8 +17,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Compares one stored copy of a page, as its first reader would fill it, with what each other
- * reader of that copy should see.
+ * Compares what the origin sends to the readers who would share one stored copy of a page. Each asks
+ * as they would with no cache in the way.
  */
 final class CopyAudit {
   /** A coin that is tossed on each render passes for a leak once in 65,536 comparisons. */
@@ -38,9 +39,14 @@ final class CopyAudit {
     this.key = key;
   }
 
+  /** The fetch that would fill the cache. */
+  DryRun.Result stored() throws IOException, InterruptedException {
+    return requireAnswer(origin.neutral(first.request(origin, link), key));
+  }
+
   /** Renders the page once more for its first reader. */
   DryRun.Result render() throws IOException, InterruptedException {
-    DryRun.Result result = fetch(first, false);
+    DryRun.Result result = fetch(first);
     usual.add(new Rendering(Rendering.text(result.answer())));
     return result;
   }
@@ -49,7 +55,7 @@ final class CopyAudit {
   boolean isShared(Answer stored, Reader other) {
     Request request = other.request(origin, link);
     return origin.decide(request).equals(key)
-        && origin.policy().variant(first.request(origin, link), stored.fields()).fits(request);
+        && Variant.of(first.request(origin, link), origin.policy().variesBy(stored.fields())).fits(request);
   }
 
   /**
@@ -58,20 +64,20 @@ final class CopyAudit {
    *
    * @param confirmed the findings that chance has been ruled out for, on any page
    */
-  Optional<Finding> compare(Reader other, Set<Finding> confirmed)
+  Optional<Finding> compare(Reader other, Answer stored, Set<Finding> confirmed)
       throws IOException, InterruptedException {
-    boolean withheld = isWithheld(other);
+    
     List<Rendering> theirs = new ArrayList<>();
     usual.subList(0, Math.max(0, usual.size() - 2)).clear();
     while (true) {
-      DryRun.Result result = fetch(other, withheld);
+      DryRun.Result result = fetch(other);
       theirs.add(new Rendering(other.withoutCarried(Rendering.text(result.answer()))));
       List<String> diff = Contrast.between(usual, theirs);
       if (diff.isEmpty()) {
         return Optional.empty();
       }
       Finding finding =
-          explain(other, withheld, result.refusal().equals(Optional.of(Reason.ECHO)), diff);
+          explain(other, stored, diff);
       if (theirs.size() >= (confirmed.contains(finding) ? ROUNDS_IF_SEEN_BEFORE : ROUNDS)) {
         confirmed.add(finding);
         return Optional.of(finding);
@@ -80,63 +86,51 @@ final class CopyAudit {
     }
   }
 
-  /** Whether a fetch that fills the cache carries nothing of what sets this reader apart. */
-  private boolean isWithheld(Reader other) {
-    return other.address().equals(first.address())
-        && Forwarding.neutral(other.request(origin, link), key)
-            .equals(Forwarding.neutral(first.request(origin, link), key));
+  /** Whether a fetch that fills the cache would carry what sets this reader apart. */
+  private boolean reachesOrigin(Reader other) {
+    Request theirs = other.request(origin, link);
+    List<String> optional = Forwarding.optional(theirs);
+    return origin.policy().needsOriginsLifetime(key, System.currentTimeMillis())
+        && !Variant.of(theirs, optional).fits(first.request(origin, link));
   }
 
-  private DryRun.Result fetch(Reader reader, boolean asSent)
-      throws IOException, InterruptedException {
-    Request request = reader.request(origin, link);
-    DryRun.Result result = asSent ? origin.asSent(request, key) : origin.neutral(request, key);
-    if (Storability.isFailure(result.answer().status())) {
+  private DryRun.Result fetch(Reader reader) throws IOException, InterruptedException {
+    return requireAnswer(origin.asSent(reader.request(origin, link), key)); }
+
+private static DryRun.Result requireAnswer(DryRun.Result result) throws IOException {
+if (Storability.isFailure(result.answer().status())) {
       // What an origin in trouble sends says nothing about readers.
       throw new IOException("it answered " + result.answer().status());
     }
     return result;
   }
 
-  private Finding explain(Reader other, boolean withheld, boolean echo, List<String> diff) {
-    String differs =
-        "The page differs for a reader "
-            + other.name()
-            + (other.kind().equals("device") ? ", beside one " + first.name() : "")
-            + ". ";
-    if (echo) {
-      return new Finding(
-          Level.TAILORED,
-          other.kind(),
-          differs
-              + "Inlay does not store it, since it repeats the reader's address or User-Agent. Leave that out, or have a script fill it in.",
-          diff);
+  private Finding explain(Reader other, Answer stored, List<String> diff) {
+    String differs = "The page differs for a reader " + other.name() + (other.kind().equals("device") ? ", beside one " + first.name() : "") + ". ";
+    if (other.kind().equals("neutral")) {
+      return new Finding(Level.LEAK, other.kind(), differs + "That is the page that every reader would get. If the origin takes Inlay for a crawler, exempt it there, or set a User-Agent in upstream.headers.", diff);
     }
-    String fix =
-        switch (other.kind()) {
-          case "cookies" ->
-              "List the cookie under cookies.key or cookies.session, or move the change into a script.";
-          case "language" -> "Have the origin send Vary: Accept-Language.";
-          case "address" ->
-              "Have the origin go by a country header that it names in Vary, or move the change into a script.";
-          case "campaign" -> "Move the change into a script.";
-          default ->
-              origin.policy().settings().byDevice()
-                  ? "Have the origin name what it looks at in Vary, or send all browsers the same."
-                  : "Set pages.by-device to true.";
-        };
-    return withheld
-        ? new Finding(
-            Level.TAILORED,
-            other.kind(),
-            differs
-                + "Inlay keeps that from the origin, so nothing leaks, but they would get the plain page. "
-                + fix,
-            diff)
-        : new Finding(
-            Level.LEAK,
-            other.kind(),
-            differs + "Whoever comes first decides what both see. " + fix,
-            diff);
+    if (!isShared(stored, other)) {
+      return new Finding(Level.NOTE, other.kind(), differs + "Inlay keeps a separate copy for them, so no setting is needed.");
+    }
+    return reachesOrigin(other)
+        ? new Finding(Level.LEAK, other.kind(), differs + "With pages.ttl at 0s, whoever comes first decides what both see. " + fix(other), diff)
+        : new Finding(Level.TAILORED, other.kind(), differs + "Inlay keeps that from the origin, so nothing leaks, but they would get the plain page. " + fix(other), diff);
+  }
+
+  private String fix(Reader other) {
+    return switch (other.kind()) {
+      case "cookies" -> "List the cookie under cookies.key or cookies.session, or move the change into a script.";
+      case "consent" -> "List the consent cookie that the origin reads under cookies.key, such as wp_consent_*, cmplz_marketing or cookie_notice_accepted.";
+      case "language" -> "Add Accept-Language to pages.key-headers, or have the origin name it in Vary.";
+      case "country" -> "Add the CDN's country header, such as CF-IPCountry, to pages.key-headers.";
+      case "address" -> "Have the origin go by a country header that is in pages.key-headers, or give the path a rule with \"bypass: true\" in pages.rules.";
+      case "crawler" -> "If search engines should see this, set pages.search-engines to true.";
+      case "partial" -> "Add the header that the origin goes by, such as Sec-Fetch-Dest, to pages.key-headers.";
+      case "campaign" -> "Move the change into a script.";
+      default -> origin.policy().settings().byDevice()
+          ? "Have the origin name what it looks at in Vary, or send all browsers the same."
+          : "Set pages.by-device to true.";
+    };
   }
 }

@@ -27,7 +27,7 @@ import org.snakeyaml.engine.v2.nodes.Tag;
  * becomes a {@link BadSettings} that names the file, line and key.
  */
 public final class Section {
-  private static final Pattern SECRET = Pattern.compile("(?i)token|redis$|://[^/]*@");
+  private static final Pattern SECRET = Pattern.compile("(?i)token|redis$|headers\\.|://[^/]*@");
 
   /** Keys whose value often starts with #, which YAML takes for a comment. */
   private static final Set<String> QUOTE_HASH = Set.of("selector", "extract");

@@ -52,14 +52,15 @@ public final class DryRun implements AutoCloseable {
   private final Policy policy;
   private final Storability storability;
   private final Client client;
+private final Origin origin;
 
   /** {@code token} signs the reader's address and scheme for the WordPress plugin. */
   public DryRun(OriginSettings settings, Policy policy, String token, Pace pace) {
-    var origin = new Origin(settings, transport, token, UNCOUNTED);
+    this.origin = new Origin(settings, transport, token, UNCOUNTED);
     String urls = settings.urls().stream().map(URI::toString).collect(Collectors.joining(", "));
     this.policy = policy;
     this.storability = new Storability(policy);
-    this.client = new Client("the origin " + urls, origin::send, pace, settings.timeout());
+    this.client = new Client("the origin " + urls, origin::sendOwn, pace, settings.timeout());
   }
 
   public Policy policy() {
@@ -84,7 +85,7 @@ public final class DryRun implements AutoCloseable {
 
   /** A request from no reader. */
   public Request request(Link link) {
-    return request(link, "127.0.0.1", Warming.headers(Device.DESKTOP));
+    return request(link, "127.0.0.1", Forwarding.anonymous(Device.DESKTOP));
   }
 
   public Decision decide(Request request) {
@@ -93,16 +94,15 @@ public final class DryRun implements AutoCloseable {
 
   /** The fetch that would fill the cache for this reader. */
   public Result neutral(Request reader, PageKey key) throws IOException, InterruptedException {
-    return judge(reader.forwarded("GET", key.url().target(), Forwarding.neutral(reader, key)), key);
+    return judge(client.send(reader.forwarded("GET", key.url().target(), Forwarding.neutral(key, Fields.NONE)), origin::sendNeutral), key);
   }
 
   /** What this reader would get with no cache in the way. */
   public Result asSent(Request reader, PageKey key) throws IOException, InterruptedException {
-    return judge(reader.forwarded("GET", reader.target(), Forwarding.asSent(reader)), key);
+    return judge(client.send(reader.forwarded("GET", reader.target(), Forwarding.asSent(reader))), key);
   }
 
-  private Result judge(Request request, PageKey key) throws IOException, InterruptedException {
-    OriginReply reply = client.send(request);
+  private Result judge(OriginReply reply, PageKey key) throws IOException, InterruptedException {
     long now = System.currentTimeMillis();
     Fields fields = reply.fields();
     Verdict head = storability.ofHead(key, reply.status(), fields, now, now);
@@ -115,7 +115,7 @@ public final class DryRun implements AutoCloseable {
     if (body.isEmpty() || !Codings.canDecode(fields)) {
       return new Result(answer, new Refused(body.isEmpty() ? Reason.TOO_LARGE : Reason.CODING));
     }
-    return new Result(answer, storability.ofBody(request, reply.status(), storable, body.get()));
+    return new Result(answer, storability.ofBody( reply.status(), storable, body.get()));
   }
 
   /** Fetches a sitemap. */

@@ -1,5 +1,6 @@
 package inlay.proxy.crawl;
 
+import inlay.proxy.policy.Forwarding;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
@@ -45,18 +46,9 @@ public final class Warming {
   }
 
   /** The User-Agent names Inlay, so that the request is no view. */
-  static HttpHeaders headers(Device device) {
-    HttpHeaders headers =
-        new DefaultHttpHeaders()
-            .set("Accept", "text/html,*/*;q=0.8")
-            .set("Accept-Encoding", "gzip");
-    device.imitate(headers);
-    return headers;
-  }
-
   /** Fetches a sitemap. */
   public Answer load(Link link, int limit) throws IOException, InterruptedException {
-    return client.whole(node.request(link, headers(Device.DESKTOP)), limit);
+    return client.whole(node.request(link, Forwarding.anonymous(Device.DESKTOP)), limit);
   }
 
   public WarmSummary run(List<Link> links, Crew crew) throws InterruptedException {
@@ -68,7 +60,7 @@ public final class Warming {
   private void warm(Link link) throws Client.Gone, InterruptedException {
     Set<Decision> copies = new HashSet<>();
     for (Device device : List.of(Device.DESKTOP, Device.PHONE)) {
-      if (copies.add(decide(node.request(link, headers(device))))) {
+      if (copies.add(decide(node.request(link, Forwarding.anonymous(device))))) {
         follow(link, device);
       }
     }
@@ -102,7 +94,7 @@ public final class Warming {
 
   /** Gives the page on the same site, if any, that the answer sends the reader on to. */
   private Optional<Link> ask(Link link, Device device) throws IOException, InterruptedException {
-    Request request = node.request(link, headers(device));
+    Request request = node.request(link, Forwarding.anonymous(device));
     Decision decision = decide(request);
     if (!(decision instanceof PageKey)) {
       // It could not be stored, and asking might log someone out or run cron.

@@ -1,5 +1,6 @@
 package inlay.proxy.flow;
 
+import inlay.proxy.policy.Variant;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -49,11 +50,19 @@ final class FetchFlow {
   private final Storability storability;
   private final PageMaker maker;
 
-  /** {@code old} is the page that the fetch would replace. */
-  record Job(Request cause, PageKey key, @Nullable Page old, Page.Provenance provenance) {
-    Job replacing(@Nullable Page other) {
-      return new Job(cause, key, other, provenance);
-    }
+  /** Set once the origin has given a lifetime in Inlay's own field, as the WordPress plugin does. */
+  private volatile boolean lifetimesAreForInlay;
+
+  /**
+   * One fetch.
+   *
+   * @param sent the reader's headers that go to the origin beside those of the key
+   * @param old the page that the fetch would replace
+   */
+  record Job(Request cause, PageKey key, Variant sent, @Nullable Page old, Page.Provenance provenance) {
+    Job replacing(@Nullable Page other) { return new Job(cause, key, sent, other, provenance); }
+
+    Job sending(Variant other) { return new Job(cause, key, other, old, provenance); }
   }
 
   /** What the origin's part of a fetch ends with: a copy to store, or the fetch's result. */
@@ -106,7 +115,7 @@ final class FetchFlow {
   private CompletableFuture<Fetched> fromOrigin(Job job) {
     return origin
         .fetches()
-        .run(job.cause().loop(), () -> ask(job))
+        .run(job.cause().loop(), () -> ask(withOptionalHeaders(job)))
         .thenCompose(
             step ->
                 step.copy() == null
@@ -116,8 +125,15 @@ final class FetchFlow {
         .thenApply(result -> retire(job.old(), result));
   }
 
-  private CompletableFuture<Step> ask(Job job) {
-    HttpHeaders headers = Forwarding.neutral(job.cause(), job.key());
+  private Job withOptionalHeaders(Job job) {
+    if (lifetimesAreForInlay || !rules.policy().needsOriginsLifetime(job.key(), now())) {
+      return job;
+    }
+    List<String> names = Stream.concat(job.sent().names().stream(), Forwarding.optional(job.cause()).stream()).distinct().toList();
+    return job.sending(Variant.of(job.cause(), names));
+  }
+
+  private CompletableFuture<Step> ask(Job job) { HttpHeaders headers = Forwarding.neutral(job.key(), job.sent().values());
     Page old = job.old();
     // After a purge the origin's validators prove nothing: a feed's ETag outlives a trashed story.
     Page toValidate =
@@ -135,7 +151,7 @@ final class FetchFlow {
     }
     long sentAt = now();
     return origin
-        .send(job.cause().forwarded("GET", job.key().url().target(), headers))
+        .sendNeutral(job.cause().forwarded("GET", job.key().url().target(), headers))
         .thenCompose(
             reply -> {
               Fields fields =
@@ -164,7 +180,7 @@ final class FetchFlow {
           new Page.Copy(
               old.status(),
               Outgoing.withoutTags(storable.fields()),
-              rules.policy().variant(job.cause(), merged),
+              job.sent().narrowedTo(rules.policy().variesBy(merged)),
               old.template(),
               storable.freshness(),
               tags);
@@ -183,7 +199,13 @@ final class FetchFlow {
       return Step.ending(new Fetched.Failed(reply, Reason.ORIGIN_ERROR));
     }
     if (verdict instanceof Storability.Refused refused) {
-      return Step.ending(new Fetched.Unstorable(reply, refused.reason()));
+      return Step.ending(new Fetched.Unstorable(reply, refused.reason())); }
+    Variant keyed = job.sent().narrowedTo(rules.policy().variesBy(reply.fields()));
+    if (!((Storability.Storable) verdict).standardLifetime() && keyed.values().pairs().size() < job.sent().values().pairs().size()) {
+      // The origin saw a header that will not be in the key, and has not promised that it ignored it.
+      lifetimesAreForInlay = true;
+      reply.body().cancel();
+      return ask(job.sending(keyed));
     }
     return tiers
         .buffers()
@@ -206,7 +228,7 @@ final class FetchFlow {
   }
 
   private Step make(Job job, OriginReply reply, Storability.Storable head, byte[] body) {
-    PageMaker.Made made = maker.make(job.cause(), reply.status(), head, body);
+    PageMaker.Made made = maker.make(job.cause(), job.sent(), reply.status(), head, body);
     if (made.refusal() == null) {
       return new Step(made.copy(), null);
     }
@@ -236,7 +258,7 @@ final class FetchFlow {
     }
     if (result instanceof Fetched.Unstorable unstorable
         && unstorable.reason() != Reason.BROKEN
-        && unstorable.reason() != Reason.ECHO
+        
         && !(unstorable.isDoubtful() && isFresh(old))) {
       tiers.remove(old);
     } else {

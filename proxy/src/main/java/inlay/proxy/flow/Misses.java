@@ -1,5 +1,7 @@
 package inlay.proxy.flow;
 
+import inlay.proxy.policy.Outgoing;
+import inlay.proxy.policy.Storability;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -56,8 +58,11 @@ final class Misses {
       CompletableFuture<Found> answer) {}
 
   CompletableFuture<Found> obtain(Request request, PageKey key, @Nullable Page old) {
-    if (old == null
-        && request.headers().contains(HttpHeaderNames.RANGE)
+    Reason remembered = old == null ? tiers.flights().hitForPass(key.id()) : null;
+    if (remembered != null) {
+      return passOn(request, key, remembered);
+    }
+    if (old == null && request.headers().contains(HttpHeaderNames.RANGE)
         && tiers.flights().isUnshareable(key.id())) {
       return passes.pass(request, Reason.RANGE);
     }
@@ -65,25 +70,30 @@ final class Misses {
     boolean otherVariant = old == null && !tiers.memory().variesBy(key).isEmpty();
     String forward = expired ? "fwd=stale" : (otherVariant ? "fwd=vary-miss" : "fwd=uri-miss");
     var wait = new Wait(request, key, tiers.purges().now(), forward, new CompletableFuture<>());
-    round(wait, old, 1);
+    round(wait, old, tiers.memory().variesBy(key), 1);
     return wait.answer();
   }
 
   /** Fetches in the background, unless that is already under way. */
   CompletableFuture<?> refresh(Request cause, Page old) {
     Seat<Fetched> seat =
-        board(cause.sibling(cause.target(), cause.headers()), old.key(), old, false, false);
+        board(cause.sibling(cause.target(), cause.headers()), old.key(), old.copy().variant().names(), old, false, false);
     return seat.leads()
         ? seat.flight().result().thenAccept(Fetched::discard)
         : seat.flight().result();
   }
 
-  private void round(Wait wait, @Nullable Page old, int round) {
+  private void round(Wait wait, @Nullable Page old, List<String> variesBy, int round) {
+    if (round > MAX_SHARED_ROUNDS + 2) {
+      // The origin names other headers in Vary each time.
+      passOn(wait.request(), wait.key(), Reason.VARY).thenAccept(wait.answer()::complete);
+      return;
+    }
     boolean alone =
         round > MAX_SHARED_ROUNDS
             || tiers.flights().isUnshareable(wait.key().id())
             || (old != null && !old.freshness().isReusable());
-    Seat<Fetched> seat = board(wait.request(), wait.key(), old, alone, round > 1);
+    Seat<Fetched> seat = board(wait.request(), wait.key(), variesBy, old, alone, round > 1);
     if (old != null && old.freshness().coversError(verdict(old), now())) {
       long left = seat.flight().provenance().startedAt() + patience.toNanos() - System.nanoTime();
       var timer =
@@ -103,16 +113,17 @@ final class Misses {
   }
 
   private Seat<Fetched> board(
-      Request cause, PageKey key, @Nullable Page old, boolean alone, boolean retry) {
+      Request cause, PageKey key, List<String> variesBy, @Nullable Page old, boolean alone, boolean retry) {
     Flights<Fetched> flights = tiers.flights();
-    String id = key.id() + Variant.of(cause, tiers.memory().variesBy(key)).id();
+    Variant variant = Variant.of(cause, variesBy);
+String id = key.id() + variant.id();
     var provenance = new Page.Provenance(tiers.purges().now(), System.nanoTime(), rules.edition());
     Seat<Fetched> seat =
         alone
             ? flights.alone(provenance)
             : flights.board(id, provenance, earlier -> isUntouched(earlier, key, old));
     if (seat.leads()) {
-      fetch(cause, key, old, provenance, alone)
+      fetch(new FetchFlow.Job(cause, key, variant, old, provenance), alone)
           .thenAccept(
               result -> {
                 boolean doubtful =
@@ -122,8 +133,10 @@ final class Misses {
                       key.id(),
                       !(result instanceof Fetched.Stored stored
                           && stored.page().freshness().isReusable()));
-                }
-                flights.land(id, seat.flight(), result);
+  if (result instanceof Fetched.Unstorable unstorable && isForOneReader(unstorable.reply().status(), unstorable.reason())) {
+    flights.setHitForPass(key.id(), unstorable.reason());
+  }
+} flights.land(id, seat.flight(), result);
                 if (result instanceof Fetched.Stored stored
                     && !stored.shared()
                     && verdict(stored.page()) != Verdict.HARD) {
@@ -134,17 +147,15 @@ final class Misses {
     return seat;
   }
 
-  private CompletableFuture<Fetched> fetch(
-      Request cause, PageKey key, @Nullable Page old, Page.Provenance provenance, boolean alone) {
+  private CompletableFuture<Fetched> fetch(FetchFlow.Job job, boolean alone) {
     // Another fetch may have landed between the caller's look at memory and its taking the lead.
-    Page landed = tiers.memory().get(key, cause);
+    Page landed = tiers.memory().get(job.key(), job.cause());
     if (landed != null
         && landed.freshness().plan(verdict(landed), now(), tiers.purges().deafSince())
             == Freshness.Plan.SERVE) {
       return completedFuture(new Fetched.Stored(landed, true));
     }
-    return completedFuture(new FetchFlow.Job(cause, key, old, provenance))
-        .thenCompose(job -> fetches.run(job, !alone))
+    return completedFuture(job).thenCompose(same -> fetches.run(job, !alone))
         .exceptionally(failure -> new Fetched.Failed(null, Reason.ORIGIN_ERROR));
   }
 
@@ -157,18 +168,16 @@ final class Misses {
   }
 
   private void landed(Wait wait, Seat<Fetched> seat, Fetched result, int round) {
-    boolean waitedForBroken =
-        !seat.leads()
-            && result instanceof Fetched.Unstorable refused
+    boolean broken = result instanceof Fetched.Unstorable refused
             && refused.reason() == Reason.BROKEN;
     if (wait.answer().isDone()
-        || (waitedForBroken && serveStale(wait, Reason.ORIGIN_ERROR))
+        || (broken && serveStale(wait, Reason.ORIGIN_ERROR))
         || (result instanceof Fetched.Failed failed && serveStale(wait, failed.reason()))) {
       if (seat.leads()) {
         result.discard();
       }
     } else if (result instanceof Fetched.Stored stored
-        && (seat.leads() || suits(wait, seat, stored.page()))) {
+        && stored.page().copy().variant().fits(wait.request()) && (seat.leads() || suits(wait, seat, stored.page()))) {
       String forward = wait.forward() + "; stored" + (seat.leads() ? "" : "; collapsed");
       wait.answer()
           .complete(
@@ -187,7 +196,13 @@ final class Misses {
                   : new Found.Relayed(own, Outcome.UNSTORED, failed.reason()));
     } else {
       // One reader can cause one failure, so those who waited on it try once more.
-      round(wait, tiers.memory().get(wait.key(), wait.request()), round + 1);
+      Reason remembered = tiers.flights().hitForPass(wait.key().id());
+      if (remembered != null) {
+        passOn(wait.request(), wait.key(), remembered).thenAccept(wait.answer()::complete);
+        return;
+      }
+      List<String> variesBy = result instanceof Fetched.Stored stored ? stored.page().copy().variant().names() : tiers.memory().variesBy(wait.key());
+      round(wait, tiers.memory().get(wait.key(), wait.request()), variesBy, round + 1);
     }
   }
 
@@ -197,26 +212,50 @@ final class Misses {
     boolean dropped =
         tiers.memory().droppedAfter(wait.key().url(), fetch.startedAt())
             && wait.request().receivedAt() - fetch.startedAt() > 0;
-    return page.copy().variant().fits(wait.request())
-        && page.freshness().isReusable()
+    return page.freshness().isReusable()
         && !purgedFirst
         && !dropped;
   }
 
-  /** Asks again, in the reader's own words, where the neutral fetch cannot have got it right. */
+  /** Gives the leader its unstorable reply, or sends its own request if that may get another. */
   private CompletableFuture<Found> relay(Wait wait, Fetched.Unstorable unstorable) {
     Request request = wait.request();
-    boolean wantsPart =
-        unstorable.reply().status() == 200 && request.headers().contains(HttpHeaderNames.RANGE);
-    boolean wouldLoop =
-        unstorable.reason() == Reason.SELF_REDIRECT
-            && !request.target().equals(wait.key().url().target());
-    if (wantsPart || wouldLoop) {
+    OriginReply reply = unstorable.reply();
+    int status = reply.status();
+    if (status == 200 && request.headers().contains(HttpHeaderNames.RANGE)) {
       unstorable.discard();
-      return passes.pass(request, wantsPart ? Reason.RANGE : Reason.SELF_REDIRECT);
+      return passes.pass(request, Reason.RANGE);
     }
-    return completedFuture(
-        new Found.Relayed(unstorable.reply(), Outcome.UNSTORED, unstorable.reason()));
+    boolean refusal = status / 100 == 4 && status != 404 && status != 410;
+    // A one-time login link answers with a redirect and a cookie, and would fail a second time.
+    boolean redirect = status / 100 == 3 && !reply.fields().has("Set-Cookie");
+    List<String> withheld = rules.policy().variesBy(reply.fields()).stream().filter(name -> !name.equals("user-agent") && !name.equals("accept")).toList();
+    boolean negotiated = !Variant.of(request, withheld).values().isEmpty();
+    if (refusal || redirect || negotiated) {
+      unstorable.discard();
+      return passOn(request, wait.key(), unstorable.reason());
+    }
+    return completedFuture(new Found.Relayed(reply, Outcome.UNSTORED, unstorable.reason()));
+  }
+
+  private static boolean isForOneReader(int status, Reason reason) {
+    return status != 404 && status != 410 && reason != Reason.BROKEN && reason != Reason.TOO_LARGE && reason != Reason.CODING;
+  }
+
+  /** Sends the reader's own request for a page that could not be stored, and learns from the reply. */
+  private CompletableFuture<Found> passOn(Request request, PageKey key, Reason reason) {
+    return passes.pass(request, reason).thenApply(found -> {
+      if (!(found instanceof Found.Relayed relayed)) {
+        return found;
+      }
+      OriginReply reply = relayed.reply();
+      if (new Storability(rules.policy()).ofHead(key, reply.status(), reply.fields(), now(), now()) instanceof Storability.Refused refused) {
+        return new Found.Relayed(reply, Outcome.UNSTORED, refused.reason(), true);
+      }
+      tiers.flights().clearHitForPass(key.id());
+      var own = new OriginReply(reply.status(), Outgoing.asPrivate(reply.fields()), reply.body(), reply.length());
+      return new Found.Relayed(own, Outcome.UNSTORED, reason, true);
+    });
   }
 
   private boolean serveStale(Wait wait, Reason reason) {

@@ -1,5 +1,6 @@
 package inlay.proxy.flow;
 
+import inlay.proxy.policy.Variant;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.fragment.Block;
@@ -45,7 +46,7 @@ final class PageMaker {
     this.storability = storability;
   }
 
-  Made make(Request cause, int status, Storability.Storable head, byte[] received) {
+  Made make(Request cause, Variant sent, int status, Storability.Storable head, byte[] received) {
     Fields fields = head.fields();
     // No coding makes nothing out of a body, so this one was cut before it began.
     if (status == 200 && received.length == 0 && fields.has("Content-Encoding")) {
@@ -57,7 +58,7 @@ final class PageMaker {
     if (plain.isEmpty()) {
       return new Made(null, decodable ? Reason.TOO_LARGE : Reason.CODING);
     }
-    Storability.Verdict verdict = storability.ofBody(cause, status, head, plain.get());
+    Storability.Verdict verdict = storability.ofBody(status, head, plain.get());
     if (verdict instanceof Storability.Refused refused) {
       return new Made(null, refused.reason());
     }
@@ -68,7 +69,7 @@ final class PageMaker {
         new Page.Copy(
             status,
             Outgoing.withoutTags(Outgoing.decoded(fields)),
-            rules.policy().variant(cause, fields),
+            sent.narrowedTo(rules.policy().variesBy(fields)),
             template,
             freshness,
             Outgoing.tags(fields)),

@@ -85,7 +85,7 @@ final class Passes {
                 tiers
                     .memory()
                     .drop(
-                        new Url(url.host(), rules.policy().targets().keyed(url.target())),
+                        new Url(url.host(), rules.policy().targets().withoutTracking(url.target())),
                         tiers.clock().millis()));
   }
 }

@@ -1,5 +1,7 @@
 package inlay.proxy.flow;
 
+import inlay.proxy.http.Fields;
+import inlay.proxy.policy.Forwarding;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.store.Purges.Verdict;
@@ -65,14 +67,9 @@ final class Refetcher {
       return;
     }
     PageKey key = page.key();
-    HttpHeaders headers = key.imitate();
+    HttpHeaders headers = Forwarding.neutral(key, Fields.NONE);
     page.copy().variant().names().forEach(headers::remove);
     page.copy().variant().values().forEach(headers::set);
-    var request =
-        Request.internal(loop, key.scheme(), key.url().host(), key.url().target(), headers);
-    // What is keyed must be what is fetched, even if the origin varies by a field of the key.
-    boolean sameKey = key.equals(rules.policy().decide(request, tiers.clock().millis()));
-    (sameKey ? misses.refresh(request, page) : completedFuture(false))
-        .whenCompleteAsync((done, failure) -> next(loop), loop);
+    misses.refresh(Request.internal(loop, key.scheme(), key.url().host(), key.url().target(), headers), page).whenCompleteAsync((done, failure) -> next(loop), loop);
   }
 }

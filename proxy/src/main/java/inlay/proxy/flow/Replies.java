@@ -90,8 +90,7 @@ final class Replies {
   Reply relayed(Request request, Found.Relayed found, Fields opened, Content content) {
     Fields fields = Outgoing.relayed(opened, found.reason());
     int status = found.reply().status();
-    boolean neutral = found.outcome() != Outcome.BYPASS;
-    String forward = neutral ? "inlay; fwd=uri-miss; detail=" : "inlay; fwd=bypass; detail=";
+    boolean neutral = !found.asSent(); String forward = found.outcome() != Outcome.BYPASS ? "inlay; fwd=uri-miss; detail=" : "inlay; fwd=bypass; detail=";
     Fields own = Fields.of(Reply.CACHE_STATUS, forward + found.reason().label());
     // The origin saw neither this reader's validators nor their tracking parameters.
     if (neutral && status == 200 && Conditions.isNotModified(request, fields.get("ETag"), fields)) {

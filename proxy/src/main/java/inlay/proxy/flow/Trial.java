@@ -1,5 +1,6 @@
 package inlay.proxy.flow;
 
+import inlay.proxy.policy.Variant;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.proxy.http.Fields;
@@ -34,14 +35,14 @@ public final class Trial {
 
   /** Fails if the origin gives no whole answer. */
   public CompletableFuture<Result> run(Request cause, PageKey key) {
-    Request neutral = cause.forwarded("GET", key.url().target(), Forwarding.neutral(cause, key));
+    Request neutral = cause.forwarded("GET", key.url().target(), Forwarding.neutral(key, Fields.NONE));
     return origin
         .fetches()
         .run(
             cause.loop(),
             () -> {
               long sentAt = tiers.clock().millis();
-              return origin.send(neutral).thenCompose(reply -> judge(cause, key, reply, sentAt));
+              return origin.sendNeutral(neutral).thenCompose(reply -> judge(cause, key, reply, sentAt));
             });
   }
 
@@ -68,7 +69,7 @@ public final class Trial {
   }
 
   private Result make(Request cause, OriginReply reply, Storability.Storable head, byte[] body) {
-    PageMaker.Made made = new PageMaker(rules, storability).make(cause, reply.status(), head, body);
+    PageMaker.Made made = new PageMaker(rules, storability).make(cause, Variant.ONLY, reply.status(), head, body);
     return new Result(reply.status(), reply.fields(), made.copy(), made.refusal());
   }
 

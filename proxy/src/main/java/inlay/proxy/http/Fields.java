@@ -190,4 +190,20 @@ public final class Fields {
   public String toString() {
     return new String(wire(), ISO_8859_1);
   }
+
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Fields fields && Arrays.equals(pairs, fields.pairs);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(pairs);
+  }
+
+
+  public boolean isEmpty() {
+    return pairs.length == 0;
+  }
 }

@@ -59,7 +59,7 @@ public record Url(String host, String target) {
   }
 
   /**
-   * Percent-encodes all but visible ASCII, given the charset that turns the text into its bytes.
+   * Percent-encodes all but visible ASCII, in upper case as browsers do, given the charset that turns the text into its bytes.
    */
   public static String toAscii(String target, Charset charset) {
     int clean = 0;
@@ -74,7 +74,7 @@ public record Url(String host, String target) {
       if (isVisible(b)) {
         ascii.append((char) b);
       } else {
-        HexFormat.of().toHexDigits(ascii.append('%'), b);
+        HexFormat.of().withUpperCase().toHexDigits(ascii.append('%'), b);
       }
     }
     return ascii.toString();

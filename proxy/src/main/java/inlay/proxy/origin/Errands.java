@@ -1,5 +1,7 @@
 package inlay.proxy.origin;
 
+import inlay.proxy.policy.Forwarding;
+import java.util.function.Function;
 import inlay.proxy.http.Fields;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
@@ -18,15 +20,17 @@ public record Errands(Origin origin, EventLoopGroup loops, Executor workers) {
 
   /** Fails if the origin does, or if the body is over {@code limit} bytes. */
   public CompletableFuture<Answer> get(String scheme, Url url, int limit) {
-    HttpHeaders headers =
-        new DefaultHttpHeaders()
-            .set("Accept", "text/html,*/*;q=0.8")
-            .set("Accept-Encoding", "gzip");
-    Device.DESKTOP.imitate(headers);
-    Request request = Request.internal(loops.next(), scheme, url.host(), url.target(), headers);
-    return origin
-        .fetches()
-        .run(request.loop(), () -> origin.send(request).thenCompose(reply -> read(reply, limit)));
+    return fetch(scheme, url, limit, origin::sendOwn);
+  }
+
+  /** As {@link #get}, for what readers will see: the origin must not take it for a local request. */
+  public CompletableFuture<Answer> getNeutral(String scheme, Url url, int limit) {
+    return fetch(scheme, url, limit, origin::sendNeutral);
+  }
+
+  private CompletableFuture<Answer> fetch(String scheme, Url url, int limit, Function<Request, CompletableFuture<OriginReply>> send) {
+    Request request = Request.internal(loops.next(), scheme, url.host(), url.target(), Forwarding.anonymous(Device.DESKTOP));
+    return origin.fetches().run(request.loop(), () -> send.apply(request).thenCompose(reply -> read(reply, limit)));
   }
 
   private CompletableFuture<Answer> read(OriginReply reply, int limit) {

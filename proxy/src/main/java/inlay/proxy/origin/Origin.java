@@ -1,5 +1,6 @@
 package inlay.proxy.origin;
 
+import inlay.proxy.http.Sender;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -72,11 +73,25 @@ public final class Origin implements AutoCloseable {
   }
 
   /**
-   * Sends a request whose headers are the caller's own copy. The future completes on the request's
-   * event loop, and fails with an {@link OriginFailure}.
+   * Sends a reader's own request, whose headers are the caller's copy. The future completes on the
+   * request's event loop, and fails with an {@link OriginFailure}.
    */
   public CompletableFuture<OriginReply> send(Request request) {
-    long start = System.nanoTime();
+    return exchange(sign(request, request.sender()));
+  }
+
+  /** As {@link #send}, for a request of Inlay's own, which also gets {@code upstream.headers}. */
+  public CompletableFuture<OriginReply> sendOwn(Request request) {
+    return exchange(signOwn(request, request.sender()));
+  }
+
+  /** As {@link #sendOwn}, for a reply that may be stored: the address is a stand-in. */
+  public CompletableFuture<OriginReply> sendNeutral(Request request) {
+    return exchange(signOwn(request, proof.standIn(request.sender())));
+  }
+
+  private CompletableFuture<OriginReply> exchange(Request request) {
+long start = System.nanoTime();
     int first = turn.getAndIncrement();
     List<Backend> order = new ArrayList<>(backends);
     Collections.rotate(order, first % order.size());
@@ -87,7 +102,7 @@ public final class Origin implements AutoCloseable {
             .distinct()
             .toList();
     List<Backend> candidates = order.isEmpty() ? backends : order;
-    return completedFuture(sign(request))
+    return completedFuture(request)
         .thenComposeAsync(signed -> attempt(signed, candidates, true), request::onLoop)
         .whenComplete(
             (reply, failure) -> {
@@ -99,14 +114,19 @@ public final class Origin implements AutoCloseable {
             });
   }
 
-  private Request sign(Request request) {
+  private Request signOwn(Request request, Sender sender) {
+    settings.headers().forEach(request.headers()::set);
+    return sign(request, sender);
+  }
+
+  private Request sign(Request request, Sender sender) {
     HttpHeaders headers =
         request
             .headers()
             .set("Host", request.host())
-            .set("X-Forwarded-For", request.sender().address())
+            .set("X-Forwarded-For", sender.address())
             .set("X-Forwarded-Proto", request.scheme())
-            .set("Inlay-Reader", proof.of(request.sender()))
+            .set("Inlay-Reader", proof.of(sender))
             .set("Surrogate-Capability", "inlay=\"Surrogate/1.0 ESI/1.0\"");
     if (request.upgrade()) {
       headers.set("Connection", "Upgrade").set("Upgrade", "websocket");
@@ -185,8 +205,8 @@ public final class Origin implements AutoCloseable {
       return;
     }
     var headers = new DefaultHttpHeaders().set("User-Agent", "Inlay health check");
-    backend
-        .send(sign(Request.internal(loop, backend.url().getScheme(), host, path, headers)), false)
+    Request request = Request.internal(loop, backend.url().getScheme(), host, path, headers);
+backend.send(signOwn(request, request.sender()), false)
         .thenApply(
             reply -> {
               reply.body().cancel();

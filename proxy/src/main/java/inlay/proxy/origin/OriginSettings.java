@@ -1,5 +1,6 @@
 package inlay.proxy.origin;
 
+import inlay.proxy.http.Fields;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import java.net.URI;
@@ -12,11 +13,12 @@ import java.util.Optional;
  * Where the origin is, and how much may be asked of it.
  *
  * @param urls servers that all serve the same site
+  * @param headers for every request that Inlay makes itself, such as a secret that the origin expects
  * @param healthPath what to ask each server for; with none, only failed connections count
  */
 public record OriginSettings(
     List<URI> urls,
-    Optional<Path> ca,
+    Optional<Path> ca, Fields headers,
     Duration connectTimeout,
     Duration timeout,
     Duration patience,
@@ -36,8 +38,7 @@ public record OriginSettings(
     Section upstream =
         root.section("upstream")
             .only(
-                "ca",
-                "connect-timeout",
+                "ca", "headers", "connect-timeout",
                 "timeout",
                 "patience",
                 "fetches",
@@ -48,7 +49,7 @@ public record OriginSettings(
                 "health-every");
     return new OriginSettings(
         urls,
-        upstream.readableFile("ca"),
+        upstream.readableFile("ca"), headers(upstream.section("headers")),
         upstream.duration("connect-timeout", "5s", "100ms", "1m"),
         upstream.duration("timeout", "60s", "100ms", "1h"),
         upstream.duration("patience", "3s", "10ms", "1h"),
@@ -60,6 +61,17 @@ public record OriginSettings(
             .optional("health-path", Units.matching("/[!-~]*", "a path, such as /robots.txt"))
             .or(() -> Optional.of("/robots.txt").filter(path -> urls.size() > 1)),
         upstream.duration("health-every", "2s", "100ms", "10m"));
+  }
+
+  private static Fields headers(Section given) {
+    Fields headers = Fields.NONE;
+    for (String name : given.keys()) {
+      if (!name.matches("[a-z0-9-]+") || name.matches("host|connection|upgrade|transfer-encoding|content-length")) {
+        throw given.problem(name, "expected the name of a header that Inlay does not write itself, such as X-Origin-Secret");
+      }
+      headers = headers.plus(name, given.required(name, Units.matching("[ -~]{1,8192}", "up to 8,192 visible ASCII characters"), "${ORIGIN_SECRET}"));
+    }
+    return headers;
   }
 
   private static URI url(String text) {

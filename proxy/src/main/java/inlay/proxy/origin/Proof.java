@@ -1,5 +1,6 @@
 package inlay.proxy.origin;
 
+import io.netty.util.NetUtil;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import inlay.proxy.http.Sender;
@@ -8,7 +9,7 @@ import java.util.HexFormat;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
-/** Signs a reader's address and scheme, so that the origin can tell that they come from Inlay. */
+/** Derives from the token what the origin is told of a reader's address. */
 final class Proof {
   private static final String ALGORITHM = "HmacSHA256";
 
@@ -23,8 +24,25 @@ final class Proof {
     }
   }
 
-  synchronized String of(Sender sender) {
+  /** Signs the address and scheme, so that the origin can tell that they come from Inlay. */
+  String of(Sender sender) {
     String claim = sender.address() + " " + sender.scheme();
-    return claim + " " + HexFormat.of().formatHex(keyed.doFinal(claim.getBytes(UTF_8)));
+    return claim + " " + HexFormat.of().formatHex(hmac(claim));
+  }
+
+  /**
+   * The sender with an address from 198.18.0.0/15, which is reserved for tests but passes PHP's
+   * filter for public ones. One reader, or one IPv6 /64, has the same stand-in on every node, so the
+   * origin's rate limits still work. Without the token it tells nothing of the real address.
+   */
+  Sender standIn(Sender sender) {
+    byte[] real = NetUtil.createByteArrayFromIpAddressString(sender.address());
+    byte[] hash = hmac("stand-in:" + (real == null ? "" : HexFormat.of().formatHex(real, 0, Math.min(real.length, 8))));
+    byte[] address = {(byte) 198, (byte) (18 + (hash[0] & 1)), hash[1], hash[2]};
+    return new Sender(NetUtil.bytesToIpAddress(address), sender.scheme(), false);
+  }
+
+  private synchronized byte[] hmac(String text) {
+    return keyed.doFinal(text.getBytes(UTF_8));
   }
 }

@@ -1,5 +1,6 @@
 package inlay.proxy.policy;
 
+import java.util.regex.Pattern;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -30,8 +31,11 @@ final class Bypasses {
   private static final Set<String> ADMIN_ROOTS =
       Set.of("admin", "administrator", "login", "logout", "cron", "cron.php");
 
-  private static final Set<String> SHOP_SEGMENTS =
-      Set.of("cart", "basket", "checkout", "my-account", "wc-api");
+  /** Ordinary words too, as in {@code /sport/basket/}: they count in front, or after a prefix. */
+  private static final Set<String> SHOP_ROOTS = Set.of("cart", "basket", "checkout", "my-account");
+
+  /** A language, such as {@code en} or {@code pt-br}, or the shop's own directory. */
+  private static final Pattern SHOP_PREFIX = Pattern.compile("(/+([a-z]{2}([-_][a-z]{2,4})?|shop|store|index\\.php)){0,3}/+");
 
   private final Names previews = Names.shipped("preview-parameters", List.of());
   private final Names shop =
@@ -60,7 +64,8 @@ final class Bypasses {
       return byQuery;
     }
     String path = Targets.routed(url.path());
-    Decision.Bypass byPath = byPath(path);
+    PathRule rule = settings.ruleForRouted(path, now);
+Decision.Bypass byPath = byPath(path, rule);
     if (byPath != null && byPath.reason() == Reason.ADMIN && request.isRead()) {
       return byPath;
     }
@@ -73,7 +78,6 @@ final class Bypasses {
     if (request.headers().contains(WP_NONCE)) {
       return new Decision.Bypass(Reason.AUTHORIZATION, "X-WP-Nonce");
     }
-    PathRule rule = settings.ruleForRouted(path, now);
     return rule != null && rule.ttl() == null
         ? new Decision.Bypass(Reason.RULE, rule.path())
         : byPath;
@@ -100,29 +104,31 @@ final class Bypasses {
         .replace(' ', '_');
   }
 
-  private static Decision.@Nullable Bypass byPath(String routedPath) {
+  private static Decision.@Nullable Bypass byPath(String routedPath, @Nullable PathRule rule) {
     String path = routedPath.toLowerCase(Locale.ROOT);
-    boolean first = true;
     for (int start = 1, end; start < path.length(); start = end + 1) {
       int slash = path.indexOf('/', start);
       end = slash < 0 ? path.length() : slash;
       String segment = path.substring(start, end);
-      if (ADMIN_SEGMENTS.contains(segment) || (first && ADMIN_ROOTS.contains(segment))) {
+      if (ADMIN_SEGMENTS.contains(segment)) {
         return new Decision.Bypass(Reason.ADMIN, segment);
       }
-      // A shop's pages sit in front, or after a language or shop prefix; /tag/basket/ is news.
-      if (SHOP_SEGMENTS.contains(segment) && !isArchiveOrAsset(path, start)) {
+      if (segment.equals("wc-api")) {
         return new Decision.Bypass(Reason.SHOP, segment);
       }
-      first = false;
+      Reason guess = guess(path, start, segment);
+      // A rule for /basket/* overrides the guess. One for /* says nothing about this segment.
+      if (guess != null && (rule == null || !rule.givesLifetimeTo(segment))) {
+        return new Decision.Bypass(guess, segment);
+      }
     }
     return null;
   }
 
-  private static boolean isArchiveOrAsset(String path, int segmentStart) {
-    String before = path.substring(0, segmentStart);
-    return before.endsWith("/tag/")
-        || before.endsWith("/category/")
-        || before.contains("/wp-content/");
+  private static @Nullable Reason guess(String path, int start, String segment) {
+    if (start == 1 && ADMIN_ROOTS.contains(segment)) {
+      return Reason.ADMIN;
+    }
+    return SHOP_ROOTS.contains(segment) && SHOP_PREFIX.matcher(path).region(0, start).matches() ? Reason.SHOP : null;
   }
 }

@@ -60,8 +60,11 @@ public final class Codings {
     return set;
   }
 
-  /** A wildcard stands for gzip alone: a client that can do more says so. */
-  private static boolean takes(String header, String coding) {
+  /**
+   * Whether an Accept or Accept-Encoding lists a name, and not with q=0. A wildcard stands for gzip
+   * alone: a client that can do more says so.
+   */
+  static boolean takes(String header, String coding) {
     boolean byWildcard = false;
     for (String member : header.toLowerCase(Locale.ROOT).split(",", -1)) {
       String name = member.split(";", 2)[0].strip();

@@ -1,5 +1,6 @@
 package inlay.proxy.policy;
 
+import inlay.proxy.http.Fields;
 import static java.util.Objects.requireNonNull;
 
 import inlay.blocks.assemble.Coding;
@@ -16,7 +17,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses which of a reader's header fields the origin gets. */
+/**
+ * Makes the headers of a request to the origin. A bypass is filtered from the reader's request; a
+ * fetch that may be stored is built from its key.
+ */
 public final class Forwarding {
   /** Claims about who is asking, for what, and how. Inlay writes its own. */
   private static final Names CLAIMS =
@@ -76,6 +80,14 @@ public final class Forwarding {
               "sec-purpose",
               "x-moz"));
 
+  /** Where CDNs say who and where a reader is. Only Vary or {@code pages.key-headers} sends one. */
+  private static final Names FROM_CDNS =
+      new Names(List.of("cf-*", "cloudfront-*", "fastly-*", "akamai-*", "x-akamai-*", "x-azure-*", "x-amzn-*",
+          "x-appengine-*", "x-vercel-*", "x-envoy-*", "cdn-*", "geoip-*", "x-geo*", "x-country*"));
+
+  /** A fetch has a fixed value for these, unless Vary names them. */
+  private static final Names CLASSIFIED = new Names(List.of("user-agent", "accept", "sec-ch-*"));
+
   private Forwarding() {}
 
   /** For a request that bypasses the cache. */
@@ -87,31 +99,39 @@ public final class Forwarding {
     return cookies == null ? headers : headers.set("Cookie", cookies);
   }
 
-  /** For a fetch that may be stored, and so must not depend on who caused it. */
-  public static HttpHeaders neutral(Request request, PageKey key) {
-    HttpHeaders headers = copy(request, Forwarding::isNeutral);
-    for (AsciiString keyed :
-        List.of(HttpHeaderNames.USER_AGENT, HttpHeaderNames.ACCEPT, Device.HINT)) {
-      if (headers.getAll(keyed).size() > 1) {
-        headers.set(keyed, requireNonNull(request.header(keyed)));
-      }
-    }
-    if (Policy.isStatic(key.url().path()) && Policy.asksForOtherThanHtml(Policy.accept(request))) {
+  /**
+   * For a fetch that may be stored.
+   *
+   * @param beyondKey the only lines that come from a reader's request and not from the key
+   */
+  public static HttpHeaders neutral(PageKey key, Fields beyondKey) {
+    HttpHeaders headers = anonymous(key.device());
+    if (Policy.isStatic(key.url().path())) {
       headers.set("Accept", "*/*");
     }
-    if (key.script()) {
-      headers.set("X-Requested-With", Policy.SCRIPT);
-    }
-    if (!key.cookies().isEmpty()) {
-      headers.set("Cookie", key.cookies());
-    }
-    return headers.set(
-        "Accept-Encoding", Coding.GZIP.isIn(Codings.accepted(request)) ? "gzip" : "identity");
+    key.headers().forEach(headers::set);
+    beyondKey.forEach(headers::set);
+    return headers;
+  }
+
+  /** For a request for a page that no reader made. */
+  public static HttpHeaders anonymous(Device device) {
+    HttpHeaders headers = unchecked().set("Accept", "text/html,*/*;q=0.8").set("Accept-Encoding", "gzip");
+    device.headers().forEach(headers::set);
+    return headers;
+  }
+
+  /** The names of the reader's other headers, for an origin that answers for its own Vary. */
+  public static List<String> optional(Request request) {
+    return request.headers().names().stream()
+        .map(name -> name.toLowerCase(Locale.ROOT))
+        .filter(name -> mayBeKeyed(name) && !FROM_CDNS.contains(name) && !CLASSIFIED.contains(name))
+        .toList();
   }
 
   /** What a neutral fetch would send for a field that Vary names, in a form fit to compare. */
   static @Nullable String varied(Request request, String name) {
-    String value = isNeutral(name) ? request.header(name) : null;
+    String value = mayBeKeyed(name) ? request.header(name) : null;
     if (value == null
         || (value.indexOf(',') < 0 && !name.equals("accept-language"))
         || value.indexOf('"') >= 0
@@ -123,23 +143,24 @@ public final class Forwarding {
     return name.equals("accept-language") ? members.toLowerCase(Locale.ROOT) : members;
   }
 
-  private static boolean isNeutral(String name) {
-    return name.indexOf('_') < 0
+  /** PHP reads an underscore or a dot in a name as a hyphen, so those could pass for any header. */
+static boolean mayBeKeyed(String name) { return name.indexOf('_') < 0 && name.indexOf('.') < 0
         && !OURS.contains(name)
         && !CLAIMS.contains(name)
         && !PERSONAL.contains(name);
   }
 
-  private static HttpHeaders copy(Request request, Predicate<String> wanted) {
-    HttpHeaders headers =
-        DefaultHttpHeadersFactory.headersFactory().withValidation(false).newHeaders();
+  /** The server has checked every line already. */
+private static HttpHeaders unchecked() { return DefaultHttpHeadersFactory.headersFactory().withValidation(false).newHeaders(); }
+
+private static HttpHeaders copy(Request request, Predicate<String> wanted) { HttpHeaders headers = unchecked();
     for (var lines = request.headers().iteratorCharSequence(); lines.hasNext(); ) {
       Map.Entry<CharSequence, CharSequence> line = lines.next();
       String name = line.getKey().toString().toLowerCase(Locale.ROOT);
       // PHP reads X_Forwarded_For and X.Forwarded.For as X-Forwarded-For.
       String asPhpReads = name.replace('_', '-').replace('.', '-');
-      boolean disguised = !asPhpReads.equals(name) && !isNeutral(asPhpReads);
-      if (!disguised && wanted.test(name.replace('.', '_'))) {
+      boolean disguised = !asPhpReads.equals(name) && !mayBeKeyed(asPhpReads);
+      if (!disguised && wanted.test(name)) {
         headers.add(line.getKey(), line.getValue());
       }
     }

@@ -23,7 +23,7 @@ public record MediaType(String name) {
   }
 
   /** Styles, scripts, fonts and images. */
-  boolean isAsset() {
+  public boolean isAsset() {
     return name.equals("text/css")
         || name.endsWith("javascript")
         || name.startsWith("image/")

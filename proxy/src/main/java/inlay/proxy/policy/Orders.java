@@ -1,5 +1,6 @@
 package inlay.proxy.policy;
 
+import java.util.regex.Pattern;
 import inlay.proxy.http.Dates;
 import inlay.proxy.http.Fields;
 import java.util.List;
@@ -13,19 +14,33 @@ import org.jspecify.annotations.Nullable;
  * Cache-Control} together.
  *
  * @param lifetime in milliseconds, if the origin gave one
- * @param forBrowsersToo whether that came from Cache-Control or Expires
+ * @param audience whom the field that counts was written for
  */
 record Orders(
     Directives directives,
     @Nullable Reason refusal,
     OptionalLong lifetime,
-    boolean forBrowsersToo) {
+    Audience audience) {
+
+  enum Audience {
+    /** Inlay-Cache-Control. */
+    INLAY,
+    /** CDN-Cache-Control and Surrogate-Control. */
+    SHARED_CACHES,
+    /** Cache-Control and Expires. */
+    ALL_CACHES
+  }
+
+  /** Fields for one make of cache, in which any of these words keeps a reply out of it. */
+  private static final List<String> VENDOR_FIELDS = List.of("X-LiteSpeed-Cache-Control", "Edge-Control");
+
+  private static final Pattern VENDOR_REFUSAL = Pattern.compile("(?i)(?<![!\\w-])(no-cache|no-store|private|bypass-cache)");
 
   static Orders read(int status, Fields reply, long now) {
     if (!reply.has("Inlay-Cache-Control")) {
       return forAnyCache(status, reply, now);
     }
-    Orders ours = targeted(Directives.parse(reply.text("Inlay-Cache-Control")), null);
+    Orders ours = targeted(Directives.parse(reply.text("Inlay-Cache-Control")), null, Audience.INLAY);
     if (ours.refusal != null || ours.lifetime.isPresent() || ours.directives.has("public")) {
       return ours;
     }
@@ -35,15 +50,16 @@ record Orders(
         ours.directives.over(others.directives),
         others.refusal,
         others.lifetime,
-        others.forBrowsersToo);
+        others.audience);
   }
 
   private static Orders forAnyCache(int status, Fields reply, long now) {
     Directives standard = Directives.parse(reply.text("Cache-Control"));
-    Reason ifPrivate = standard.forbids("private") ? Reason.PRIVATE : null;
+    Reason ifVendorRefuses = vendorLimit(reply, now) == 0 ? Reason.NO_STORE : null;
+Reason ifPrivate = standard.forbids("private") ? Reason.PRIVATE : ifVendorRefuses;
     Optional<Directives> cdn = Directives.targeted(reply.text("CDN-Cache-Control"));
     if (cdn.isPresent()) {
-      return targeted(cdn.get(), ifPrivate);
+      return targeted(cdn.get(), ifPrivate, Audience.SHARED_CACHES);
     }
     Directives surrogate = Directives.surrogate(reply.text("Surrogate-Control"));
     boolean understood = standard.has("must-understand") && Storability.isUnderstood(status);
@@ -52,7 +68,7 @@ record Orders(
             || (!understood && (standard.forbids("no-store") || standard.has("must-understand")));
     Reason refusal = ifPrivate == null && noStore ? Reason.NO_STORE : ifPrivate;
     if (surrogate.has("max-age")) {
-      return targeted(surrogate, refusal);
+      return targeted(surrogate, refusal, Audience.SHARED_CACHES);
     }
     OptionalLong lifetime = lifetime(standard);
     if (lifetime.isEmpty() && reply.has("Expires")) {
@@ -65,16 +81,44 @@ record Orders(
         && reply.tokens("Pragma").contains("no-cache")) {
       lifetime = OptionalLong.of(0);
     }
-    return new Orders(standard, refusal, lifetime, true);
+    return new Orders(standard, refusal, lifetime, Audience.ALL_CACHES); }
+
+  /**
+   * The milliseconds that the origin allows nginx, LiteSpeed or Akamai. This can shorten a lifetime
+   * but never gives one, since a long one relies on purges that only that cache hears.
+   */
+  static long vendorLimit(Fields reply, long now) {
+    long limit = Long.MAX_VALUE;
+    for (String name : VENDOR_FIELDS) {
+      String field = reply.text(name);
+      limit = Math.min(limit, VENDOR_REFUSAL.matcher(field).find() ? 0 : Directives.parse(field).mistypedLifetime());
+    }
+    for (String nginx : reply.all("X-Accel-Expires")) {
+      boolean absolute = nginx.startsWith("@");
+      OptionalLong millis = Directives.deltaMillis(nginx.substring(absolute ? 1 : 0));
+      if (millis.isPresent()) {
+        limit = Math.min(limit, Math.max(0, millis.getAsLong() - (absolute ? now : 0)));
+      }
+    }
+    return limit;
   }
 
-  private static Orders targeted(Directives directives, @Nullable Reason otherwise) {
+  /** Whether the origin has said that the reply may be stored, and so vouches that it is whole. */
+  boolean vouches() {
+    return lifetime.orElse(0) > 0 || audience == Audience.INLAY;
+  }
+
+  /** Whether {@code max-age=0} or a past Expires is all that is said, as servers do for browsers. */
+  boolean onlyExpiresAtOnce() {
+    return audience == Audience.ALL_CACHES && lifetime.orElse(1) == 0 && !directives.has("s-maxage") && !isNoCache(directives);
+  }
+
+  private static Orders targeted(Directives directives, @Nullable Reason otherwise, Audience audience) {
     Reason refusal = directives.forbids("no-store") ? Reason.NO_STORE : otherwise;
     return new Orders(
         directives,
         directives.forbids("private") ? Reason.PRIVATE : refusal,
-        lifetime(directives),
-        false);
+        lifetime(directives), audience);
   }
 
   private static OptionalLong lifetime(Directives directives) {

@@ -84,34 +84,41 @@ public final class Outgoing {
   /** For a stored page; its ETag and Age are added to each reply. */
   public static Fields stored(Fields origin, PageKey key, Freshness freshness, Template template) {
     Fields fields = forReaders(origin).without("Age", "ETag");
+    MediaType type = MediaType.of(origin);
     if (template.isLive()) {
       fields = assembled(fields);
-    } else if (!freshness.byOrigin() && !hasBrowserLifetime(fields)) {
-      fields = fields.with("Cache-Control", revalidated(fields));
-    }
-    // A WordPress feed keeps its date when a story is trashed.
-    if (!freshness.byOrigin() && !MediaType.of(origin).isAsset()) {
+    } else if (!freshness.byOrigin() && !type.isAsset()) {
+      // A WordPress feed keeps its date when a story is trashed.
       fields = fields.without("Last-Modified");
+      fields = hasBrowserLifetime(fields) ? fields : fields.with("Cache-Control", revalidated(fields));
     }
     Set<String> vary = new LinkedHashSet<>();
     if (template.isDeflated()) {
       fields = fields.without(BYTE_FIELDS);
       vary.add("Accept-Encoding");
     }
-    if (!Policy.isStatic(key.url().path())
-        && (MediaType.of(origin).isPublishing() || !key.accept().isEmpty())) {
+    if (!Policy.isStatic(key.url().path()) && (type.isPublishing() || key.headers().has("Accept"))) {
       vary.add("Accept");
       if (key.device() != Device.ANY) {
         vary.add("User-Agent");
       }
     }
-    if (key.byCookie()) {
-      vary.add("Cookie");
-    }
-    if (key.script()) {
-      vary.add("X-Requested-With");
-    }
+    vary.addAll(key.keyedBy());
+    key.headers().forEach((name, value) -> {
+      if (dependsOn(name, value, key, origin)) {
+        vary.add(name);
+      }
+    });
     return varying(fields, vary);
+  }
+
+  /** Every browser sends Accept for an image and Origin for a font, and most replies ignore them. */
+  private static boolean dependsOn(String keyedHeader, String value, PageKey key, Fields reply) {
+    return switch (keyedHeader) {
+      case "Origin" -> reply.text("Access-Control-Allow-Origin").equals(value);
+      case "Accept" -> value.contains(reply.mediaType()) && !key.url().path().endsWith(reply.mediaType().replace("image/", "."));
+      default -> true;
+    };
   }
 
   /** For a page whose blocks or includes change while the origin's validators do not. */
@@ -158,20 +165,20 @@ public final class Outgoing {
   }
 
   private static Fields forReaders(Fields origin) {
-    return withoutTags(origin).without("Surrogate-Control", "Inlay-Cache-Control");
+    return withoutTags(origin).without("Surrogate-Control", "Inlay-Cache-Control", "X-Accel-Expires");
   }
 
   private static boolean hasBrowserLifetime(Fields fields) {
     Directives directives = Directives.parse(fields.text("Cache-Control"));
-    return fields.has("Expires")
-        || Stream.of("max-age", "no-cache", "no-store").anyMatch(directives::has);
+    return directives.has("max-age") || directives.has("no-store") || (fields.has("Expires") && !directives.has("no-cache"));
   }
 
-  private static String revalidated(Fields fields) {
+  /** Fastly ignores no-cache, and would give the page its own default lifetime without max-age. */
+private static String revalidated(Fields fields) {
     Directives directives = Directives.parse(fields.text("Cache-Control"));
     return Stream.concat(
             Stream.of("private", "no-store", "no-transform").filter(directives::forbids),
-            Stream.of("no-cache"))
+            Stream.of("no-cache", "max-age=0"))
         .collect(Collectors.joining(", "));
   }
 }

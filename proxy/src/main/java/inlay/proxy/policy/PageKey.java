@@ -1,34 +1,22 @@
 package inlay.proxy.policy;
 
+import inlay.proxy.http.Fields;
+import java.util.List;
 import inlay.proxy.http.Url;
-import io.netty.handler.codec.http.DefaultHttpHeaders;
-import io.netty.handler.codec.http.HttpHeaders;
-
 /**
- * All that tells two requests apart before the origin has named anything in Vary.
+ * All that tells two requests apart before the origin has named anything in Vary. A fetch that may
+ * be stored is built from this, so it tells the origin nothing else about its reader.
  *
- * @param accept the reader's Accept if it names something that a CMS sends in place of HTML
- * @param script whether a script asked, which themes answer with part of a page
- * @param byCookie whether the operator put any cookie in the key, sent or not
- * @param cookies those that the operator put in the key
+ * @param url as the reader spelled it, without tracking parameters
+ * @param headers the reader's header lines that are keyed, as the origin will get them
+ * @param keyedBy the names of the headers that the settings key by, whether or not they were sent
  */
-public record PageKey(
-    String scheme,
-    Url url,
-    Device device,
-    String accept,
-    boolean script,
-    boolean byCookie,
-    String cookies)
+public record PageKey(String scheme, Url url, Device device, Fields headers, List<String> keyedBy)
     implements Decision {
 
   /** Whether two keys of one URL are the same. */
   public boolean sameVariant(PageKey other) {
-    return device == other.device
-        && script == other.script
-        && scheme.equals(other.scheme)
-        && accept.equals(other.accept)
-        && cookies.equals(other.cookies);
+    return device == other.device && scheme.equals(other.scheme) && headers.equals(other.headers);
   }
 
   /** Scheme and host. */
@@ -38,18 +26,11 @@ public record PageKey(
 
   /** Unambiguous, since no part can hold a line break. */
   public String id() {
-    return String.join(
-        "\n", site() + url.target(), device.name(), accept, script ? "script" : "", cookies);
+    return site() + url.target() + "\n" + device.name() + "\n" + headers;
   }
 
-  /** A request with this key, from no reader. */
-  public HttpHeaders imitate() {
-    HttpHeaders headers =
-        new DefaultHttpHeaders().set("Accept", accept.isEmpty() ? "text/html,*/*;q=0.8" : accept);
-    device.imitate(headers);
-    if (script) {
-      headers.set(Policy.REQUESTED_WITH, Policy.SCRIPT);
-    }
-    return cookies.isEmpty() ? headers : headers.set("Cookie", cookies);
+  /** The path and query in the form that purges match. */
+  public String purgeTarget() {
+    return Targets.fold(url.target());
   }
 }

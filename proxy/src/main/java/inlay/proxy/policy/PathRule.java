@@ -1,5 +1,7 @@
 package inlay.proxy.policy;
 
+import java.util.List;
+import java.util.Locale;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import java.time.DateTimeException;
@@ -75,6 +77,11 @@ public record PathRule(
 
   private static String literal(String text) {
     return Pattern.quote(Targets.routed(text));
+  }
+
+  /** Whether this rule has a {@code ttl} and spells out the segment, which is in lower case. */
+  boolean givesLifetimeTo(String segment) {
+    return ttl != null && List.of(path.toLowerCase(Locale.ROOT).split("[/*]", -1)).contains(segment);
   }
 
   boolean matches(String routedPath, long now, ZoneId zone) {

@@ -1,5 +1,7 @@
 package inlay.proxy.policy;
 
+import java.util.List;
+import java.util.stream.Stream;
 import inlay.proxy.http.Fields;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
@@ -13,10 +15,8 @@ import java.util.Set;
  * Decides, from a request alone and with no I/O, whether it may use the cache and under what key.
  */
 public final class Policy {
-  static final AsciiString REQUESTED_WITH = AsciiString.cached("x-requested-with");
-  static final String SCRIPT = "XMLHttpRequest";
-
-  private static final Set<String> STATIC_EXTENSIONS =
+  private static final String EVENT_STREAM = "text/event-stream";
+private static final Set<String> STATIC_EXTENSIONS =
       Set.of(
           "css", "js", "mjs", "map", "png", "jpg", "jpeg", "gif", "webp", "avif", "svg", "ico",
           "bmp", "woff", "woff2", "ttf", "otf", "eot", "mp3", "mp4", "m4a", "ogg", "webm", "pdf",
@@ -24,18 +24,24 @@ public final class Policy {
 
   /** Fields that cannot make two neutral fetches of one key differ. */
   private static final Set<String> SETTLED =
-      Set.of("accept-encoding", "cookie", "host", "x-forwarded-proto", "authorization");
+      Set.of("accept-encoding", "cookie", "host", "x-forwarded-proto", "authorization", "origin");
 
   private final PolicySettings settings;
   private final Targets targets;
   private final Cookies cookies;
   private final Bypasses bypasses;
+private final KeyedHeaders keyedHeaders;
+private final List<String> keyedBy;
 
   public Policy(PolicySettings settings) {
     this.settings = settings;
     this.targets = new Targets(settings.tracking());
     this.cookies = new Cookies(settings);
     this.bypasses = new Bypasses(settings);
+this.keyedHeaders = new KeyedHeaders(settings.keyedHeaders());
+this.keyedBy = Stream.of(
+  settings.keyedHeaders(),
+  settings.keyedCookies().isEmpty() ? List.<String>of() : List.of("Cookie")).flatMap(List::stream).toList();
   }
 
   public PolicySettings settings() {
@@ -47,7 +53,7 @@ public final class Policy {
   }
 
   public Decision decide(Request request, long now) {
-    var url = new Url(request.host(), targets.keyed(request.target()));
+    var url = new Url(request.host(), targets.withoutTracking(request.target()));
     Decision.Bypass bypass = bypasses.find(request, url, now);
     if (bypass != null) {
       return bypass;
@@ -59,46 +65,35 @@ public final class Policy {
     if (settings.passThrough()) {
       return new Decision.Bypass(Reason.PASS_THROUGH, "pass-through");
     }
-    boolean byCookie = !settings.keyedCookies().isEmpty();
-    if (isStatic(url.path())) {
-      return new PageKey(request.scheme(), url, Device.ANY, "", false, byCookie, sorted.keyed());
-    }
-    String accept = accept(request);
-    if (accept.startsWith("text/event-stream")) {
+    String accept = Objects.requireNonNullElse(request.header(HttpHeaderNames.ACCEPT), "");
+    boolean file = isStatic(url.path());
+    if (!file && accept.regionMatches(true, 0, EVENT_STREAM, 0, EVENT_STREAM.length())) {
       return new Decision.Bypass(Reason.UPGRADE, "Accept");
     }
+    Fields headers = file ? keyedHeaders.ofStaticFile(request, accept) : keyedHeaders.ofPage(request, accept);
     return new PageKey(
         request.scheme(),
         url,
-        settings.byDevice() ? Device.of(request) : Device.ANY,
-        asksForOtherThanHtml(accept) ? accept : "",
-        SCRIPT.equalsIgnoreCase(request.header(REQUESTED_WITH)),
-        byCookie,
-        sorted.keyed());
+        file ? Device.ANY : Device.of(request, settings),
+        sorted.keyed().isEmpty() ? headers : headers.plus("Cookie", sorted.keyed()),
+        keyedBy);
   }
 
-  /** What a reply's Vary adds to its request's key. */
-  public Variant variant(Request request, Fields reply) {
-    return Variant.of(
-        request,
-        reply.tokens("Vary").stream()
-            .filter(name -> !SETTLED.contains(name) && !settings.ignoredVary().contains(name))
-            .distinct()
-            .sorted()
-            .toList());
-  }
-
-  /** In lower case; empty if there is none. */
-  static String accept(Request request) {
-    return Objects.requireNonNullElse(request.header(HttpHeaderNames.ACCEPT), "")
-        .toLowerCase(Locale.ROOT);
+  /** The names in a reply's Vary that add to its key: in lower case, and sorted. */
+  public List<String> variesBy(Fields reply) {
+    return reply.tokens("Vary").stream()
+        .filter(name -> !SETTLED.contains(name) && !settings.ignoredVary().contains(name) && !settings.keyedHeaders().contains(name))
+        .distinct()
+        .sorted()
+        .toList();
   }
 
   /**
-   * Origins rank these against HTML each in their own way, so only equal fields may share a page.
+   * Whether only a lifetime from the origin can get this page stored. Such an origin answers for
+   * its Vary, as RFC 9111 has it, so a fetch may carry more of the reader's headers.
    */
-  static boolean asksForOtherThanHtml(String accept) {
-    return accept.contains("json") || accept.contains("markdown");
+  public boolean needsOriginsLifetime(PageKey key, long now) {
+    return settings.ttl().isZero() && settings.ruleFor(key.url().path(), now) == null;
   }
 
   static boolean isStatic(String path) {

@@ -1,5 +1,6 @@
 package inlay.proxy.policy;
 
+import java.util.Set;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import java.time.Duration;
@@ -14,8 +15,7 @@ public record PolicySettings(
     boolean passThrough,
     Duration ttl,
     int maxSize,
-    boolean byDevice,
-    List<String> tracking,
+    boolean byDevice, boolean searchEngines, boolean requireClosingTag, List<String> keyedHeaders, List<String> tracking,
     List<String> ignoredVary,
     List<PathRule> rules,
     ZoneId zone,
@@ -26,6 +26,9 @@ public record PolicySettings(
 
   private static final Function<String, String> NAME =
       Units.matching("[!-~&&[^=;,*]]+\\*?", "a name, or the start of one followed by *");
+
+  private static final Function<String, String> HEADER =
+  Units.matching("[\\w-]+", "a header name, such as Accept-Language").andThen(name -> name.toLowerCase(Locale.ROOT));
 
   public static PolicySettings read(Section root, ZoneId zone) {
     Section pages = root.section("pages");
@@ -38,18 +41,24 @@ public record PolicySettings(
         root.flag("pass-through", false),
         pages.duration("ttl", "30m", "0s", "3d"),
         (int) pages.size("max-size", "8MB", "1KB", "64MB"),
-        pages.flag("by-device", true),
+        pages.flag("by-device", true), pages.flag("search-engines", false), pages.flag("require-closing-tag", true),
+pages.list("key-headers", HEADER.andThen(PolicySettings::keyable)),
         pages.list("tracking", NAME),
-        pages.list(
-            "ignore-vary",
-            Units.matching("[\\w-]+", "a header name, such as User-Agent")
-                .andThen(name -> name.toLowerCase(Locale.ROOT))),
-        pages.sections("rules").stream().map(PathRule::read).toList(),
+        pages.list("ignore-vary", HEADER),
+pages.sections("rules").stream().map(PathRule::read).toList(),
         zone,
         cookies.list("harmless", NAME),
         cookies.list("session", NAME),
         cookies.list("key", NAME),
         unknown.equalsIgnoreCase("ignore"));
+  }
+
+  private static String keyable(String header) {
+    if (!Forwarding.mayBeKeyed(header) || Set.of("accept", "origin", "user-agent").contains(header)) {
+      throw new IllegalArgumentException(
+          "expected a header such as CF-IPCountry; Inlay decides by itself what the origin gets of " + header);
+    }
+    return header;
   }
 
   /** The first rule that fits. */

@@ -1,5 +1,6 @@
 package inlay.proxy.policy;
 
+import java.util.OptionalLong;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -28,13 +29,23 @@ public final class Storability {
 
   private static final Set<String> UNKEYABLE = Set.of("*", "x-forwarded-for", "inlay-reader");
   private static final Pattern META_NONCE = Pattern.compile("(?i)<meta\\s[^<>]*'nonce-");
-  private static final int SHORTEST_TELLING_AGENT = 40;
+  
+  /** How PHP's message about a fatal error starts and ends, with html_errors on or off. */
+  private static final Pattern PHP_FATAL_ERROR = Pattern.compile("(Fatal|Parse) error(</b>)?: ");
+
+  private static final Pattern ENDS_IN_LINE_NUMBER = Pattern.compile(" on line (<b>)?\\d+(</b><br />)?\\s*\\z");
+
 
   /** The answer. */
   public sealed interface Verdict {}
 
-  /** The reply may be stored, with these of its fields. */
-  public record Storable(Freshness freshness, Fields fields) implements Verdict {}
+  /**
+ * The reply may be stored, with these of its fields.
+ *
+ * @param standardLifetime whether the origin gave a lifetime that other shared caches obey too, and
+ *     so answers for naming in Vary every header that the reply depends on
+ */
+  public record Storable(Freshness freshness, Fields fields, boolean standardLifetime) implements Verdict {}
 
   /** The reply goes to the reader who caused the fetch, and to no other. */
   public record Refused(Reason reason) implements Verdict {}
@@ -61,22 +72,21 @@ public final class Storability {
     if (refusal != null) {
       return new Refused(refusal);
     }
-    long cap = orders.directives().millis("at-most").orElse(Long.MAX_VALUE);
-    long lifetime =
-        Math.min(
-            cap,
-            orders
-                .lifetime()
-                .orElseGet(
-                    () ->
-                        Math.min(
-                            orders.directives().mistypedLifetime(),
-                            defaultLifetime(key, status, reply, now))));
-    boolean given = orders.lifetime().isPresent();
+    PathRule rule = policy.settings().ruleFor(key.url().path(), now);
+    boolean overridden = rule != null && orders.onlyExpiresAtOnce();
+    boolean given = orders.lifetime().isPresent() && !overridden;
+    long lifetime = given ? orders.lifetime().getAsLong() : defaultLifetime(rule, status, reply);
+    if (!given && !overridden) {
+      lifetime = Math.min(lifetime, orders.directives().mistypedLifetime());
+    }
+    lifetime = Math.min(lifetime, orders.directives().millis("at-most").orElse(Long.MAX_VALUE));
+    if (orders.audience() != Orders.Audience.INLAY) {
+      lifetime = Math.min(lifetime, Orders.vendorLimit(reply, now));
+    }
     if (!given && lifetime == 0) {
       return new Refused(Reason.NO_LIFETIME);
     }
-    long bornAt = given ? bornAt(reply, lifetime, sentAt, now) : now;
+    long bornAt = given ? bornAt(reply, sentAt, now) : now;
     long expiresAt = Math.min(bornAt + lifetime, now + Freshness.MAX_LIFETIME);
     var freshness =
         new Freshness(
@@ -85,13 +95,13 @@ public final class Storability {
             expiresAt,
             orders.whileRevalidating(),
             orders.ifError(),
-            given && orders.forBrowsersToo());
+            given && orders.audience() == Orders.Audience.ALL_CACHES);
     boolean canValidate =
         freshness.byOrigin() && status == 200 && (reply.has("ETag") || reply.has("Last-Modified"));
     if (!freshness.isReusable() && !canValidate) {
       return new Refused(Reason.EXPIRED);
     }
-    return new Storable(freshness, reply.without(orders.unstorableFields().toArray(String[]::new)));
+    return new Storable(freshness, reply.without(orders.unstorableFields().toArray(String[]::new)), given && orders.audience() != Orders.Audience.INLAY);
   }
 
   private @Nullable Reason refusal(PageKey key, int status, Fields reply, Orders orders) {
@@ -131,17 +141,16 @@ public final class Storability {
                         || to.host()
                             .equals(
                                 key.url().host() + (key.scheme().equals("https") ? ":443" : ":80")))
-            .filter(to -> policy.targets().keyed(to.target()).equals(key.url().target()))
+            .filter(to -> policy.targets().withoutTracking(to.target()).equals(key.url().target()))
             .isPresent();
   }
 
-  private long defaultLifetime(PageKey key, int status, Fields reply, long now) {
+  private long defaultLifetime(@Nullable PathRule rule, int status, Fields reply) {
     boolean moved = status == 301 || status == 308;
     if ((status != 200 && !moved)
         || reply.text("Content-Disposition").toLowerCase(Locale.ROOT).startsWith("attachment")) {
       return 0;
     }
-    PathRule rule = policy.settings().ruleFor(key.url().path(), now);
     if (rule != null && rule.ttl() != null) {
       return rule.ttl().toMillis();
     }
@@ -153,88 +162,53 @@ public final class Storability {
 
   /**
    * RFC 9111, section 4.2.3. Date counts whole seconds, so less than one is no sign of age. An Age
-   * that cannot be read, such as {@code 7200.0}, may hide any age, so it uses up the lifetime.
+   * that is not a whole number is ignored (section 5.1).
    */
-  private static long bornAt(Fields reply, long lifetime, long sentAt, long now) {
+  private static long bornAt(Fields reply, long sentAt, long now) {
     long dated = Math.min(now, Dates.parse(reply.get("Date")).orElse(now) + 999);
-    String age = reply.text("Age").split(",", 2)[0].strip();
-    return age.isEmpty()
-        ? dated
-        : Math.min(dated, sentAt - Directives.deltaMillis(age).orElse(lifetime));
+    OptionalLong age = Directives.deltaMillis(reply.text("Age").split(",", 2)[0].strip());
+    return age.isEmpty() ? dated : Math.min(dated, sentAt - age.getAsLong());
   }
 
   /** Judges the plain body of a reply that {@link #ofHead} accepted. */
-  public Verdict ofBody(Request cause, int status, Storable head, byte[] body) {
+  public Verdict ofBody(int status, Storable head, byte[] body) {
     MediaType type = MediaType.of(head.fields());
     String text = type.isCompressible() ? Markup.ofBytes(body) : "";
-    if (echoes(cause, text) || echoes(cause, String.join("\n", head.fields().pairs()))) {
-      return new Refused(Reason.ECHO);
+    if (status == 200 && endsInPhpError(text)) {
+      return new Refused(Reason.BROKEN);
     }
     if (!type.isHtml()) {
       return head;
     }
+    Freshness freshness = head.freshness();
+    Orders orders = Orders.read(status, head.fields(), freshness.fetchedAt());
     // With ESI, the end of the page may be in an include.
-    boolean unclosed =
-        Markup.find(text, "<html", 0) >= 0
-            && !closesHtml(text)
-            && !Outgoing.asksForEsi(head.fields());
-    if (status == 200 && (text.isBlank() || unclosed)) {
+    boolean mustClose = policy.settings().requireClosingTag() && !orders.vouches() && !Outgoing.asksForEsi(head.fields());
+    if (status == 200 && (text.isBlank() || (mustClose && leavesHtmlOpen(text)))) {
       return new Refused(Reason.BROKEN);
     }
     if (text.contains("'nonce-") && META_NONCE.matcher(text).find()) {
       return new Refused(Reason.CSP_NONCE);
     }
-    Freshness freshness = head.freshness();
     long nonceDies = freshness.bornAt() + Freshness.MAX_STALE_AGE;
-    boolean ourLongLife =
-        freshness.expiresAt() > nonceDies
-            && Orders.read(status, head.fields(), freshness.fetchedAt()).lifetime().isEmpty();
+    boolean ourLongLife = freshness.expiresAt() > nonceDies && orders.lifetime().orElse(0) == 0;
     return ourLongLife && text.contains("nonce")
-        ? new Storable(freshness.endingBy(nonceDies), head.fields())
+        ? new Storable(freshness.endingBy(nonceDies), head.fields(), head.standardLifetime())
         : head;
   }
 
-  private static boolean closesHtml(String text) {
+  /** PHP stops at a fatal error, so a story that only quotes one goes on past it. */
+  private static boolean endsInPhpError(String text) {
+    return ENDS_IN_LINE_NUMBER.matcher(text).region(Math.max(0, text.length() - 64), text.length()).find()
+        && PHP_FATAL_ERROR.matcher(text).find();
+  }
+
+  private static boolean leavesHtmlOpen(String text) {
     for (int at = text.lastIndexOf("</"); at >= 0; at = text.lastIndexOf("</", at - 1)) {
       if (text.regionMatches(true, at, "</html", 0, 6)) {
-        return true;
+        return false;
       }
     }
-    return false;
-  }
-
-  private static boolean echoes(Request cause, String text) {
-    String agent = cause.header(HttpHeaderNames.USER_AGENT);
-    if (agent != null && agent.length() >= SHORTEST_TELLING_AGENT && repeats(text, agent)) {
-      return true;
-    }
-    String address = cause.sender().address();
-    if (!isTelling(cause.sender())
-        || Url.withoutPort(cause.host()).replace("[", "").replace("]", "").equals(address)) {
-      return false;
-    }
-    for (int at = text.indexOf(address); at >= 0; at = text.indexOf(address, at + 1)) {
-      int end = at + address.length();
-      if ((at == 0 || !Character.isDigit(text.charAt(at - 1)) || text.startsWith("%", at - 3))
-          && (end == text.length() || !Character.isDigit(text.charAt(end)))) {
-        return true;
-      }
-    }
-    return address.contains(":") && text.contains(URLEncoder.encode(address, UTF_8));
-  }
-
-  /** As it is, or as PHP writes it into JSON or a URL. */
-  private static boolean repeats(String text, String agent) {
-    String inUrl = URLEncoder.encode(agent, ISO_8859_1);
-    return Stream.of(agent, agent.replace("/", "\\/"), inUrl, inUrl.replace("+", "%20"))
-        .anyMatch(text::contains);
-  }
-
-  /** A private address that no trusted proxy vouched for is most likely a proxy's own. */
-  private static boolean isTelling(Sender sender) {
-    InetAddress address = NetUtil.createInetAddressFromIpAddressString(sender.address());
-    return address != null
-        && !address.isLoopbackAddress()
-        && (sender.viaTrustedProxy() || !address.isSiteLocalAddress());
+    return Markup.find(text, "<html", 0) >= 0;
   }
 }

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Turns a request's path and query into the form that is both keyed and fetched. */
+/** Reads a request's path and query: what is keyed, what purges match, and what servers route. */
 public final class Targets {
   private static final Pattern SLASHES = Pattern.compile("//+");
 
@@ -23,20 +23,24 @@ public final class Targets {
     this.tracking = Names.shipped("tracking-parameters", moreTracking);
   }
 
-  /** Without tracking parameters, and with percent-escapes in lower case. Order is kept. */
+  /** The form that purges and view counts match: untracked, with percent-escapes in lower case. */
   public String keyed(String target) {
-    String folded = fold(target);
-    int query = folded.indexOf('?');
+    return withoutTracking(fold(target));
+  }
+
+  /** The form that is keyed and fetched. No other byte changes, since the URL may be signed. */
+  public String withoutTracking(String target) {
+    int query = target.indexOf('?');
     if (query < 0) {
-      return folded;
+      return target;
     }
-    List<String> all = parameters(folded);
+    List<String> all = parameters(target);
     List<String> kept = all.stream().filter(parameter -> !isTracking(parameter)).toList();
     if (kept.size() == all.size()) {
-      return folded;
+      return target;
     }
     String rest = String.join("&", kept);
-    return rest.isEmpty() ? folded.substring(0, query) : folded.substring(0, query + 1) + rest;
+    return rest.isEmpty() ? target.substring(0, query) : target.substring(0, query + 1) + rest;
   }
 
   /** A redirect's Location with the tracking parameters that the reader's own request had. */

@@ -23,6 +23,16 @@ public record Variant(List<String> names, Fields values) {
     return names.isEmpty() ? ONLY : new Variant(names, values);
   }
 
+  /** The variant that a reply is, if it names these in Vary and its fetch had this one's values. */
+  public Variant narrowedTo(List<String> varied) {
+    Fields sent = Fields.NONE;
+    for (String name : varied) {
+      String value = values.get(name);
+      sent = value == null ? sent : sent.plus(name, value);
+    }
+    return varied.isEmpty() ? ONLY : new Variant(varied, sent);
+  }
+
   public boolean fits(Request request) {
     for (int i = 0; i < names.size(); i++) {
       if (!Objects.equals(values.get(names.get(i)), Forwarding.varied(request, names.get(i)))) {

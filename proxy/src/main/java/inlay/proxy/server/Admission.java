@@ -1,5 +1,6 @@
 package inlay.proxy.server;
 
+import java.util.Map;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import inlay.proxy.http.Fields;
@@ -31,6 +32,18 @@ public final class Admission {
   private static final AsciiString FORWARDED_FOR = AsciiString.cached("x-forwarded-for");
   private static final AsciiString FORWARDED_PROTO = AsciiString.cached("x-forwarded-proto");
   private static final AsciiString FORWARDED_HOST = AsciiString.cached("x-forwarded-host");
+  
+  /** How proxies that send no X-Forwarded-Proto, or sit behind one that rewrites it, say "https". */
+  private static final Map<AsciiString, Pattern> HTTPS_CLAIMS =
+      Map.of(
+          AsciiString.cached("cloudfront-forwarded-proto"), Pattern.compile("https"),
+          AsciiString.cached("x-forwarded-scheme"), Pattern.compile("https"),
+          AsciiString.cached("cf-visitor"), Pattern.compile(".*\"https\".*"),
+          AsciiString.cached("forwarded"), Pattern.compile("(.*;)?proto=\"?https\"?(;.*)?"),
+          AsciiString.cached("fastly-ssl"), Pattern.compile("1"),
+          AsciiString.cached("x-forwarded-ssl"), Pattern.compile("on"),
+          AsciiString.cached("front-end-https"), Pattern.compile("on"));
+
   private static final Pattern ABSOLUTE = Pattern.compile("(?i)https?://([^/?]*)(.*)");
   private static final Pattern IPV6_HOST = Pattern.compile("\\[[0-9a-f:.]{2,45}]");
   private static final int MAX_HOPS = 32;
@@ -161,12 +174,22 @@ public final class Admission {
         break;
       }
     }
+    return new Sender(address, scheme(headers, proxy), true);
+  }
+
+  /** A reader who forges one of these gets only the https page, since the scheme is in the key. */
+  private static String scheme(HttpHeaders headers, Sender proxy) {
     String proto = last(headers, FORWARDED_PROTO);
-    String scheme =
-        "https".equals(proto) || "wss".equals(proto)
-            ? "https"
-            : ("http".equals(proto) ? "http" : proxy.scheme());
-    return new Sender(address, scheme, true);
+    if ("https".equals(proto) || "wss".equals(proto)) {
+      return "https";
+    }
+    for (Map.Entry<AsciiString, Pattern> claim : HTTPS_CLAIMS.entrySet()) {
+      String value = last(headers, claim.getKey());
+      if (value != null && claim.getValue().matcher(value).matches()) {
+        return "https";
+      }
+    }
+    return "http".equals(proto) ? "http" : proxy.scheme();
   }
 
   /** The member that the nearest proxy wrote. */

@@ -86,16 +86,8 @@ final class Explanation {
   static String describe(PageKey key) {
     var text = new StringJoiner(", ").add(key.site() + key.url().target());
     text.add("device " + key.device().name().toLowerCase(Locale.ROOT).replace('_', '-'));
-    if (!key.accept().isEmpty()) {
-      text.add("Accept " + key.accept());
-    }
-    if (key.script()) {
-      text.add("asked by a script");
-    }
-    if (!key.cookies().isEmpty()) {
-      text.add("cookies " + key.cookies());
-    }
-    return text.toString();
+    key.headers().forEach((name, value) -> text.add(name + ": " + value));
+return text.toString();
   }
 
   /** The lines of the origin's reply that bear on storing it. */

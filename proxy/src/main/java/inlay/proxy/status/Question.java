@@ -27,7 +27,7 @@ record Question(String url, HttpHeaders headers, boolean fetch) {
   private static final Set<String> FIELDS = Set.of("url", "cookies", "headers", "fetch");
   private static final int MAX_URL = 16 << 10;
 
-  /** Public, and reserved for examples, so that a page that repeats it is found out. */
+  /** Reserved for examples. */
   private static final String ADDRESS = "203.0.113.77";
 
   private static final Map<String, String> BROWSER =

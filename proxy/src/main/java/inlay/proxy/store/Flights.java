@@ -1,5 +1,7 @@
 package inlay.proxy.store;
 
+import org.jspecify.annotations.Nullable;
+import inlay.proxy.policy.Reason;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.github.benmanes.caffeine.cache.Cache;
@@ -29,7 +31,11 @@ public final class Flights<T> {
   private final Map<String, Flight<T>> flying = new ConcurrentHashMap<>();
   private final Cache<String, Boolean> unshareable;
 
-  public Flights(InstantSource clock) {
+  private final Cache<String, Reason> passes;
+
+public Flights(InstantSource clock) {
+this.passes = Caffeine.newBuilder().executor(Runnable::run).ticker(() -> MILLISECONDS.toNanos(clock.millis())).expireAfterWrite(UNSHAREABLE_FOR)
+  .maximumWeight(2 << 20).weigher((String id, Reason why) -> 120 + id.length()).build();
     this.unshareable =
         Caffeine.newBuilder()
             .executor(Runnable::run)
@@ -79,4 +85,12 @@ public final class Flights<T> {
       unshareable.invalidate(id);
     }
   }
+
+
+  /** Why the key's readers send their own requests for now, or null if they do not. */
+  public @Nullable Reason hitForPass(String id) { return passes.getIfPresent(id); }
+
+  public void setHitForPass(String id, Reason reason) { passes.put(id, reason); }
+
+  public void clearHitForPass(String id) { passes.invalidate(id); }
 }

@@ -1,5 +1,6 @@
 package inlay.proxy.store;
 
+import inlay.proxy.policy.MediaType;
 import inlay.blocks.assemble.Assembly;
 import inlay.blocks.assemble.Heat;
 import inlay.blocks.page.Template;
@@ -71,13 +72,13 @@ public final class Page {
     this.fields = Outgoing.stored(copy.fields(), key, copy.freshness(), copy.template());
     this.notModifiedFields = Outgoing.notModified(fields);
     String etag =
-        copy.freshness().byOrigin() && !copy.template().isLive() ? copy.fields().get("ETag") : null;
+        (copy.freshness().byOrigin() || MediaType.of(copy.fields()).isAsset()) && !copy.template().isLive() ? copy.fields().get("ETag") : null;
     this.originEtag = etag != null && copy.template().isDeflated() ? Conditions.weak(etag) : etag;
     this.weight = weigh(key, copy);
   }
 
   public static Subject subject(PageKey key, List<String> tags) {
-    return new Subject(key.url().hostWithoutPort(), key.url().target(), tags);
+    return new Subject(key.url().hostWithoutPort(), key.purgeTarget(), tags);
   }
 
   public PageKey key() {
@@ -164,8 +165,7 @@ public final class Page {
     int keyLength =
         key.url().target().length()
             + key.url().host().length()
-            + key.accept().length()
-            + key.cookies().length();
+            + (key.headers().isEmpty() ? 0 : key.headers().weight());
     return 900
         + keyLength
         + copy.template().weight()

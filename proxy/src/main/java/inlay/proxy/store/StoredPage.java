@@ -11,7 +11,7 @@ import java.util.Optional;
 
 /** A page as nodes share it, with the place in the purge log at which its fetch began. */
 record StoredPage(Page.Copy copy, Position position) {
-  private static final int FORMAT = 2;
+  private static final int FORMAT = 3;
 
   byte[] pack() {
     Freshness freshness = copy.freshness();

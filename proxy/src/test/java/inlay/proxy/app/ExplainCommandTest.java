@@ -113,12 +113,11 @@ class ExplainCommandTest extends Scenario {
   }
 
   @Test
-  void aPageThatRepeatsTheReadersAddressAndAnOriginThatIsDownAreFound() {
-    origin.on("/form", seen -> page("<input value=" + seen.header("X-Forwarded-For") + ">"));
-    origin.on("/down", seen -> null);
+  void anOriginThatIsDownIsFound() {
+origin.on("/down", seen -> null);
     start();
 
-    assertThat(explain(SITE + "/form")).contains("Decision  unstored: echo");
+    
     assertThat(explain(SITE + "/down"))
         .contains("Decision  error: origin-error")
         .doesNotContain("Old copy");

@@ -57,9 +57,9 @@ final class KeysHarness implements Harness {
 
     Request request = Message.request(target, fields);
     if (policy.decide(request, 0) instanceof PageKey key) {
-      require(key.id().chars().filter(c -> c == '\n').count() == 4, "a key's parts stay apart");
+      require(key.id().chars().filter(c -> c == '\n').count() == 2 + key.headers().pairs().size() / 2, "a key's parts stay apart");
       require(
-          key.url().path().equalsIgnoreCase(request.path()), "a path is folded and nothing more");
+          key.url().path().equals(request.path()), "a path is keyed as it was sent");
       require(
           policy.decide(Message.request(more + "utm_source=a", fields), 0) instanceof PageKey same
               && same.sameVariant(key)
@@ -70,12 +70,12 @@ final class KeysHarness implements Harness {
   }
 
   private void checkFetch(Request request, PageKey key) {
-    HttpHeaders sent = Forwarding.neutral(request, key);
+    HttpHeaders sent = Forwarding.neutral(key, Fields.NONE);
     require(
         policy.decide(request.sibling(key.url().target(), sent), 0).equals(key),
         "what is keyed is what is fetched");
     require(
-        Objects.requireNonNullElse(sent.get("Cookie"), "").equals(key.cookies()),
+        Objects.requireNonNullElse(sent.get("Cookie"), "").equals(key.headers().text("Cookie")),
         "only keyed cookies are fetched with");
     for (String name : sent.names()) {
       require(

@@ -150,7 +150,7 @@ class BlocksTest extends Scenario {
     expect("/", "slot 0");
     Answer first = inlay.get("/");
     String match = "If-None-Match: " + first.header("ETag");
-    assertThat(first.header("Cache-Control")).isEqualTo("no-cache");
+    assertThat(first.header("Cache-Control")).isEqualTo("no-cache, max-age=0");
     assertThat(inlay.get("/", match).status()).isEqualTo(304);
 
     clock.advance(ofMinutes(10));
@@ -279,7 +279,7 @@ class BlocksTest extends Scenario {
     origin.on("/weather", request -> reply(200, request.header("Host") + request.target()));
     origin.on("/", page("<live-block name=weather city='São &amp; Co' path=/x></live-block>"));
     start("blocks: { weather: { source: origin, path: /weather, params: [city] } }");
-    expect("/", "news.example/weather?city=S%c3%a3o+%26+Co");
+    expect("/", "news.example/weather?city=S%C3%A3o+%26+Co");
     eventually()
         .untilAsserted(
             () ->

@@ -48,14 +48,14 @@ class BrokenPageTest extends Scenario {
 
   @ParameterizedTest
   @ValueSource(strings = {"<html><body>Fatal error", ""})
-  void aPageThatDiedHalfWayIsPassedOnAndTheOlderCopyStays(String broken) {
+  void theOlderCopyCoversAPageThatDiedHalfWay(String broken) {
     origin.on("/", page("good"));
     start().get("/");
     clock.advance(ofHours(1));
     origin.on("/", reply(200, broken));
     Answer answer = inlay.get("/");
-    assertThat(answer.text()).isEqualTo(broken);
-    assertThat(answer.cacheStatus()).endsWith("detail=broken");
+    assertThat(answer.text()).isEqualTo(html("good"));
+assertThat(answer.cacheStatus()).contains("fwd=stale; detail=origin-error");
 
     clock.advance(ofMinutes(1));
     origin.on("/", reply(500, "down"));

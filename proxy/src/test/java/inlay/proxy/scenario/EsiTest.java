@@ -80,7 +80,7 @@ class EsiTest extends Scenario {
     assertThat(strict.header("Cache-Control")).contains("no-store");
     assertThat(origin.fetches("/alt")).isZero();
     assertThat(inlay.get("/").text()).isEqualTo(html("alt||"));
-    assertThat(inlay.get("/").header("Cache-Control")).isEqualTo("no-cache");
+    assertThat(inlay.get("/").header("Cache-Control")).isEqualTo("no-cache, max-age=0");
   }
 
   @Test

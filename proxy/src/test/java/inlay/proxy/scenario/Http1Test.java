@@ -378,14 +378,14 @@ class Http1Test extends Scenario {
                 "Cache-Control: no-store"));
     start("proxy-protocol: true", "trusted-proxies: [127.0.0.1]");
     Wire text = closing(inlay.connect()).write("PROXY TCP4 203.0.113.5 192.0.2.1 5000 80\r\n");
-    assertThat(text.get("/", "X-Forwarded-For: 198.51.100.1").read().text())
+    assertThat(text.get("/?preview=1", "X-Forwarded-For: 198.51.100.1").read().text())
         .contains("http 203.0.113.5");
     Wire binary =
         closing(inlay.connect())
             .write(
                 HexFormat.of()
                     .parseHex("0d0a0d0a000d0a515549540a2111000ccb007106c0000201138801bb"));
-    assertThat(binary.get("/").read().text()).contains("https 203.0.113.6");
+    assertThat(binary.get("/?preview=1").read().text()).contains("https 203.0.113.6");
     assertThatThrownBy(() -> inlay.get("/")).isInstanceOf(UncheckedIOException.class);
 
     TestNode wary = start("proxy-protocol: true", "trusted-proxies: [10.0.0.1]");

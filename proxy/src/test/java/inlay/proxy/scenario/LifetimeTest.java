@@ -191,7 +191,7 @@ class LifetimeTest {
     start("");
     serve("v1", "ETag: \"e\"");
     Answer byDefault = inlay.get("/feed");
-    assertThat(byDefault.header("Cache-Control")).isEqualTo("no-cache");
+    assertThat(byDefault.header("Cache-Control")).isEqualTo("no-cache, max-age=0");
     assertThat(inlay.get("/feed", "If-None-Match: \"x\", " + byDefault.header("ETag")).status())
         .isEqualTo(304);
     serve("v1", "ETag: \"e\"", "Cache-Control: max-age=60");

@@ -90,11 +90,10 @@ class LoadTest extends Scenario {
 
   @Test
   void oneReadersFailureIsNotHandedToThoseWhoWaited() {
-    origin.on(
-        "/", request -> request.header("Break") == null ? page("fine") : reply(500, "broken"));
+    origin.on("/", request -> origin.fetches("/") > 0 ? page("fine") : reply(500, "broken"));
     start();
     var hold = origin.hold("/");
-    var breaker = readers(1, "/", "Break: yes").get(0);
+    var breaker = readers(1, "/").get(0);
     var others = readers(5, "/");
     hold.countDown();
     assertThat(breaker.join().status()).isEqualTo(500);

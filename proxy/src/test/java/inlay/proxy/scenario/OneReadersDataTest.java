@@ -169,45 +169,20 @@ class OneReadersDataTest extends Scenario {
     inlay.get("/", personal.stream().map(name -> name + ": secret").toArray(String[]::new));
     assertThat(origin.last("/").fields().toString())
         .doesNotContain("secret")
-        .contains("X-Forwarded-For: 127.0.0.1");
+        .doesNotContain("127.0.0.1");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"203.0.113.7", "2001:db8::7", "10.1.2.3"})
-  void aPageThatEchoesTheReadersAddressIsNotStored(String address) {
-    origin.on(
-        "/",
-        request -> page("<input type=hidden value='" + request.header("X-Forwarded-For") + "'>"));
+  void aPageCannotEchoItsReadersAddressOrUserAgent(String address) {
+    origin.on("/", request -> page(request.fields().toString()));
     start("trusted-proxies: [127.0.0.1]");
-    Answer own = inlay.get("/", "X-Forwarded-For: " + address);
-    assertThat(own.text()).contains(address);
-    assertThat(own.cacheStatus()).endsWith("detail=echo");
-    assertThat(inlay.get("/", "X-Forwarded-For: 198.51.100.9").text()).doesNotContain(address);
+    Answer first = inlay.get("/", "X-Forwarded-For: " + address, "User-Agent: Firefox/140.0");
+    assertThat(first.cacheStatus()).endsWith("stored");
+    assertThat(first.text()).contains("X-Forwarded-For: 198.1").doesNotContain(address, "Firefox");
   }
 
-  @Test
-  void aLongerAddressInThePageIsNoEcho() {
-    origin.on("/", page("the server at 203.0.113.77"));
-    start("trusted-proxies: [127.0.0.1]");
-    assertThat(inlay.get("/", "X-Forwarded-For: 203.0.113.7").cacheStatus()).endsWith("stored");
-  }
-
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/140.0",
-        "Mozilla\\/5.0 (X11; Linux x86_64) Gecko\\/20100101 Firefox\\/140.0",
-        "Mozilla%2F5.0+%28X11%3B+Linux+x86_64%29+Gecko%2F20100101+Firefox%2F140.0",
-        "Mozilla%2F5.0%20%28X11%3B%20Linux%20x86_64%29%20Gecko%2F20100101%20Firefox%2F140.0"
-      })
-  void aPageThatEchoesTheUserAgentIsNotStored(String asWritten) {
-    origin.on("/", page(asWritten));
-    start();
-    String agent = "User-Agent: Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/140.0";
-    assertThat(inlay.get("/", agent).cacheStatus()).endsWith("detail=echo");
-  }
-
-  @Test
+@Test
   void aPageInAnswerToAWebSocketRequestLeavesAsPrivate() {
     origin.on("/", seen -> page(seen.header("Cookie"), "Cache-Control: public, max-age=60"));
     Answer answer =

@@ -1,5 +1,6 @@
 package inlay.proxy.scenario;
 
+import java.util.Set;
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.page;
 import static inlay.proxy.testing.RawOrigin.reply;
@@ -16,34 +17,30 @@ import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 
 class RefusalsAndTakedownsTest extends Scenario {
-  private static final String BOT = "User-Agent: BadBot";
+  private static final String BOT = "X-Forwarded-For: 203.0.113.66";
 
+  /** Starts a node before an origin whose firewall has learnt both addresses of one reader. */
   private void blockTheBot() {
-    origin.on(
-        "/a",
-        seen -> "BadBot".equals(seen.header("User-Agent")) ? reply(403, "no") : page("story"));
+    start("trusted-proxies: [127.0.0.1]");
+    inlay.get("/learn", BOT);
+    Set<String> blocked = Set.of("203.0.113.66", origin.last("/learn").header("X-Forwarded-For"));
+    origin.on("/a", seen -> blocked.contains(seen.header("X-Forwarded-For")) ? reply(403, "no") : page("story"));
   }
 
-  @Test
+@Test
   void oneBlockedReaderDoesNotSendEveryWaiterToTheOrigin() {
-    start();
     blockTheBot();
     CountDownLatch first = origin.hold("/a");
     CompletableFuture<Answer> bot = inlay.getLater("/a", BOT);
     origin.awaitFetches("/a", 1);
     List<CompletableFuture<Answer>> readers = readers(12, "/a");
     CountDownLatch second = origin.hold("/a");
-    first.countDown();
-    assertThat(bot.join().status()).isEqualTo(403);
-    settle();
-    second.countDown();
-    assertThat(readers).allMatch(reader -> reader.join().status() == 200);
-    assertThat(origin.fetches("/a")).isEqualTo(2);
+    first.countDown(); origin.awaitFetches("/a", 3); settle(); second.countDown(); assertThat(bot.join().status()).isEqualTo(403);
+    assertThat(readers).allMatch(reader -> reader.join().status() == 200); assertThat(origin.fetches("/a")).as("two for the bot, and one for the rest").isEqualTo(3);
   }
 
   @Test
   void oneBlockedReaderDoesNotEvictAFreshPage() {
-    start();
     blockTheBot();
     inlay.get("/a");
     clock.advance(Duration.ofMinutes(25));
@@ -64,7 +61,7 @@ class RefusalsAndTakedownsTest extends Scenario {
     List<CompletableFuture<Answer>> readers = readers(12, "/a");
     held.countDown();
     long good = readers.stream().filter(reader -> reader.join().text().contains("good")).count();
-    assertThat(good).as("after %d fetches", origin.fetches("/a")).isGreaterThanOrEqualTo(11);
+    assertThat(good).as("after %d fetches", origin.fetches("/a")).isEqualTo(12);
     assertThat(origin.fetches("/a")).isEqualTo(2);
   }
 

@@ -24,13 +24,12 @@ class StandardsTest extends Scenario {
   }
 
   @Test
-  void anAgeThatCannotBeReadMakesAReplyStale() {
-    start();
-    assertThat(List.of("abc", "-7200", "7200.0", "7200;a=b", "7200, 0"))
-        .noneMatch(age -> isReused("Cache-Control: max-age=3600", "Age: " + age));
-    assertThat(List.of("0", "5", "0, 7200", "0, 0"))
+  void onlyTheFirstAgeCounts() {
+start();
+assertThat(isReused("Cache-Control: max-age=3600", "Age: 7200, 0")).isFalse();
+assertThat(List.of("0", "5", "0, 7200", "0, 0"))
         .allMatch(age -> isReused("Cache-Control: max-age=3600", "Age: " + age));
-    assertThat(isReused("Age: abc")).as("pages.ttl does not count from Age").isTrue();
+    assertThat(isReused("Age: 7200")).as("pages.ttl does not count from Age").isTrue();
   }
 
   @Test

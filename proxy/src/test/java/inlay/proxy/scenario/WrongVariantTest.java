@@ -1,5 +1,6 @@
 package inlay.proxy.scenario;
 
+import java.util.List;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
 import static inlay.proxy.testing.RawOrigin.reply;
@@ -111,16 +112,16 @@ class WrongVariantTest extends Scenario {
   }
 
   @Test
-  void percentEscapesFoldAndNothingElseDoes() {
+  void nothingInATargetIsFoldedOrReordered() {
     origin.otherwise(request -> page(request.target()));
     start();
-    assertThat(inlay.get("/Caf%C3%A9?b=1&a=2").text()).contains("/Caf%c3%a9?b=1&a=2");
-    assertThat(inlay.get("/Caf\u00c3\u00a9?b=1&a=2").isHit()).isTrue();
-    assertThat(inlay.get("/caf%c3%a9?b=1&a=2").isHit()).isFalse();
-    assertThat(inlay.get("/Caf%c3%a9?a=2&b=1").isHit()).isFalse();
+    for (String target : List.of("/Caf%C3%A9?b=1&a=2", "/Caf%c3%a9?b=1&a=2", "/caf%c3%a9?b=1&a=2", "/Caf%c3%a9?a=2&b=1")) {
+      assertThat(inlay.get(target).text()).isEqualTo(html(target));
+    }
+    assertThat(inlay.get("/Caf\u00c3\u00a9?b=1&a=2").text()).contains("/Caf%C3%A9?b=1&a=2");
   }
 
-  @Test
+@Test
   void aRedirectAndItsTargetHaveSeparateKeys() {
     origin.otherwise(
         request ->
@@ -145,7 +146,7 @@ class WrongVariantTest extends Scenario {
                 ? page("here")
                 : reply(301, "", "Location: /%C3%A9"));
     start();
-    assertThat(inlay.get("/%c3%a9").cacheStatus()).endsWith("detail=self-redirect");
+    assertThat(inlay.get("/%c3%a9").header("Location")).isEqualTo("/%C3%A9");
     assertThat(inlay.get("/%C3%A9").text()).contains("here");
   }
 
@@ -166,11 +167,13 @@ class WrongVariantTest extends Scenario {
       "X-Forwarded-For: 1.1.1.1, 203.0.113.9, 10.0.0.1"
     };
     assertThat(start().get("/", claims).text()).contains("http://news.example null");
-    assertThat(origin.last("/").header("X-Forwarded-For")).isEqualTo("127.0.0.1");
+    inlay.get("/?preview=1", claims);
+assertThat(origin.last("/").header("X-Forwarded-For")).isEqualTo("127.0.0.1");
 
     TestNode behind = start("trusted-proxies: [127.0.0.1, 10.0.0.0/8]");
     assertThat(behind.get("/", claims).text()).contains("https://other.example null");
-    assertThat(origin.last("/").header("X-Forwarded-For")).isEqualTo("203.0.113.9");
+    behind.get("/?preview=1", claims);
+assertThat(origin.last("/").header("X-Forwarded-For")).isEqualTo("203.0.113.9");
     assertThat(behind.get("/", claims[0]).text()).contains("https://news.example");
     assertThat(behind.get("/").text()).contains("http://news.example");
   }
@@ -221,8 +224,7 @@ class WrongVariantTest extends Scenario {
     var french = readers(3, "/", "Accept-Language: fr");
     hold.countDown();
     assertThat(english).allSatisfy(answer -> assertThat(answer.join().text()).contains("in en"));
-    assertThat(french).allSatisfy(answer -> assertThat(answer.join().text()).contains("in fr"));
-    assertThat(origin.fetches("/")).isEqualTo(2);
+    assertThat(french).allSatisfy(answer -> assertThat(answer.join().text()).contains("in fr")); assertThat(origin.fetches("/")).as("one to learn of Vary, and one for each language").isEqualTo(3);
   }
 
   @Test

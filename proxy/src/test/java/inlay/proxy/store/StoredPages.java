@@ -1,5 +1,7 @@
 package inlay.proxy.store;
 
+import inlay.proxy.http.Fields;
+import java.util.List;
 import inlay.blocks.page.Charsets;
 import inlay.blocks.store.Position;
 import inlay.proxy.http.Url;
@@ -10,7 +12,7 @@ import java.util.Optional;
 /** Opens the stored form of pages to the fuzzer. */
 public final class StoredPages {
   private static final PageKey KEY =
-      new PageKey("https", new Url("news.example", "/"), Device.ANY, "", false, false, "");
+      new PageKey("https", new Url("news.example", "/"), Device.ANY, Fields.NONE, List.of());
 
   private StoredPages() {}
 
