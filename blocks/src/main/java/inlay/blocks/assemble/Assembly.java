@@ -2,21 +2,13 @@ package inlay.blocks.assemble;
 
 import inlay.blocks.page.Piece;
 import inlay.blocks.page.Template;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.NoSuchElementException;
 
 /** A template with its placeholders filled: the pieces of one reply, in order. */
 public final class Assembly {
-  private static final byte[] GZIP_HEADER = {0x1f, (byte) 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
-
-  /** A final deflate block with fixed codes that holds only the end-of-block code. */
-  private static final short LAST_BLOCK = 0x0003;
-
   private final List<Piece> pieces;
   private final long version;
   private final long length;
@@ -65,45 +57,57 @@ public final class Assembly {
     return pieces.get(0).isDeflated();
   }
 
-  /** One gzip member, since browsers drop any that follow the first. Compresses nothing. */
   public Body gzip() {
+    var splicer = new GzipSplicer();
     List<byte[]> parts = new ArrayList<>(pieces.size() + 2);
-    parts.add(GZIP_HEADER);
-    long size = GZIP_HEADER.length;
-    int crc = 0;
+    parts.add(splicer.header());
     for (int i = 0; i < pieces.size(); i++) {
-      Piece piece = pieces.get(i);
-      parts.add(piece.bytes());
-      size += piece.bytes().length;
-      crc = piece.crcAfter(crc);
+      parts.add(splicer.add(pieces.get(i)));
     }
-    var trailer = ByteBuffer.allocate(10).order(ByteOrder.LITTLE_ENDIAN);
-    parts.add(trailer.putShort(LAST_BLOCK).putInt(crc).putInt((int) length).array());
-    return new Body(Coding.GZIP, size + trailer.capacity(), parts);
+    parts.add(splicer.trailer());
+    long size = 0;
+    for (int i = 0; i < parts.size(); i++) {
+      size += parts.get(i).length;
+    }
+    return new Body(Coding.GZIP, size, parts);
   }
 
   public Body plain() {
-    return new Body(Coding.IDENTITY, length, PlainParts::new);
+    return plain(0, length);
+  }
+
+  /** So many plain bytes from {@code first} on. The cost of getting there does not grow with it. */
+  public Body plain(long first, long count) {
+    return new Body(Coding.IDENTITY, count, () -> new PlainParts(first, count));
   }
 
   private final class PlainParts implements Iterator<byte[]> {
     private final Iterator<Piece> remaining = pieces.iterator();
     private Iterator<byte[]> current = Collections.emptyIterator();
+    private long skip;
+    private long left;
+
+    PlainParts(long first, long count) {
+      this.skip = first;
+      this.left = count;
+    }
 
     @Override
     public boolean hasNext() {
-      while (!current.hasNext() && remaining.hasNext()) {
-        current = remaining.next().plainParts();
-      }
-      return current.hasNext();
+      return left > 0;
     }
 
     @Override
     public byte[] next() {
-      if (!hasNext()) {
-        throw new NoSuchElementException();
+      while (!current.hasNext()) {
+        Piece piece = remaining.next();
+        int from = (int) Math.min(skip, piece.length());
+        current = piece.plainParts(from, (int) Math.min(from + left, piece.length()));
+        skip -= from;
       }
-      return current.next();
+      byte[] part = current.next();
+      left -= part.length;
+      return part;
     }
   }
 }

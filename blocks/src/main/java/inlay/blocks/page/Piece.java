@@ -3,6 +3,7 @@ package inlay.blocks.page;
 import inlay.blocks.store.Packed;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
@@ -10,6 +11,7 @@ import java.util.zip.CRC32;
 import java.util.zip.DataFormatException;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A run of a body. A deflated piece refers to nothing before it and ends on a byte boundary with no
@@ -23,15 +25,27 @@ public final class Piece {
 
   private static final int INFLATE_STEP = 16 << 10;
 
+  /**
+   * The deflater forgets its history after so many plain bytes, so that a range can start there.
+   */
+  private static final int RESTART_EVERY = 256 << 10;
+
+  private static final int[] NO_RESTARTS = {};
+
   private final byte[] bytes;
+
+  /** Where in {@code bytes} each stretch of {@link #RESTART_EVERY} but the first begins. */
+  private final int[] restarts;
+
   private final boolean deflated;
   private final int length;
   private final int crc;
   private final int crcShift;
   private final long digest;
 
-  private Piece(byte[] bytes, boolean deflated, int length, int crc, long digest) {
+  private Piece(byte[] bytes, int[] restarts, boolean deflated, int length, int crc, long digest) {
     this.bytes = bytes;
+    this.restarts = restarts;
     this.deflated = deflated;
     this.length = length;
     this.crc = crc;
@@ -39,41 +53,54 @@ public final class Piece {
     this.digest = digest;
   }
 
-  private static Piece of(byte[] plain, byte[] bytes, boolean deflated) {
+  private static Piece of(byte[] plain, byte[] bytes, int[] restarts, boolean deflated) {
     var checksum = new CRC32();
     checksum.update(plain);
     long digest = ByteBuffer.wrap(Digest.of(plain)).getLong();
-    return new Piece(bytes, deflated, plain.length, (int) checksum.getValue(), digest);
+    return new Piece(bytes, restarts, deflated, plain.length, (int) checksum.getValue(), digest);
   }
 
   public static Piece deflate(byte[] plain) {
     if (plain.length == 0) {
-      return of(plain, plain, true);
+      return of(plain, plain, NO_RESTARTS, true);
     }
     var deflater = new Deflater(LEVEL, true);
     try {
-      deflater.setInput(plain);
+
       var out = new ByteArrayOutputStream(plain.length / 4 + 64);
       byte[] step = new byte[Math.min(plain.length + 64, 32 << 10)];
-      int made;
-      do {
-        made = deflater.deflate(step, 0, step.length, Deflater.FULL_FLUSH);
-        out.write(step, 0, made);
-      } while (made == step.length);
-      return of(plain, out.toByteArray(), true);
+      int[] restarts = restartsFor(plain.length);
+      for (int i = 0; i <= restarts.length; i++) {
+        deflater.setInput(
+            plain, i * RESTART_EVERY, Math.min(RESTART_EVERY, plain.length - i * RESTART_EVERY));
+        int made;
+        do {
+          made = deflater.deflate(step, 0, step.length, Deflater.FULL_FLUSH);
+          out.write(step, 0, made);
+        } while (made == step.length);
+        if (i < restarts.length) {
+          restarts[i] = out.size();
+        }
+      }
+      return of(plain, out.toByteArray(), restarts, true);
     } finally {
       deflater.end();
     }
   }
 
+  private static int[] restartsFor(int length) {
+    return length <= RESTART_EVERY ? NO_RESTARTS : new int[(length - 1) / RESTART_EVERY];
+  }
+
   /** Keeps bytes that are not worth compressing as they are. */
   public static Piece verbatim(byte[] plain) {
-    return of(plain, plain, false);
+    return of(plain, plain, NO_RESTARTS, false);
   }
 
   /** Writes the piece as it is kept, so that neither side has anything to compress. */
   void writeTo(Packed.Writer out) {
     out.bytes(bytes).number(length).number(crc).number(digest);
+    Arrays.stream(restarts).forEach(out::number);
   }
 
   static Piece readFrom(Packed.Reader in, boolean deflated) {
@@ -82,7 +109,11 @@ public final class Piece {
     if (length < 0 || (!deflated && length != bytes.length)) {
       throw new IllegalArgumentException("a piece of the wrong length");
     }
-    return new Piece(bytes, deflated, length, (int) in.number(), in.number());
+    int crc = (int) in.number();
+    long digest = in.number();
+    int[] restarts = deflated ? restartsFor(length) : NO_RESTARTS;
+    Arrays.setAll(restarts, i -> (int) in.number());
+    return new Piece(bytes, restarts, deflated, length, crc, digest);
   }
 
   public boolean isDeflated() {
@@ -120,46 +151,64 @@ public final class Piece {
 
   public byte[] plain() {
     var whole = ByteBuffer.allocate(length);
-    plainParts().forEachRemaining(whole::put);
+    plainParts(0, length).forEachRemaining(whole::put);
     return whole.array();
   }
 
-  /** The plain bytes, inflated a step at a time so that a slow reader holds little memory. */
-  public Iterator<byte[]> plainParts() {
-    return deflated && length > 0 ? new Inflation() : List.of(bytes).iterator();
+  /** Some of the plain bytes, a step at a time so that a slow reader holds little memory. */
+  public Iterator<byte[]> plainParts(int from, int to) {
+    return !deflated && to - from == length ? List.of(bytes).iterator() : new Steps(from, to);
   }
 
-  private final class Inflation implements Iterator<byte[]> {
-    private final Inflater inflater = new Inflater(true);
-    private int left = length;
+  private final class Steps implements Iterator<byte[]> {
+    private final int to;
+    private final @Nullable Inflater inflater;
+    private int at;
 
-    Inflation() {
-      inflater.setInput(bytes);
+    Steps(int from, int to) {
+      this.to = to;
+      this.inflater = deflated && from < to ? new Inflater(true) : null;
+      this.at = from;
+      if (inflater != null) {
+        int stretch = from / RESTART_EVERY;
+        int start = stretch == 0 ? 0 : restarts[stretch - 1];
+        inflater.setInput(bytes, start, bytes.length - start);
+        inflate(inflater, from % RESTART_EVERY);
+      }
     }
 
     @Override
     public boolean hasNext() {
-      return left > 0;
+      return at < to;
     }
 
     @Override
     public byte[] next() {
-      if (left == 0) {
+      if (at == to) {
         throw new NoSuchElementException();
       }
-      byte[] part = new byte[Math.min(left, INFLATE_STEP)];
-      try {
-        if (inflater.inflate(part) < part.length) {
-          throw new DataFormatException("it ends early");
-        }
-      } catch (DataFormatException e) {
-        throw new IllegalStateException("a stored piece does not inflate", e);
+      int size = Math.min(to - at, INFLATE_STEP);
+      at += size;
+      if (inflater == null) {
+        return Arrays.copyOfRange(bytes, at - size, at);
       }
-      left -= part.length;
-      if (left == 0) {
+      byte[] part = inflate(inflater, size);
+      if (at == to) {
         inflater.end();
       }
       return part;
     }
+  }
+
+  private static byte[] inflate(Inflater inflater, int size) {
+    byte[] part = new byte[size];
+    try {
+      if (size > 0 && inflater.inflate(part) < size) {
+        throw new DataFormatException("it ends early");
+      }
+    } catch (DataFormatException e) {
+      throw new IllegalStateException("a stored piece does not inflate", e);
+    }
+    return part;
   }
 }

@@ -97,7 +97,8 @@ final class CheckCommand implements Callable<Integer> {
   private static OriginSettings alone(URI server, OriginSettings all) {
     return new OriginSettings(
         List.of(server),
-        all.ca(), all.headers(),
+        all.ca(),
+        all.headers(),
         all.connectTimeout(),
         all.timeout(),
         all.patience(),

@@ -78,7 +78,11 @@ public record Settings(
                 "ttl",
                 "memory",
                 "redis-memory",
-                "max-size", "by-device", "search-engines", "key-headers", "require-closing-tag",
+                "max-size",
+                "by-device",
+                "search-engines",
+                "key-headers",
+                "require-closing-tag",
                 "tracking",
                 "ignore-vary",
                 "rules",
@@ -99,7 +103,11 @@ public record Settings(
     String edition =
         Digest.hex(
             pages.describe(
-                    "ttl", "by-device", "search-engines", "key-headers", "require-closing-tag",
+                    "ttl",
+                    "by-device",
+                    "search-engines",
+                    "key-headers",
+                    "require-closing-tag",
                     "tracking",
                     "ignore-vary",
                     "rules",

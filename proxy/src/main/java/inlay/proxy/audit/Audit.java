@@ -110,7 +110,7 @@ public final class Audit {
           .forEach(finding -> report.add(finding, link));
     }
     Optional<Reason> refusal = stored.refusal();
-if (refusal.isPresent()) {
+    if (refusal.isPresent()) {
       notStored(
           link,
           answer.status() == 200 ? refusal.get().meaning() : "it answered " + answer.status());
@@ -126,9 +126,11 @@ if (refusal.isPresent()) {
     }
     for (Reader other : cast.beside(first, key.device(), reader -> copy.isShared(answer, reader))) {
       // A page that differs between browsers differs for every other User-Agent too.
-      boolean known = found.contains(other.kind()) || (found.contains("device") && other.kind().matches("crawler|neutral"));
+      boolean known =
+          found.contains(other.kind())
+              || (found.contains("device") && other.kind().matches("crawler|neutral"));
       Optional<Finding> finding = known ? Optional.empty() : copy.compare(other, answer, confirmed);
-if (finding.isPresent()) {
+      if (finding.isPresent()) {
         found.add(other.kind());
         report.add(finding.get(), link);
       }

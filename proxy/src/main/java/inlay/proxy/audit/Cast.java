@@ -1,7 +1,7 @@
 package inlay.proxy.audit;
 
-import inlay.proxy.policy.Device;
 import inlay.proxy.http.Fields;
+import inlay.proxy.policy.Device;
 import inlay.proxy.policy.PolicySettings;
 import java.util.List;
 import java.util.function.Predicate;
@@ -35,8 +35,15 @@ public final class Cast {
 
   /** What the consent plugins that PHP can read leave after a refusal. */
   private static final List<String> REFUSED_CONSENT =
-      List.of("wp_consent_marketing=deny", "wp_consent_statistics=deny", "cookie_notice_accepted=false", "cmplz_marketing=deny",
-          "cmplz_statistics=deny", "viewed_cookie_policy=no", "cookieconsent_status=deny", "cookieyes-consent=consent:no,advertisement:no,analytics:no");
+      List.of(
+          "wp_consent_marketing=deny",
+          "wp_consent_statistics=deny",
+          "cookie_notice_accepted=false",
+          "cmplz_marketing=deny",
+          "cmplz_statistics=deny",
+          "viewed_cookie_policy=no",
+          "cookieconsent_status=deny",
+          "cookieyes-consent=consent:no,advertisement:no,analytics:no");
 
   private final Reader desktop;
   private final Reader phone;
@@ -109,51 +116,84 @@ public final class Cast {
    * a crawler and a script, whether or not they would.
    */
   List<Reader> beside(Reader first, Device device, Predicate<Reader> shares) {
-    Stream<Reader> others = Stream.of(
-        first.but("crawler", "that is a search engine's crawler", "User-Agent", first.fields().text("User-Agent") + " (compatible; Googlebot/2.1; +http://www.google.com/bot.html)" + SIGNATURE),
-        first.but("partial", "whose script asks for part of it with HX-Request", "HX-Request", "true"));
-    return Stream.concat(alike(first, device, shares).filter(other -> !other.equals(first)).filter(shares), others).toList();
+    Stream<Reader> others =
+        Stream.of(
+            first.but(
+                "crawler",
+                "that is a search engine's crawler",
+                "User-Agent",
+                first.fields().text("User-Agent")
+                    + " (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
+                    + SIGNATURE),
+            first.but(
+                "partial",
+                "whose script asks for part of it with HX-Request",
+                "HX-Request",
+                "true"));
+    return Stream.concat(
+            alike(first, device, shares).filter(other -> !other.equals(first)).filter(shares),
+            others)
+        .toList();
   }
 
   private static String jar(List<String> cookies, Reader first, Predicate<Reader> shares) {
-    return cookies.stream().filter(cookie -> shares.test(first.but("", "", "Cookie", cookie))).collect(Collectors.joining("; "));
+    return cookies.stream()
+        .filter(cookie -> shares.test(first.but("", "", "Cookie", cookie)))
+        .collect(Collectors.joining("; "));
   }
 
   private Stream<Reader> alike(Reader first, Device device, Predicate<Reader> shares) {
     return Stream.of(
-            phone,
-            device(
-                first,
-                "with Firefox on a Mac",
-                "(Macintosh; Intel Mac OS X 10.15; rv:133.0) Gecko/20100101 Firefox/133.0",
-                "",
-                ""),
-            device(
-                first,
-                "with an iPhone",
-                "(iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.1 Mobile/15E148 Safari/604.1",
-                "",
-                ""),
-            first.but("neutral", "with the User-Agent of Inlay's own fetches", "User-Agent", device.headers().text("User-Agent") + SIGNATURE),
-first.but("cookies", "with cookies that do not bypass the cache", "Cookie", jar(cookies, first, shares)),
-first.but("consent", "who has refused consent", "Cookie", jar(REFUSED_CONSENT, first, shares)),
-first.but("partial", "whose script asks for it with fetch()", "Accept", "*/*", "Sec-Fetch-Dest", "empty", "Sec-Fetch-Mode", "cors"),
-            first.but(
-                "language", "who prefers German", "Accept-Language", "de-DE,de;q=0.9,fr;q=0.8"),
-            first.but("address", "at another address").at(otherAddress),
-            first.but(
-                "country", "whom a CDN places in another country",
-                "CF-IPCountry",
-                "US",
-                "CloudFront-Viewer-Country",
-                "US"),
-            first
-                .but(
-                    "campaign",
-                    "from a campaign's link",
-                    "Referer",
-                    "https://www.google.com/search?q=inlayaudit")
-                .adding(
-                    "utm_source=newsletter&utm_medium=email&utm_campaign=inlayaudit&gclid=inlayauditclick"));
+        phone,
+        device(
+            first,
+            "with Firefox on a Mac",
+            "(Macintosh; Intel Mac OS X 10.15; rv:133.0) Gecko/20100101 Firefox/133.0",
+            "",
+            ""),
+        device(
+            first,
+            "with an iPhone",
+            "(iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.1 Mobile/15E148 Safari/604.1",
+            "",
+            ""),
+        first.but(
+            "neutral",
+            "with the User-Agent of Inlay's own fetches",
+            "User-Agent",
+            device.headers().text("User-Agent") + SIGNATURE),
+        first.but(
+            "cookies",
+            "with cookies that do not bypass the cache",
+            "Cookie",
+            jar(cookies, first, shares)),
+        first.but(
+            "consent", "who has refused consent", "Cookie", jar(REFUSED_CONSENT, first, shares)),
+        first.but(
+            "partial",
+            "whose script asks for it with fetch()",
+            "Accept",
+            "*/*",
+            "Sec-Fetch-Dest",
+            "empty",
+            "Sec-Fetch-Mode",
+            "cors"),
+        first.but("language", "who prefers German", "Accept-Language", "de-DE,de;q=0.9,fr;q=0.8"),
+        first.but("address", "at another address").at(otherAddress),
+        first.but(
+            "country",
+            "whom a CDN places in another country",
+            "CF-IPCountry",
+            "US",
+            "CloudFront-Viewer-Country",
+            "US"),
+        first
+            .but(
+                "campaign",
+                "from a campaign's link",
+                "Referer",
+                "https://www.google.com/search?q=inlayaudit")
+            .adding(
+                "utm_source=newsletter&utm_medium=email&utm_campaign=inlayaudit&gclid=inlayauditclick"));
   }
 }

@@ -1,6 +1,5 @@
 package inlay.proxy.audit;
 
-import inlay.proxy.policy.Variant;
 import inlay.proxy.audit.Finding.Level;
 import inlay.proxy.crawl.DryRun;
 import inlay.proxy.crawl.Link;
@@ -8,8 +7,8 @@ import inlay.proxy.http.Request;
 import inlay.proxy.origin.Errands.Answer;
 import inlay.proxy.policy.Forwarding;
 import inlay.proxy.policy.PageKey;
-import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.Storability;
+import inlay.proxy.policy.Variant;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,8 +16,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Compares what the origin sends to the readers who would share one stored copy of a page. Each asks
- * as they would with no cache in the way.
+ * Compares what the origin sends to the readers who would share one stored copy of a page. Each
+ * asks as they would with no cache in the way.
  */
 final class CopyAudit {
   /** A coin that is tossed on each render passes for a leak once in 65,536 comparisons. */
@@ -55,7 +54,8 @@ final class CopyAudit {
   boolean isShared(Answer stored, Reader other) {
     Request request = other.request(origin, link);
     return origin.decide(request).equals(key)
-        && Variant.of(first.request(origin, link), origin.policy().variesBy(stored.fields())).fits(request);
+        && Variant.of(first.request(origin, link), origin.policy().variesBy(stored.fields()))
+            .fits(request);
   }
 
   /**
@@ -66,7 +66,7 @@ final class CopyAudit {
    */
   Optional<Finding> compare(Reader other, Answer stored, Set<Finding> confirmed)
       throws IOException, InterruptedException {
-    
+
     List<Rendering> theirs = new ArrayList<>();
     usual.subList(0, Math.max(0, usual.size() - 2)).clear();
     while (true) {
@@ -76,8 +76,7 @@ final class CopyAudit {
       if (diff.isEmpty()) {
         return Optional.empty();
       }
-      Finding finding =
-          explain(other, stored, diff);
+      Finding finding = explain(other, stored, diff);
       if (theirs.size() >= (confirmed.contains(finding) ? ROUNDS_IF_SEEN_BEFORE : ROUNDS)) {
         confirmed.add(finding);
         return Optional.of(finding);
@@ -95,10 +94,11 @@ final class CopyAudit {
   }
 
   private DryRun.Result fetch(Reader reader) throws IOException, InterruptedException {
-    return requireAnswer(origin.asSent(reader.request(origin, link), key)); }
+    return requireAnswer(origin.asSent(reader.request(origin, link), key));
+  }
 
-private static DryRun.Result requireAnswer(DryRun.Result result) throws IOException {
-if (Storability.isFailure(result.answer().status())) {
+  private static DryRun.Result requireAnswer(DryRun.Result result) throws IOException {
+    if (Storability.isFailure(result.answer().status())) {
       // What an origin in trouble sends says nothing about readers.
       throw new IOException("it answered " + result.answer().status());
     }
@@ -106,31 +106,61 @@ if (Storability.isFailure(result.answer().status())) {
   }
 
   private Finding explain(Reader other, Answer stored, List<String> diff) {
-    String differs = "The page differs for a reader " + other.name() + (other.kind().equals("device") ? ", beside one " + first.name() : "") + ". ";
+    String differs =
+        "The page differs for a reader "
+            + other.name()
+            + (other.kind().equals("device") ? ", beside one " + first.name() : "")
+            + ". ";
     if (other.kind().equals("neutral")) {
-      return new Finding(Level.LEAK, other.kind(), differs + "That is the page that every reader would get. If the origin takes Inlay for a crawler, exempt it there, or set a User-Agent in upstream.headers.", diff);
+      return new Finding(
+          Level.LEAK,
+          other.kind(),
+          differs
+              + "That is the page that every reader would get. If the origin takes Inlay for a crawler, exempt it there, or set a User-Agent in upstream.headers.",
+          diff);
     }
     if (!isShared(stored, other)) {
-      return new Finding(Level.NOTE, other.kind(), differs + "Inlay keeps a separate copy for them, so no setting is needed.");
+      return new Finding(
+          Level.NOTE,
+          other.kind(),
+          differs + "Inlay keeps a separate copy for them, so no setting is needed.");
     }
     return reachesOrigin(other)
-        ? new Finding(Level.LEAK, other.kind(), differs + "With pages.ttl at 0s, whoever comes first decides what both see. " + fix(other), diff)
-        : new Finding(Level.TAILORED, other.kind(), differs + "Inlay keeps that from the origin, so nothing leaks, but they would get the plain page. " + fix(other), diff);
+        ? new Finding(
+            Level.LEAK,
+            other.kind(),
+            differs
+                + "With pages.ttl at 0s, whoever comes first decides what both see. "
+                + fix(other),
+            diff)
+        : new Finding(
+            Level.TAILORED,
+            other.kind(),
+            differs
+                + "Inlay keeps that from the origin, so nothing leaks, but they would get the plain page. "
+                + fix(other),
+            diff);
   }
 
   private String fix(Reader other) {
     return switch (other.kind()) {
-      case "cookies" -> "List the cookie under cookies.key or cookies.session, or move the change into a script.";
-      case "consent" -> "List the consent cookie that the origin reads under cookies.key, such as wp_consent_*, cmplz_marketing or cookie_notice_accepted.";
-      case "language" -> "Add Accept-Language to pages.key-headers, or have the origin name it in Vary.";
+      case "cookies" ->
+          "List the cookie under cookies.key or cookies.session, or move the change into a script.";
+      case "consent" ->
+          "List the consent cookie that the origin reads under cookies.key, such as wp_consent_*, cmplz_marketing or cookie_notice_accepted.";
+      case "language" ->
+          "Add Accept-Language to pages.key-headers, or have the origin name it in Vary.";
       case "country" -> "Add the CDN's country header, such as CF-IPCountry, to pages.key-headers.";
-      case "address" -> "Have the origin go by a country header that is in pages.key-headers, or give the path a rule with \"bypass: true\" in pages.rules.";
+      case "address" ->
+          "Have the origin go by a country header that is in pages.key-headers, or give the path a rule with \"bypass: true\" in pages.rules.";
       case "crawler" -> "If search engines should see this, set pages.search-engines to true.";
-      case "partial" -> "Add the header that the origin goes by, such as Sec-Fetch-Dest, to pages.key-headers.";
+      case "partial" ->
+          "Add the header that the origin goes by, such as Sec-Fetch-Dest, to pages.key-headers.";
       case "campaign" -> "Move the change into a script.";
-      default -> origin.policy().settings().byDevice()
-          ? "Have the origin name what it looks at in Vary, or send all browsers the same."
-          : "Set pages.by-device to true.";
+      default ->
+          origin.policy().settings().byDevice()
+              ? "Have the origin name what it looks at in Vary, or send all browsers the same."
+              : "Set pages.by-device to true.";
     };
   }
 }

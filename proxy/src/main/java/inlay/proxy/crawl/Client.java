@@ -59,9 +59,12 @@ public final class Client {
   }
 
   /** The reply's body must be read or dropped. */
-  OriginReply send(Request request) throws IOException, InterruptedException { return send(request, sender); }
+  OriginReply send(Request request) throws IOException, InterruptedException {
+    return send(request, sender);
+  }
 
-OriginReply send(Request request, Function<Request, CompletableFuture<OriginReply>> via) throws IOException, InterruptedException {
+  OriginReply send(Request request, Function<Request, CompletableFuture<OriginReply>> via)
+      throws IOException, InterruptedException {
     pace.await();
     try {
       OriginReply reply = via.apply(request).get();

@@ -52,7 +52,7 @@ public final class DryRun implements AutoCloseable {
   private final Policy policy;
   private final Storability storability;
   private final Client client;
-private final Origin origin;
+  private final Origin origin;
 
   /** {@code token} signs the reader's address and scheme for the WordPress plugin. */
   public DryRun(OriginSettings settings, Policy policy, String token, Pace pace) {
@@ -94,12 +94,17 @@ private final Origin origin;
 
   /** The fetch that would fill the cache for this reader. */
   public Result neutral(Request reader, PageKey key) throws IOException, InterruptedException {
-    return judge(client.send(reader.forwarded("GET", key.url().target(), Forwarding.neutral(key, Fields.NONE)), origin::sendNeutral), key);
+    return judge(
+        client.send(
+            reader.forwarded("GET", key.url().target(), Forwarding.neutral(key, Fields.NONE)),
+            origin::sendNeutral),
+        key);
   }
 
   /** What this reader would get with no cache in the way. */
   public Result asSent(Request reader, PageKey key) throws IOException, InterruptedException {
-    return judge(client.send(reader.forwarded("GET", reader.target(), Forwarding.asSent(reader))), key);
+    return judge(
+        client.send(reader.forwarded("GET", reader.target(), Forwarding.asSent(reader))), key);
   }
 
   private Result judge(OriginReply reply, PageKey key) throws IOException, InterruptedException {
@@ -115,7 +120,7 @@ private final Origin origin;
     if (body.isEmpty() || !Codings.canDecode(fields)) {
       return new Result(answer, new Refused(body.isEmpty() ? Reason.TOO_LARGE : Reason.CODING));
     }
-    return new Result(answer, storability.ofBody( reply.status(), storable, body.get()));
+    return new Result(answer, storability.ofBody(reply.status(), storable, body.get()));
   }
 
   /** Fetches a sitemap. */

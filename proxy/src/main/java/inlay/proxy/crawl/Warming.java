@@ -1,6 +1,5 @@
 package inlay.proxy.crawl;
 
-import inlay.proxy.policy.Forwarding;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
@@ -8,12 +7,11 @@ import inlay.proxy.origin.Errands.Answer;
 import inlay.proxy.origin.OriginReply;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Device;
+import inlay.proxy.policy.Forwarding;
 import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.Policy;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.Storability;
-import io.netty.handler.codec.http.DefaultHttpHeaders;
-import io.netty.handler.codec.http.HttpHeaders;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;

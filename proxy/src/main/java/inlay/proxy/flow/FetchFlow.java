@@ -1,6 +1,5 @@
 package inlay.proxy.flow;
 
-import inlay.proxy.policy.Variant;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -19,6 +18,7 @@ import inlay.proxy.policy.Outgoing;
 import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.Storability;
+import inlay.proxy.policy.Variant;
 import inlay.proxy.store.Page;
 import inlay.proxy.store.SharedPages;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -50,7 +50,9 @@ final class FetchFlow {
   private final Storability storability;
   private final PageMaker maker;
 
-  /** Set once the origin has given a lifetime in Inlay's own field, as the WordPress plugin does. */
+  /**
+   * Set once the origin has given a lifetime in Inlay's own field, as the WordPress plugin does.
+   */
   private volatile boolean lifetimesAreForInlay;
 
   /**
@@ -59,10 +61,15 @@ final class FetchFlow {
    * @param sent the reader's headers that go to the origin beside those of the key
    * @param old the page that the fetch would replace
    */
-  record Job(Request cause, PageKey key, Variant sent, @Nullable Page old, Page.Provenance provenance) {
-    Job replacing(@Nullable Page other) { return new Job(cause, key, sent, other, provenance); }
+  record Job(
+      Request cause, PageKey key, Variant sent, @Nullable Page old, Page.Provenance provenance) {
+    Job replacing(@Nullable Page other) {
+      return new Job(cause, key, sent, other, provenance);
+    }
 
-    Job sending(Variant other) { return new Job(cause, key, other, old, provenance); }
+    Job sending(Variant other) {
+      return new Job(cause, key, other, old, provenance);
+    }
   }
 
   /** What the origin's part of a fetch ends with: a copy to store, or the fetch's result. */
@@ -129,11 +136,15 @@ final class FetchFlow {
     if (lifetimesAreForInlay || !rules.policy().needsOriginsLifetime(job.key(), now())) {
       return job;
     }
-    List<String> names = Stream.concat(job.sent().names().stream(), Forwarding.optional(job.cause()).stream()).distinct().toList();
+    List<String> names =
+        Stream.concat(job.sent().names().stream(), Forwarding.optional(job.cause()).stream())
+            .distinct()
+            .toList();
     return job.sending(Variant.of(job.cause(), names));
   }
 
-  private CompletableFuture<Step> ask(Job job) { HttpHeaders headers = Forwarding.neutral(job.key(), job.sent().values());
+  private CompletableFuture<Step> ask(Job job) {
+    HttpHeaders headers = Forwarding.neutral(job.key(), job.sent().values());
     Page old = job.old();
     // After a purge the origin's validators prove nothing: a feed's ETag outlives a trashed story.
     Page toValidate =
@@ -199,10 +210,13 @@ final class FetchFlow {
       return Step.ending(new Fetched.Failed(reply, Reason.ORIGIN_ERROR));
     }
     if (verdict instanceof Storability.Refused refused) {
-      return Step.ending(new Fetched.Unstorable(reply, refused.reason())); }
+      return Step.ending(new Fetched.Unstorable(reply, refused.reason()));
+    }
     Variant keyed = job.sent().narrowedTo(rules.policy().variesBy(reply.fields()));
-    if (!((Storability.Storable) verdict).standardLifetime() && keyed.values().pairs().size() < job.sent().values().pairs().size()) {
-      // The origin saw a header that will not be in the key, and has not promised that it ignored it.
+    if (!((Storability.Storable) verdict).standardLifetime()
+        && keyed.values().pairs().size() < job.sent().values().pairs().size()) {
+      // The origin saw a header that will not be in the key, and has not promised that it ignored
+      // it.
       lifetimesAreForInlay = true;
       reply.body().cancel();
       return ask(job.sending(keyed));
@@ -258,7 +272,6 @@ final class FetchFlow {
     }
     if (result instanceof Fetched.Unstorable unstorable
         && unstorable.reason() != Reason.BROKEN
-        
         && !(unstorable.isDoubtful() && isFresh(old))) {
       tiers.remove(old);
     } else {

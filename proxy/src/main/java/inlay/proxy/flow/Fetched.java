@@ -15,8 +15,7 @@ public sealed interface Fetched {
     /** Whether the next reader may well get a page, as when a firewall turned this one away. */
     boolean isDoubtful() {
       int status = reply.status();
-      return reason == Reason.BROKEN
-          || (status / 100 == 4 && status != 404 && status != 410);
+      return reason == Reason.BROKEN || (status / 100 == 4 && status != 404 && status != 410);
     }
   }
 

@@ -11,9 +11,12 @@ sealed interface Found {
   record Cached(Page page, Outcome outcome, String forward) implements Found {}
 
   /** For this reader alone. {@code asSent} if the origin got the reader's own request. */
-record Relayed(OriginReply reply, Outcome outcome, Reason reason, boolean asSent) implements Found {
-  Relayed(OriginReply reply, Outcome outcome, Reason reason) { this(reply, outcome, reason, outcome == Outcome.BYPASS); }
-}
+  record Relayed(OriginReply reply, Outcome outcome, Reason reason, boolean asSent)
+      implements Found {
+    Relayed(OriginReply reply, Outcome outcome, Reason reason) {
+      this(reply, outcome, reason, outcome == Outcome.BYPASS);
+    }
+  }
 
   record Unavailable(Reason reason) implements Found {}
 }

@@ -1,7 +1,5 @@
 package inlay.proxy.flow;
 
-import inlay.proxy.policy.Outgoing;
-import inlay.proxy.policy.Storability;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -13,8 +11,10 @@ import inlay.proxy.http.Request;
 import inlay.proxy.origin.Origin;
 import inlay.proxy.origin.OriginReply;
 import inlay.proxy.policy.Freshness;
+import inlay.proxy.policy.Outgoing;
 import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.Reason;
+import inlay.proxy.policy.Storability;
 import inlay.proxy.policy.Variant;
 import inlay.proxy.store.Flights;
 import inlay.proxy.store.Flights.Seat;
@@ -62,7 +62,8 @@ final class Misses {
     if (remembered != null) {
       return passOn(request, key, remembered);
     }
-    if (old == null && request.headers().contains(HttpHeaderNames.RANGE)
+    if (old == null
+        && request.headers().contains(HttpHeaderNames.RANGE)
         && tiers.flights().isUnshareable(key.id())) {
       return passes.pass(request, Reason.RANGE);
     }
@@ -77,7 +78,13 @@ final class Misses {
   /** Fetches in the background, unless that is already under way. */
   CompletableFuture<?> refresh(Request cause, Page old) {
     Seat<Fetched> seat =
-        board(cause.sibling(cause.target(), cause.headers()), old.key(), old.copy().variant().names(), old, false, false);
+        board(
+            cause.sibling(cause.target(), cause.headers()),
+            old.key(),
+            old.copy().variant().names(),
+            old,
+            false,
+            false);
     return seat.leads()
         ? seat.flight().result().thenAccept(Fetched::discard)
         : seat.flight().result();
@@ -113,10 +120,15 @@ final class Misses {
   }
 
   private Seat<Fetched> board(
-      Request cause, PageKey key, List<String> variesBy, @Nullable Page old, boolean alone, boolean retry) {
+      Request cause,
+      PageKey key,
+      List<String> variesBy,
+      @Nullable Page old,
+      boolean alone,
+      boolean retry) {
     Flights<Fetched> flights = tiers.flights();
     Variant variant = Variant.of(cause, variesBy);
-String id = key.id() + variant.id();
+    String id = key.id() + variant.id();
     var provenance = new Page.Provenance(tiers.purges().now(), System.nanoTime(), rules.edition());
     Seat<Fetched> seat =
         alone
@@ -133,10 +145,12 @@ String id = key.id() + variant.id();
                       key.id(),
                       !(result instanceof Fetched.Stored stored
                           && stored.page().freshness().isReusable()));
-  if (result instanceof Fetched.Unstorable unstorable && isForOneReader(unstorable.reply().status(), unstorable.reason())) {
-    flights.setHitForPass(key.id(), unstorable.reason());
-  }
-} flights.land(id, seat.flight(), result);
+                  if (result instanceof Fetched.Unstorable unstorable
+                      && isForOneReader(unstorable.reply().status(), unstorable.reason())) {
+                    flights.setHitForPass(key.id(), unstorable.reason());
+                  }
+                }
+                flights.land(id, seat.flight(), result);
                 if (result instanceof Fetched.Stored stored
                     && !stored.shared()
                     && verdict(stored.page()) != Verdict.HARD) {
@@ -155,7 +169,8 @@ String id = key.id() + variant.id();
             == Freshness.Plan.SERVE) {
       return completedFuture(new Fetched.Stored(landed, true));
     }
-    return completedFuture(job).thenCompose(same -> fetches.run(job, !alone))
+    return completedFuture(job)
+        .thenCompose(same -> fetches.run(job, !alone))
         .exceptionally(failure -> new Fetched.Failed(null, Reason.ORIGIN_ERROR));
   }
 
@@ -168,8 +183,8 @@ String id = key.id() + variant.id();
   }
 
   private void landed(Wait wait, Seat<Fetched> seat, Fetched result, int round) {
-    boolean broken = result instanceof Fetched.Unstorable refused
-            && refused.reason() == Reason.BROKEN;
+    boolean broken =
+        result instanceof Fetched.Unstorable refused && refused.reason() == Reason.BROKEN;
     if (wait.answer().isDone()
         || (broken && serveStale(wait, Reason.ORIGIN_ERROR))
         || (result instanceof Fetched.Failed failed && serveStale(wait, failed.reason()))) {
@@ -177,7 +192,8 @@ String id = key.id() + variant.id();
         result.discard();
       }
     } else if (result instanceof Fetched.Stored stored
-        && stored.page().copy().variant().fits(wait.request()) && (seat.leads() || suits(wait, seat, stored.page()))) {
+        && stored.page().copy().variant().fits(wait.request())
+        && (seat.leads() || suits(wait, seat, stored.page()))) {
       String forward = wait.forward() + "; stored" + (seat.leads() ? "" : "; collapsed");
       wait.answer()
           .complete(
@@ -201,7 +217,10 @@ String id = key.id() + variant.id();
         passOn(wait.request(), wait.key(), remembered).thenAccept(wait.answer()::complete);
         return;
       }
-      List<String> variesBy = result instanceof Fetched.Stored stored ? stored.page().copy().variant().names() : tiers.memory().variesBy(wait.key());
+      List<String> variesBy =
+          result instanceof Fetched.Stored stored
+              ? stored.page().copy().variant().names()
+              : tiers.memory().variesBy(wait.key());
       round(wait, tiers.memory().get(wait.key(), wait.request()), variesBy, round + 1);
     }
   }
@@ -212,9 +231,7 @@ String id = key.id() + variant.id();
     boolean dropped =
         tiers.memory().droppedAfter(wait.key().url(), fetch.startedAt())
             && wait.request().receivedAt() - fetch.startedAt() > 0;
-    return page.freshness().isReusable()
-        && !purgedFirst
-        && !dropped;
+    return page.freshness().isReusable() && !purgedFirst && !dropped;
   }
 
   /** Gives the leader its unstorable reply, or sends its own request if that may get another. */
@@ -229,9 +246,18 @@ String id = key.id() + variant.id();
     boolean refusal = status / 100 == 4 && status != 404 && status != 410;
     // A one-time login link answers with a redirect and a cookie, and would fail a second time.
     boolean redirect = status / 100 == 3 && !reply.fields().has("Set-Cookie");
-    List<String> withheld = rules.policy().variesBy(reply.fields()).stream().filter(name -> !name.equals("user-agent") && !name.equals("accept")).toList();
+    List<String> withheld =
+        rules.policy().variesBy(reply.fields()).stream()
+            .filter(name -> !name.equals("user-agent") && !name.equals("accept"))
+            .toList();
     boolean negotiated = !Variant.of(request, withheld).values().isEmpty();
-    if (refusal || redirect || negotiated) {
+    // With no default lifetime the fetch had the reader's headers, and a loopback address adds
+    // nothing.
+    boolean nothingWithheld =
+        rules.policy().needsOriginsLifetime(wait.key(), now())
+            && request.sender().isLoopback()
+            && unstorable.reason() != Reason.SELF_REDIRECT;
+    if (!nothingWithheld && (refusal || redirect || negotiated)) {
       unstorable.discard();
       return passOn(request, wait.key(), unstorable.reason());
     }
@@ -239,23 +265,39 @@ String id = key.id() + variant.id();
   }
 
   private static boolean isForOneReader(int status, Reason reason) {
-    return status != 404 && status != 410 && reason != Reason.BROKEN && reason != Reason.TOO_LARGE && reason != Reason.CODING;
+    return status != 404
+        && status != 410
+        && reason != Reason.BROKEN
+        && reason != Reason.TOO_LARGE
+        && reason != Reason.CODING;
   }
 
-  /** Sends the reader's own request for a page that could not be stored, and learns from the reply. */
+  /**
+   * Sends the reader's own request for a page that could not be stored, and learns from the reply.
+   */
   private CompletableFuture<Found> passOn(Request request, PageKey key, Reason reason) {
-    return passes.pass(request, reason).thenApply(found -> {
-      if (!(found instanceof Found.Relayed relayed)) {
-        return found;
-      }
-      OriginReply reply = relayed.reply();
-      if (new Storability(rules.policy()).ofHead(key, reply.status(), reply.fields(), now(), now()) instanceof Storability.Refused refused) {
-        return new Found.Relayed(reply, Outcome.UNSTORED, refused.reason(), true);
-      }
-      tiers.flights().clearHitForPass(key.id());
-      var own = new OriginReply(reply.status(), Outgoing.asPrivate(reply.fields()), reply.body(), reply.length());
-      return new Found.Relayed(own, Outcome.UNSTORED, reason, true);
-    });
+    return passes
+        .pass(request, reason)
+        .thenApply(
+            found -> {
+              if (!(found instanceof Found.Relayed relayed)) {
+                return found;
+              }
+              OriginReply reply = relayed.reply();
+              if (new Storability(rules.policy())
+                      .ofHead(key, reply.status(), reply.fields(), now(), now())
+                  instanceof Storability.Refused refused) {
+                return new Found.Relayed(reply, Outcome.UNSTORED, refused.reason(), true);
+              }
+              tiers.flights().clearHitForPass(key.id());
+              var own =
+                  new OriginReply(
+                      reply.status(),
+                      Outgoing.asPrivate(reply.fields()),
+                      reply.body(),
+                      reply.length());
+              return new Found.Relayed(own, Outcome.UNSTORED, reason, true);
+            });
   }
 
   private boolean serveStale(Wait wait, Reason reason) {

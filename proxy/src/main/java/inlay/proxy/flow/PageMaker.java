@@ -1,6 +1,5 @@
 package inlay.proxy.flow;
 
-import inlay.proxy.policy.Variant;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.fragment.Block;
@@ -17,6 +16,7 @@ import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.Outgoing;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.Storability;
+import inlay.proxy.policy.Variant;
 import inlay.proxy.store.Page;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;

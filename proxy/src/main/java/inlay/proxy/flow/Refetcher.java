@@ -1,11 +1,9 @@
 package inlay.proxy.flow;
 
-import inlay.proxy.http.Fields;
-import inlay.proxy.policy.Forwarding;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import inlay.blocks.store.Purges.Verdict;
+import inlay.proxy.http.Fields;
 import inlay.proxy.http.Request;
+import inlay.proxy.policy.Forwarding;
 import inlay.proxy.policy.PageKey;
 import inlay.proxy.store.Page;
 import io.netty.channel.EventLoop;
@@ -70,6 +68,10 @@ final class Refetcher {
     HttpHeaders headers = Forwarding.neutral(key, Fields.NONE);
     page.copy().variant().names().forEach(headers::remove);
     page.copy().variant().values().forEach(headers::set);
-    misses.refresh(Request.internal(loop, key.scheme(), key.url().host(), key.url().target(), headers), page).whenCompleteAsync((done, failure) -> next(loop), loop);
+    misses
+        .refresh(
+            Request.internal(loop, key.scheme(), key.url().host(), key.url().target(), headers),
+            page)
+        .whenCompleteAsync((done, failure) -> next(loop), loop);
   }
 }

@@ -1,7 +1,9 @@
 package inlay.proxy.flow;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import inlay.blocks.assemble.Assembly;
 import inlay.blocks.assemble.Body;
 import inlay.blocks.assemble.Coding;
 import inlay.blocks.page.Scanner;
@@ -16,8 +18,10 @@ import inlay.proxy.policy.Codings;
 import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.Outgoing;
 import inlay.proxy.policy.Reason;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +31,11 @@ import org.jspecify.annotations.Nullable;
 final class Relay {
   /** A body this short is looked at on the event loop, which costs less than leaving it. */
   private static final int SHORT_BODY = 128 << 10;
+
+  /** A page that is not whole after this long streams, with its blocks filled on the way. */
+  private static final long WAIT_FOR_WHOLE_MILLIS = 50;
+
+  private static final int MAX_DECODED_CHUNK = 64 << 20;
 
   /** A reply's fields with either content that is ready or a template to fill. */
   record Opened(Fields fields, Content content, @Nullable Template template) {}
@@ -39,7 +48,10 @@ final class Relay {
     this.tiers = tiers;
   }
 
-  CompletableFuture<Opened> open(Request request, Found.Relayed relayed) {
+  CompletableFuture<Opened> open(
+      Request request,
+      Found.Relayed relayed,
+      Function<Template, CompletableFuture<Assembly>> fill) {
     OriginReply reply = relayed.reply();
     Fields fields = reply.fields();
     boolean html =
@@ -56,7 +68,47 @@ final class Relay {
     if (!whole || request.isHead() || (!mayChange && Codings.suit(request, fields))) {
       return completedFuture(streamed(reply, request.isHead() && mayChange ? -1 : reply.length()));
     }
-    return read(request, reply, mayChange);
+    if (!StreamDecoder.canDecode(fields)) {
+      return read(request, reply, mayChange);
+    }
+    var timer =
+        request.loop().schedule(reply.body()::stopCollecting, WAIT_FOR_WHOLE_MILLIS, MILLISECONDS);
+    var head =
+        new Scanner.Head(
+            fields.text("Content-Type"),
+            html,
+            Outgoing.asksForEsi(fields),
+            request.scheme() + "://" + request.host());
+    return read(request, reply, mayChange)
+        .whenComplete((opened, failure) -> timer.cancel(false))
+        .thenApply(
+            opened ->
+                opened.content() instanceof Content.Streamed
+                    ? assembling(request, reply, head, fill)
+                    : opened);
+  }
+
+  private Opened assembling(
+      Request request,
+      OriginReply reply,
+      Scanner.Head head,
+      Function<Template, CompletableFuture<Assembly>> fill) {
+    var assembler =
+        new StreamingAssembler(
+            request,
+            reply.body(),
+            new StreamDecoder(reply.fields(), MAX_DECODED_CHUNK),
+            rules.scanner().start(head, rules.maxSize()),
+            fill,
+            tiers.workers());
+    Fields fields = Outgoing.decoded(reply.fields());
+    fields = head.html() || head.esi() ? Outgoing.assembled(fields) : fields;
+    // The header leaves before it is known whether an include is the reader's own.
+    fields = head.esi() ? fields.with("Cache-Control", "private, no-store") : fields;
+    return new Opened(
+        Outgoing.coded(Outgoing.varying(fields, List.of("Accept-Encoding")), assembler.coding()),
+        new Content.Streamed(assembler.start(), -1),
+        null);
   }
 
   private static boolean isAdmin(Request request, Found.Relayed relayed) {
@@ -112,6 +164,6 @@ final class Relay {
   }
 
   private static Opened ready(Fields fields, byte[] body) {
-    return new Opened(fields, Content.Whole.of(Body.of(Coding.IDENTITY, body)), null);
+    return new Opened(fields, new Content.Whole(Body.of(Coding.IDENTITY, body)), null);
   }
 }

@@ -55,42 +55,35 @@ final class Replies {
     Body body =
         range == null
             ? hotCopies.choose(assembly, page.heat(), Codings.accepted(request), filling.now())
-            : assembly.plain();
+            : assembly.plain(range.first(), range.length());
     stragglers.watch(request, page, body);
     return range == null
         ? new Reply(
-            status, fields, own.in(body.coding()), Content.Whole.of(body), found.outcome(), "")
-        : partial(range, body, fields, own.in(Coding.IDENTITY), found.outcome());
+            status, fields, own.in(body.coding()), new Content.Whole(body), found.outcome(), "")
+        : partial(range, body, assembly.length(), fields, own.in(Coding.IDENTITY), found.outcome());
   }
 
   private static Reply partial(
-      Conditions.Range range, Body plain, Fields fields, Fields own, Outcome outcome) {
+      Conditions.Range range, Body plain, long size, Fields fields, Fields own, Outcome outcome) {
     if (range.length() == 0) {
-      Fields none =
-          Fields.of("Content-Range", "bytes */" + plain.length(), "Cache-Control", "no-store");
+      Fields none = Fields.of("Content-Range", "bytes */" + size, "Cache-Control", "no-store");
       return new Reply(416, none, own, Content.Whole.NONE, outcome, "");
     }
     String part =
-        "bytes "
-            + range.first()
-            + "-"
-            + (range.first() + range.length() - 1)
-            + "/"
-            + plain.length();
+        "bytes " + range.first() + "-" + (range.first() + range.length() - 1) + "/" + size;
     return new Reply(
-        206,
-        fields,
-        own.plus("Content-Range", part),
-        new Content.Whole(plain, range.first(), range.length()),
-        outcome,
-        "");
+        206, fields, own.plus("Content-Range", part), new Content.Whole(plain), outcome, "");
   }
 
   /** A reply for one reader, whose body is the origin's. */
   Reply relayed(Request request, Found.Relayed found, Fields opened, Content content) {
     Fields fields = Outgoing.relayed(opened, found.reason());
     int status = found.reply().status();
-    boolean neutral = !found.asSent(); String forward = found.outcome() != Outcome.BYPASS ? "inlay; fwd=uri-miss; detail=" : "inlay; fwd=bypass; detail=";
+    boolean neutral = !found.asSent();
+    String forward =
+        found.outcome() != Outcome.BYPASS
+            ? "inlay; fwd=uri-miss; detail="
+            : "inlay; fwd=bypass; detail=";
     Fields own = Fields.of(Reply.CACHE_STATUS, forward + found.reason().label());
     // The origin saw neither this reader's validators nor their tracking parameters.
     if (neutral && status == 200 && Conditions.isNotModified(request, fields.get("ETag"), fields)) {
@@ -120,7 +113,7 @@ final class Replies {
     if (filling.isUnshareable()) {
       fields = fields.with("Cache-Control", "private, no-store");
     }
-    return relayed(request, found, Outgoing.coded(fields, body.coding()), Content.Whole.of(body));
+    return relayed(request, found, Outgoing.coded(fields, body.coding()), new Content.Whole(body));
   }
 
   static Reply unavailable(Reason reason) {

@@ -53,20 +53,21 @@ public final class RequestFlow implements Handler {
           .thenApply(assembly -> replies.cached(cached, assembly, filling));
     }
     if (found instanceof Found.Relayed relayed) {
+      var filling = new Filling(request, relayed.reason() == Reason.PREVIEW, now);
       return relay
-          .open(request, relayed)
-          .thenCompose(opened -> answer(request, relayed, opened))
+          .open(request, relayed, part -> filler.fill(part, filling))
+          .thenCompose(opened -> answer(request, relayed, opened, filling))
           .exceptionally(cut -> Replies.unavailable(OriginFailure.of(cut).reason()));
     }
     return completedFuture(Replies.unavailable(((Found.Unavailable) found).reason()));
   }
 
   private CompletableFuture<Reply> answer(
-      Request request, Found.Relayed relayed, Relay.Opened opened) {
+      Request request, Found.Relayed relayed, Relay.Opened opened, Filling filling) {
     if (opened.template() == null) {
       return completedFuture(replies.relayed(request, relayed, opened.fields(), opened.content()));
     }
-    var filling = new Filling(request, relayed.reason() == Reason.PREVIEW, clock.millis());
+
     return filler
         .fill(opened.template(), filling)
         .thenApply(assembly -> replies.relayed(relayed, opened.fields(), assembly, filling));

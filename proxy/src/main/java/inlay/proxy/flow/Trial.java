@@ -1,6 +1,5 @@
 package inlay.proxy.flow;
 
-import inlay.proxy.policy.Variant;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.proxy.http.Fields;
@@ -11,6 +10,7 @@ import inlay.proxy.policy.Forwarding;
 import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.Storability;
+import inlay.proxy.policy.Variant;
 import inlay.proxy.store.Page;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -35,14 +35,17 @@ public final class Trial {
 
   /** Fails if the origin gives no whole answer. */
   public CompletableFuture<Result> run(Request cause, PageKey key) {
-    Request neutral = cause.forwarded("GET", key.url().target(), Forwarding.neutral(key, Fields.NONE));
+    Request neutral =
+        cause.forwarded("GET", key.url().target(), Forwarding.neutral(key, Fields.NONE));
     return origin
         .fetches()
         .run(
             cause.loop(),
             () -> {
               long sentAt = tiers.clock().millis();
-              return origin.sendNeutral(neutral).thenCompose(reply -> judge(cause, key, reply, sentAt));
+              return origin
+                  .sendNeutral(neutral)
+                  .thenCompose(reply -> judge(cause, key, reply, sentAt));
             });
   }
 
@@ -69,7 +72,8 @@ public final class Trial {
   }
 
   private Result make(Request cause, OriginReply reply, Storability.Storable head, byte[] body) {
-    PageMaker.Made made = new PageMaker(rules, storability).make(cause, Variant.ONLY, reply.status(), head, body);
+    PageMaker.Made made =
+        new PageMaker(rules, storability).make(cause, Variant.ONLY, reply.status(), head, body);
     return new Result(reply.status(), reply.fields(), made.copy(), made.refusal());
   }
 

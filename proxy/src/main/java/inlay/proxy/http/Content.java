@@ -7,12 +7,13 @@ public sealed interface Content {
   /** In bytes, or -1 if that is not known beforehand. */
   long length();
 
-  /** Bytes in memory: {@code length} of the body's, starting {@code skip} in. */
-  record Whole(Body body, long skip, long length) implements Content {
-    public static final Whole NONE = of(Body.EMPTY);
+  /** Bytes in memory. */
+  record Whole(Body body) implements Content {
+    public static final Whole NONE = new Whole(Body.EMPTY);
 
-    public static Whole of(Body body) {
-      return new Whole(body, 0, body.length());
+    @Override
+    public long length() {
+      return body.length();
     }
   }
 

@@ -191,7 +191,6 @@ public final class Fields {
     return new String(wire(), ISO_8859_1);
   }
 
-
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Fields fields && Arrays.equals(pairs, fields.pairs);
@@ -201,7 +200,6 @@ public final class Fields {
   public int hashCode() {
     return Arrays.hashCode(pairs);
   }
-
 
   public boolean isEmpty() {
     return pairs.length == 0;

@@ -171,6 +171,13 @@ public final class Pipe {
     return collector.whole;
   }
 
+  /** Ends a {@link #collect} that is under way as if it had run out of room. */
+  public void stopCollecting() {
+    if (sink instanceof Collector collector && !closed) {
+      collector.giveBack();
+    }
+  }
+
   private void drain() {
     if (draining) {
       return;
@@ -227,14 +234,18 @@ public final class Pipe {
       parts.add(ByteBufUtil.getBytes(piece));
       piece.release();
       if (!fits) {
-        sink = null;
-        pause();
-        for (int i = parts.size() - 1; i >= 0; i--) {
-          queue.addFirst(Unpooled.wrappedBuffer(parts.get(i)));
-          queued += parts.get(i).length + PIECE_OVERHEAD;
-        }
-        whole.complete(Optional.empty());
+        giveBack();
       }
+    }
+
+    void giveBack() {
+      sink = null;
+      pause();
+      for (int i = parts.size() - 1; i >= 0; i--) {
+        queue.addFirst(Unpooled.wrappedBuffer(parts.get(i)));
+        queued += parts.get(i).length + PIECE_OVERHEAD;
+      }
+      whole.complete(Optional.empty());
     }
 
     @Override

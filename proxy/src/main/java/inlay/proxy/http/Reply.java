@@ -64,7 +64,7 @@ public record Reply(
         status,
         fields,
         Fields.NONE,
-        Content.Whole.of(Body.of(Coding.IDENTITY, body)),
+        new Content.Whole(Body.of(Coding.IDENTITY, body)),
         outcome,
         reason);
   }

@@ -6,4 +6,8 @@ package inlay.proxy.http;
  * @param address the reader's IP address, as far as Inlay believes it
  * @param viaTrustedProxy whether the connection came from one of {@code trusted-proxies}
  */
-public record Sender(String address, String scheme, boolean viaTrustedProxy) {}
+public record Sender(String address, String scheme, boolean viaTrustedProxy) {
+  public boolean isLoopback() {
+    return address.startsWith("127.") || address.equals("::1");
+  }
+}

@@ -59,7 +59,8 @@ public record Url(String host, String target) {
   }
 
   /**
-   * Percent-encodes all but visible ASCII, in upper case as browsers do, given the charset that turns the text into its bytes.
+   * Percent-encodes all but visible ASCII, in upper case as browsers do, given the charset that
+   * turns the text into its bytes.
    */
   public static String toAscii(String target, Charset charset) {
     int clean = 0;

@@ -1,12 +1,12 @@
 package inlay.proxy.origin;
 
-import inlay.proxy.http.Sender;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import inlay.proxy.http.Request;
+import inlay.proxy.http.Sender;
 import inlay.proxy.http.Transport;
 import inlay.proxy.origin.OriginFailure.Kind;
 import io.netty.channel.EventLoop;
@@ -91,7 +91,7 @@ public final class Origin implements AutoCloseable {
   }
 
   private CompletableFuture<OriginReply> exchange(Request request) {
-long start = System.nanoTime();
+    long start = System.nanoTime();
     int first = turn.getAndIncrement();
     List<Backend> order = new ArrayList<>(backends);
     Collections.rotate(order, first % order.size());
@@ -206,7 +206,8 @@ long start = System.nanoTime();
     }
     var headers = new DefaultHttpHeaders().set("User-Agent", "Inlay health check");
     Request request = Request.internal(loop, backend.url().getScheme(), host, path, headers);
-backend.send(signOwn(request, request.sender()), false)
+    backend
+        .send(signOwn(request, request.sender()), false)
         .thenApply(
             reply -> {
               reply.body().cancel();

@@ -1,8 +1,8 @@
 package inlay.proxy.origin;
 
-import inlay.proxy.http.Fields;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
+import inlay.proxy.http.Fields;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,12 +13,14 @@ import java.util.Optional;
  * Where the origin is, and how much may be asked of it.
  *
  * @param urls servers that all serve the same site
-  * @param headers for every request that Inlay makes itself, such as a secret that the origin expects
+ * @param headers for every request that Inlay makes itself, such as a secret that the origin
+ *     expects
  * @param healthPath what to ask each server for; with none, only failed connections count
  */
 public record OriginSettings(
     List<URI> urls,
-    Optional<Path> ca, Fields headers,
+    Optional<Path> ca,
+    Fields headers,
     Duration connectTimeout,
     Duration timeout,
     Duration patience,
@@ -38,7 +40,9 @@ public record OriginSettings(
     Section upstream =
         root.section("upstream")
             .only(
-                "ca", "headers", "connect-timeout",
+                "ca",
+                "headers",
+                "connect-timeout",
                 "timeout",
                 "patience",
                 "fetches",
@@ -49,7 +53,8 @@ public record OriginSettings(
                 "health-every");
     return new OriginSettings(
         urls,
-        upstream.readableFile("ca"), headers(upstream.section("headers")),
+        upstream.readableFile("ca"),
+        headers(upstream.section("headers")),
         upstream.duration("connect-timeout", "5s", "100ms", "1m"),
         upstream.duration("timeout", "60s", "100ms", "1h"),
         upstream.duration("patience", "3s", "10ms", "1h"),
@@ -66,10 +71,19 @@ public record OriginSettings(
   private static Fields headers(Section given) {
     Fields headers = Fields.NONE;
     for (String name : given.keys()) {
-      if (!name.matches("[a-z0-9-]+") || name.matches("host|connection|upgrade|transfer-encoding|content-length")) {
-        throw given.problem(name, "expected the name of a header that Inlay does not write itself, such as X-Origin-Secret");
+      if (!name.matches("[a-z0-9-]+")
+          || name.matches("host|connection|upgrade|transfer-encoding|content-length")) {
+        throw given.problem(
+            name,
+            "expected the name of a header that Inlay does not write itself, such as X-Origin-Secret");
       }
-      headers = headers.plus(name, given.required(name, Units.matching("[ -~]{1,8192}", "up to 8,192 visible ASCII characters"), "${ORIGIN_SECRET}"));
+      headers =
+          headers.plus(
+              name,
+              given.required(
+                  name,
+                  Units.matching("[ -~]{1,8192}", "up to 8,192 visible ASCII characters"),
+                  "${ORIGIN_SECRET}"));
     }
     return headers;
   }

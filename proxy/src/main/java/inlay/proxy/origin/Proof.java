@@ -1,9 +1,9 @@
 package inlay.proxy.origin;
 
-import io.netty.util.NetUtil;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import inlay.proxy.http.Sender;
+import io.netty.util.NetUtil;
 import java.security.GeneralSecurityException;
 import java.util.HexFormat;
 import javax.crypto.Mac;
@@ -32,12 +32,17 @@ final class Proof {
 
   /**
    * The sender with an address from 198.18.0.0/15, which is reserved for tests but passes PHP's
-   * filter for public ones. One reader, or one IPv6 /64, has the same stand-in on every node, so the
-   * origin's rate limits still work. Without the token it tells nothing of the real address.
+   * filter for public ones. One reader, or one IPv6 /64, has the same stand-in on every node, so
+   * the origin's rate limits still work. Without the token it tells nothing of the real address.
    */
   Sender standIn(Sender sender) {
     byte[] real = NetUtil.createByteArrayFromIpAddressString(sender.address());
-    byte[] hash = hmac("stand-in:" + (real == null ? "" : HexFormat.of().formatHex(real, 0, Math.min(real.length, 8))));
+    byte[] hash =
+        hmac(
+            "stand-in:"
+                + (real == null
+                    ? ""
+                    : HexFormat.of().formatHex(real, 0, Math.min(real.length, 8))));
     byte[] address = {(byte) 198, (byte) (18 + (hash[0] & 1)), hash[1], hash[2]};
     return new Sender(NetUtil.bytesToIpAddress(address), sender.scheme(), false);
   }

@@ -1,6 +1,5 @@
 package inlay.proxy.policy;
 
-import java.util.regex.Pattern;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -8,6 +7,7 @@ import io.netty.util.AsciiString;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what, apart from cookies, keeps a request away from the cache. */
@@ -35,7 +35,8 @@ final class Bypasses {
   private static final Set<String> SHOP_ROOTS = Set.of("cart", "basket", "checkout", "my-account");
 
   /** A language, such as {@code en} or {@code pt-br}, or the shop's own directory. */
-  private static final Pattern SHOP_PREFIX = Pattern.compile("(/+([a-z]{2}([-_][a-z]{2,4})?|shop|store|index\\.php)){0,3}/+");
+  private static final Pattern SHOP_PREFIX =
+      Pattern.compile("(/+([a-z]{2}([-_][a-z]{2,4})?|shop|store|index\\.php)){0,3}/+");
 
   private final Names previews = Names.shipped("preview-parameters", List.of());
   private final Names shop =
@@ -65,7 +66,7 @@ final class Bypasses {
     }
     String path = Targets.routed(url.path());
     PathRule rule = settings.ruleForRouted(path, now);
-Decision.Bypass byPath = byPath(path, rule);
+    Decision.Bypass byPath = byPath(path, rule);
     if (byPath != null && byPath.reason() == Reason.ADMIN && request.isRead()) {
       return byPath;
     }
@@ -129,6 +130,8 @@ Decision.Bypass byPath = byPath(path, rule);
     if (start == 1 && ADMIN_ROOTS.contains(segment)) {
       return Reason.ADMIN;
     }
-    return SHOP_ROOTS.contains(segment) && SHOP_PREFIX.matcher(path).region(0, start).matches() ? Reason.SHOP : null;
+    return SHOP_ROOTS.contains(segment) && SHOP_PREFIX.matcher(path).region(0, start).matches()
+        ? Reason.SHOP
+        : null;
   }
 }

@@ -1,11 +1,12 @@
 package inlay.proxy.policy;
 
-import io.netty.util.AsciiString;
 import inlay.proxy.http.Fields;
+import inlay.proxy.http.Request;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.util.AsciiString;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import inlay.proxy.http.Request;
+
 /**
  * A class of User-Agent. Phones are what {@code wp_is_mobile} takes them to be. Current WordPress
  * believes the client hint and older releases the User-Agent, so a request in which they disagree
@@ -24,7 +25,14 @@ public enum Device {
   private static final List<String> PHONE_WORDS =
       List.of("Mobile", "Android", "Silk/", "Kindle", "BlackBerry", "Opera Mini", "Opera Mobi");
   private static final List<String> SEARCH_ENGINE_WORDS =
-      List.of("Googlebot", "Google-InspectionTool", "bingbot", "Applebot", "DuckDuckBot", "YandexBot", "Baiduspider");
+      List.of(
+          "Googlebot",
+          "Google-InspectionTool",
+          "bingbot",
+          "Applebot",
+          "DuckDuckBot",
+          "YandexBot",
+          "Baiduspider");
 
   /** These name no browser, so that the origin sends what works in all of them. */
   private static final class Agents {

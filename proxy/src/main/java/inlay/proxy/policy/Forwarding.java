@@ -1,14 +1,10 @@
 package inlay.proxy.policy;
 
 import inlay.proxy.http.Fields;
-import static java.util.Objects.requireNonNull;
-
-import inlay.blocks.assemble.Coding;
 import inlay.proxy.http.Request;
 import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
-import io.netty.util.AsciiString;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -82,8 +78,22 @@ public final class Forwarding {
 
   /** Where CDNs say who and where a reader is. Only Vary or {@code pages.key-headers} sends one. */
   private static final Names FROM_CDNS =
-      new Names(List.of("cf-*", "cloudfront-*", "fastly-*", "akamai-*", "x-akamai-*", "x-azure-*", "x-amzn-*",
-          "x-appengine-*", "x-vercel-*", "x-envoy-*", "cdn-*", "geoip-*", "x-geo*", "x-country*"));
+      new Names(
+          List.of(
+              "cf-*",
+              "cloudfront-*",
+              "fastly-*",
+              "akamai-*",
+              "x-akamai-*",
+              "x-azure-*",
+              "x-amzn-*",
+              "x-appengine-*",
+              "x-vercel-*",
+              "x-envoy-*",
+              "cdn-*",
+              "geoip-*",
+              "x-geo*",
+              "x-country*"));
 
   /** A fetch has a fixed value for these, unless Vary names them. */
   private static final Names CLASSIFIED = new Names(List.of("user-agent", "accept", "sec-ch-*"));
@@ -116,7 +126,8 @@ public final class Forwarding {
 
   /** For a request for a page that no reader made. */
   public static HttpHeaders anonymous(Device device) {
-    HttpHeaders headers = unchecked().set("Accept", "text/html,*/*;q=0.8").set("Accept-Encoding", "gzip");
+    HttpHeaders headers =
+        unchecked().set("Accept", "text/html,*/*;q=0.8").set("Accept-Encoding", "gzip");
     device.headers().forEach(headers::set);
     return headers;
   }
@@ -144,16 +155,21 @@ public final class Forwarding {
   }
 
   /** PHP reads an underscore or a dot in a name as a hyphen, so those could pass for any header. */
-static boolean mayBeKeyed(String name) { return name.indexOf('_') < 0 && name.indexOf('.') < 0
+  static boolean mayBeKeyed(String name) {
+    return name.indexOf('_') < 0
+        && name.indexOf('.') < 0
         && !OURS.contains(name)
         && !CLAIMS.contains(name)
         && !PERSONAL.contains(name);
   }
 
   /** The server has checked every line already. */
-private static HttpHeaders unchecked() { return DefaultHttpHeadersFactory.headersFactory().withValidation(false).newHeaders(); }
+  private static HttpHeaders unchecked() {
+    return DefaultHttpHeadersFactory.headersFactory().withValidation(false).newHeaders();
+  }
 
-private static HttpHeaders copy(Request request, Predicate<String> wanted) { HttpHeaders headers = unchecked();
+  private static HttpHeaders copy(Request request, Predicate<String> wanted) {
+    HttpHeaders headers = unchecked();
     for (var lines = request.headers().iteratorCharSequence(); lines.hasNext(); ) {
       Map.Entry<CharSequence, CharSequence> line = lines.next();
       String name = line.getKey().toString().toLowerCase(Locale.ROOT);

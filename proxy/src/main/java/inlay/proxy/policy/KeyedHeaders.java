@@ -1,11 +1,12 @@
 package inlay.proxy.policy;
 
-import io.netty.util.AsciiString;
 import inlay.proxy.http.Fields;
+import inlay.proxy.http.Request;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.util.AsciiString;
 import java.util.List;
 import java.util.Locale;
-import inlay.proxy.http.Request;
+
 /**
  * Picks the request headers that go into a key because origins answer by them and often send no
  * Vary. Most requests have none of them, and then this allocates nothing.
@@ -14,26 +15,53 @@ final class KeyedHeaders {
   /** How htmx, Turbo, pjax, Unpoly, Inertia, Next.js and others ask for part of a page. */
   private static final List<AsciiString> PARTIAL =
       cached(
-          List.of("HX-Request", "Turbo-Frame", "X-PJAX", "X-Up-Version", "X-Inertia", "RSC", "X-Nextjs-Data",
-              "X-Alpine-Request", "X-Livewire-Navigate", "X-Barba", "Datastar-Request"));
+          List.of(
+              "HX-Request",
+              "Turbo-Frame",
+              "X-PJAX",
+              "X-Up-Version",
+              "X-Inertia",
+              "RSC",
+              "X-Nextjs-Data",
+              "X-Alpine-Request",
+              "X-Livewire-Navigate",
+              "X-Barba",
+              "Datastar-Request"));
 
   /** Which part is wanted. These count only beside one of {@link #PARTIAL}. */
   private static final List<AsciiString> PARTIAL_DETAILS =
       cached(
-          List.of("HX-Boosted", "HX-Target", "HX-Trigger", "HX-Trigger-Name", "HX-History-Restore-Request",
-              "X-PJAX-Container", "X-Up-Target", "X-Up-Mode", "X-Inertia-Version", "X-Inertia-Partial-Component",
-              "X-Inertia-Partial-Data", "X-Inertia-Partial-Except", "Next-Router-State-Tree", "Next-Router-Prefetch",
-              "Next-Router-Segment-Prefetch", "Next-Url", "X-Alpine-Target"));
+          List.of(
+              "HX-Boosted",
+              "HX-Target",
+              "HX-Trigger",
+              "HX-Trigger-Name",
+              "HX-History-Restore-Request",
+              "X-PJAX-Container",
+              "X-Up-Target",
+              "X-Up-Mode",
+              "X-Inertia-Version",
+              "X-Inertia-Partial-Component",
+              "X-Inertia-Partial-Data",
+              "X-Inertia-Partial-Except",
+              "Next-Router-State-Tree",
+              "Next-Router-Prefetch",
+              "Next-Router-Segment-Prefetch",
+              "Next-Url",
+              "X-Alpine-Target"));
 
   private static final AsciiString REQUESTED_WITH = AsciiString.cached("X-Requested-With");
 
   /** What a CMS sends in place of a page to a client that lists it in Accept. */
-  private static final List<String> PAGE_FORMATS = List.of("json", "markdown", "turbo-stream", "x-component");
+  private static final List<String> PAGE_FORMATS =
+      List.of("json", "markdown", "turbo-stream", "x-component");
 
-  private static final List<String> IMAGE_FORMATS = List.of("image/avif", "image/jxl", "image/webp");
+  private static final List<String> IMAGE_FORMATS =
+      List.of("image/avif", "image/jxl", "image/webp");
 
   /** Browsers write these themselves, so they need no trusted proxy to vouch for them. */
-  private static final Names FROM_BROWSERS = new Names(List.of("accept-language", "dnt", "save-data", "sec-*"));
+  private static final Names FROM_BROWSERS =
+      new Names(List.of("accept-language", "dnt", "save-data", "sec-*"));
 
   private final List<AsciiString> fromAnyone;
   private final List<AsciiString> fromProxies;
@@ -56,7 +84,9 @@ final class KeyedHeaders {
     if (script == null || script.indexOf('.') >= 0) {
       return headers;
     }
-    return headers.plus(REQUESTED_WITH.toString(), script.equalsIgnoreCase("XMLHttpRequest") ? "XMLHttpRequest" : script);
+    return headers.plus(
+        REQUESTED_WITH.toString(),
+        script.equalsIgnoreCase("XMLHttpRequest") ? "XMLHttpRequest" : script);
   }
 
   Fields ofStaticFile(Request request, String accept) {

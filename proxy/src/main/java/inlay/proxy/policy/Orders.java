@@ -1,11 +1,11 @@
 package inlay.proxy.policy;
 
-import java.util.regex.Pattern;
 import inlay.proxy.http.Dates;
 import inlay.proxy.http.Fields;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,10 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param audience whom the field that counts was written for
  */
 record Orders(
-    Directives directives,
-    @Nullable Reason refusal,
-    OptionalLong lifetime,
-    Audience audience) {
+    Directives directives, @Nullable Reason refusal, OptionalLong lifetime, Audience audience) {
 
   enum Audience {
     /** Inlay-Cache-Control. */
@@ -32,31 +29,31 @@ record Orders(
   }
 
   /** Fields for one make of cache, in which any of these words keeps a reply out of it. */
-  private static final List<String> VENDOR_FIELDS = List.of("X-LiteSpeed-Cache-Control", "Edge-Control");
+  private static final List<String> VENDOR_FIELDS =
+      List.of("X-LiteSpeed-Cache-Control", "Edge-Control");
 
-  private static final Pattern VENDOR_REFUSAL = Pattern.compile("(?i)(?<![!\\w-])(no-cache|no-store|private|bypass-cache)");
+  private static final Pattern VENDOR_REFUSAL =
+      Pattern.compile("(?i)(?<![!\\w-])(no-cache|no-store|private|bypass-cache)");
 
   static Orders read(int status, Fields reply, long now) {
     if (!reply.has("Inlay-Cache-Control")) {
       return forAnyCache(status, reply, now);
     }
-    Orders ours = targeted(Directives.parse(reply.text("Inlay-Cache-Control")), null, Audience.INLAY);
+    Orders ours =
+        targeted(Directives.parse(reply.text("Inlay-Cache-Control")), null, Audience.INLAY);
     if (ours.refusal != null || ours.lifetime.isPresent() || ours.directives.has("public")) {
       return ours;
     }
     // A field that only sets limits is no leave to store what another field forbids.
     Orders others = forAnyCache(status, reply, now);
     return new Orders(
-        ours.directives.over(others.directives),
-        others.refusal,
-        others.lifetime,
-        others.audience);
+        ours.directives.over(others.directives), others.refusal, others.lifetime, others.audience);
   }
 
   private static Orders forAnyCache(int status, Fields reply, long now) {
     Directives standard = Directives.parse(reply.text("Cache-Control"));
     Reason ifVendorRefuses = vendorLimit(reply, now) == 0 ? Reason.NO_STORE : null;
-Reason ifPrivate = standard.forbids("private") ? Reason.PRIVATE : ifVendorRefuses;
+    Reason ifPrivate = standard.forbids("private") ? Reason.PRIVATE : ifVendorRefuses;
     Optional<Directives> cdn = Directives.targeted(reply.text("CDN-Cache-Control"));
     if (cdn.isPresent()) {
       return targeted(cdn.get(), ifPrivate, Audience.SHARED_CACHES);
@@ -81,7 +78,8 @@ Reason ifPrivate = standard.forbids("private") ? Reason.PRIVATE : ifVendorRefuse
         && reply.tokens("Pragma").contains("no-cache")) {
       lifetime = OptionalLong.of(0);
     }
-    return new Orders(standard, refusal, lifetime, Audience.ALL_CACHES); }
+    return new Orders(standard, refusal, lifetime, Audience.ALL_CACHES);
+  }
 
   /**
    * The milliseconds that the origin allows nginx, LiteSpeed or Akamai. This can shorten a lifetime
@@ -91,7 +89,12 @@ Reason ifPrivate = standard.forbids("private") ? Reason.PRIVATE : ifVendorRefuse
     long limit = Long.MAX_VALUE;
     for (String name : VENDOR_FIELDS) {
       String field = reply.text(name);
-      limit = Math.min(limit, VENDOR_REFUSAL.matcher(field).find() ? 0 : Directives.parse(field).mistypedLifetime());
+      limit =
+          Math.min(
+              limit,
+              VENDOR_REFUSAL.matcher(field).find()
+                  ? 0
+                  : Directives.parse(field).mistypedLifetime());
     }
     for (String nginx : reply.all("X-Accel-Expires")) {
       boolean absolute = nginx.startsWith("@");
@@ -108,17 +111,24 @@ Reason ifPrivate = standard.forbids("private") ? Reason.PRIVATE : ifVendorRefuse
     return lifetime.orElse(0) > 0 || audience == Audience.INLAY;
   }
 
-  /** Whether {@code max-age=0} or a past Expires is all that is said, as servers do for browsers. */
+  /**
+   * Whether {@code max-age=0} or a past Expires is all that is said, as servers do for browsers.
+   */
   boolean onlyExpiresAtOnce() {
-    return audience == Audience.ALL_CACHES && lifetime.orElse(1) == 0 && !directives.has("s-maxage") && !isNoCache(directives);
+    return audience == Audience.ALL_CACHES
+        && lifetime.orElse(1) == 0
+        && !directives.has("s-maxage")
+        && !isNoCache(directives);
   }
 
-  private static Orders targeted(Directives directives, @Nullable Reason otherwise, Audience audience) {
+  private static Orders targeted(
+      Directives directives, @Nullable Reason otherwise, Audience audience) {
     Reason refusal = directives.forbids("no-store") ? Reason.NO_STORE : otherwise;
     return new Orders(
         directives,
         directives.forbids("private") ? Reason.PRIVATE : refusal,
-        lifetime(directives), audience);
+        lifetime(directives),
+        audience);
   }
 
   private static OptionalLong lifetime(Directives directives) {

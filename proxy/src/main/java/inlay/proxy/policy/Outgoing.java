@@ -90,33 +90,41 @@ public final class Outgoing {
     } else if (!freshness.byOrigin() && !type.isAsset()) {
       // A WordPress feed keeps its date when a story is trashed.
       fields = fields.without("Last-Modified");
-      fields = hasBrowserLifetime(fields) ? fields : fields.with("Cache-Control", revalidated(fields));
+      fields =
+          hasBrowserLifetime(fields) ? fields : fields.with("Cache-Control", revalidated(fields));
     }
     Set<String> vary = new LinkedHashSet<>();
     if (template.isDeflated()) {
       fields = fields.without(BYTE_FIELDS);
       vary.add("Accept-Encoding");
     }
-    if (!Policy.isStatic(key.url().path()) && (type.isPublishing() || key.headers().has("Accept"))) {
+    if (!Policy.isStatic(key.url().path())
+        && (type.isPublishing() || key.headers().has("Accept"))) {
       vary.add("Accept");
       if (key.device() != Device.ANY) {
         vary.add("User-Agent");
       }
     }
     vary.addAll(key.keyedBy());
-    key.headers().forEach((name, value) -> {
-      if (dependsOn(name, value, key, origin)) {
-        vary.add(name);
-      }
-    });
+    key.headers()
+        .forEach(
+            (name, value) -> {
+              if (dependsOn(name, value, key, origin)) {
+                vary.add(name);
+              }
+            });
     return varying(fields, vary);
   }
 
-  /** Every browser sends Accept for an image and Origin for a font, and most replies ignore them. */
+  /**
+   * Every browser sends Accept for an image and Origin for a font, and most replies ignore them.
+   */
   private static boolean dependsOn(String keyedHeader, String value, PageKey key, Fields reply) {
     return switch (keyedHeader) {
       case "Origin" -> reply.text("Access-Control-Allow-Origin").equals(value);
-      case "Accept" -> value.contains(reply.mediaType()) && !key.url().path().endsWith(reply.mediaType().replace("image/", "."));
+      case "Accept" ->
+          value.contains(reply.mediaType())
+              && !key.url().path().endsWith(reply.mediaType().replace("image/", "."));
       default -> true;
     };
   }
@@ -165,16 +173,19 @@ public final class Outgoing {
   }
 
   private static Fields forReaders(Fields origin) {
-    return withoutTags(origin).without("Surrogate-Control", "Inlay-Cache-Control", "X-Accel-Expires");
+    return withoutTags(origin)
+        .without("Surrogate-Control", "Inlay-Cache-Control", "X-Accel-Expires");
   }
 
   private static boolean hasBrowserLifetime(Fields fields) {
     Directives directives = Directives.parse(fields.text("Cache-Control"));
-    return directives.has("max-age") || directives.has("no-store") || (fields.has("Expires") && !directives.has("no-cache"));
+    return directives.has("max-age")
+        || directives.has("no-store")
+        || (fields.has("Expires") && !directives.has("no-cache"));
   }
 
   /** Fastly ignores no-cache, and would give the page its own default lifetime without max-age. */
-private static String revalidated(Fields fields) {
+  private static String revalidated(Fields fields) {
     Directives directives = Directives.parse(fields.text("Cache-Control"));
     return Stream.concat(
             Stream.of("private", "no-store", "no-transform").filter(directives::forbids),

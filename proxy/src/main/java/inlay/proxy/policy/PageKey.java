@@ -1,8 +1,9 @@
 package inlay.proxy.policy;
 
 import inlay.proxy.http.Fields;
-import java.util.List;
 import inlay.proxy.http.Url;
+import java.util.List;
+
 /**
  * All that tells two requests apart before the origin has named anything in Vary. A fetch that may
  * be stored is built from this, so it tells the origin nothing else about its reader.

@@ -1,7 +1,5 @@
 package inlay.proxy.policy;
 
-import java.util.List;
-import java.util.Locale;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import java.time.DateTimeException;
@@ -11,6 +9,8 @@ import java.time.LocalDate;
 import java.time.Year;
 import java.time.YearMonth;
 import java.time.ZoneId;
+import java.util.List;
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +81,8 @@ public record PathRule(
 
   /** Whether this rule has a {@code ttl} and spells out the segment, which is in lower case. */
   boolean givesLifetimeTo(String segment) {
-    return ttl != null && List.of(path.toLowerCase(Locale.ROOT).split("[/*]", -1)).contains(segment);
+    return ttl != null
+        && List.of(path.toLowerCase(Locale.ROOT).split("[/*]", -1)).contains(segment);
   }
 
   boolean matches(String routedPath, long now, ZoneId zone) {

@@ -1,22 +1,21 @@
 package inlay.proxy.policy;
 
-import java.util.List;
-import java.util.stream.Stream;
 import inlay.proxy.http.Fields;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.util.AsciiString;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Decides, from a request alone and with no I/O, whether it may use the cache and under what key.
  */
 public final class Policy {
   private static final String EVENT_STREAM = "text/event-stream";
-private static final Set<String> STATIC_EXTENSIONS =
+  private static final Set<String> STATIC_EXTENSIONS =
       Set.of(
           "css", "js", "mjs", "map", "png", "jpg", "jpeg", "gif", "webp", "avif", "svg", "ico",
           "bmp", "woff", "woff2", "ttf", "otf", "eot", "mp3", "mp4", "m4a", "ogg", "webm", "pdf",
@@ -30,18 +29,21 @@ private static final Set<String> STATIC_EXTENSIONS =
   private final Targets targets;
   private final Cookies cookies;
   private final Bypasses bypasses;
-private final KeyedHeaders keyedHeaders;
-private final List<String> keyedBy;
+  private final KeyedHeaders keyedHeaders;
+  private final List<String> keyedBy;
 
   public Policy(PolicySettings settings) {
     this.settings = settings;
     this.targets = new Targets(settings.tracking());
     this.cookies = new Cookies(settings);
     this.bypasses = new Bypasses(settings);
-this.keyedHeaders = new KeyedHeaders(settings.keyedHeaders());
-this.keyedBy = Stream.of(
-  settings.keyedHeaders(),
-  settings.keyedCookies().isEmpty() ? List.<String>of() : List.of("Cookie")).flatMap(List::stream).toList();
+    this.keyedHeaders = new KeyedHeaders(settings.keyedHeaders());
+    this.keyedBy =
+        Stream.of(
+                settings.keyedHeaders(),
+                settings.keyedCookies().isEmpty() ? List.<String>of() : List.of("Cookie"))
+            .flatMap(List::stream)
+            .toList();
   }
 
   public PolicySettings settings() {
@@ -70,7 +72,8 @@ this.keyedBy = Stream.of(
     if (!file && accept.regionMatches(true, 0, EVENT_STREAM, 0, EVENT_STREAM.length())) {
       return new Decision.Bypass(Reason.UPGRADE, "Accept");
     }
-    Fields headers = file ? keyedHeaders.ofStaticFile(request, accept) : keyedHeaders.ofPage(request, accept);
+    Fields headers =
+        file ? keyedHeaders.ofStaticFile(request, accept) : keyedHeaders.ofPage(request, accept);
     return new PageKey(
         request.scheme(),
         url,
@@ -82,7 +85,11 @@ this.keyedBy = Stream.of(
   /** The names in a reply's Vary that add to its key: in lower case, and sorted. */
   public List<String> variesBy(Fields reply) {
     return reply.tokens("Vary").stream()
-        .filter(name -> !SETTLED.contains(name) && !settings.ignoredVary().contains(name) && !settings.keyedHeaders().contains(name))
+        .filter(
+            name ->
+                !SETTLED.contains(name)
+                    && !settings.ignoredVary().contains(name)
+                    && !settings.keyedHeaders().contains(name))
         .distinct()
         .sorted()
         .toList();

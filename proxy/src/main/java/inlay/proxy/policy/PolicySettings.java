@@ -1,12 +1,12 @@
 package inlay.proxy.policy;
 
-import java.util.Set;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +15,11 @@ public record PolicySettings(
     boolean passThrough,
     Duration ttl,
     int maxSize,
-    boolean byDevice, boolean searchEngines, boolean requireClosingTag, List<String> keyedHeaders, List<String> tracking,
+    boolean byDevice,
+    boolean searchEngines,
+    boolean requireClosingTag,
+    List<String> keyedHeaders,
+    List<String> tracking,
     List<String> ignoredVary,
     List<PathRule> rules,
     ZoneId zone,
@@ -28,7 +32,8 @@ public record PolicySettings(
       Units.matching("[!-~&&[^=;,*]]+\\*?", "a name, or the start of one followed by *");
 
   private static final Function<String, String> HEADER =
-  Units.matching("[\\w-]+", "a header name, such as Accept-Language").andThen(name -> name.toLowerCase(Locale.ROOT));
+      Units.matching("[\\w-]+", "a header name, such as Accept-Language")
+          .andThen(name -> name.toLowerCase(Locale.ROOT));
 
   public static PolicySettings read(Section root, ZoneId zone) {
     Section pages = root.section("pages");
@@ -41,11 +46,13 @@ public record PolicySettings(
         root.flag("pass-through", false),
         pages.duration("ttl", "30m", "0s", "3d"),
         (int) pages.size("max-size", "8MB", "1KB", "64MB"),
-        pages.flag("by-device", true), pages.flag("search-engines", false), pages.flag("require-closing-tag", true),
-pages.list("key-headers", HEADER.andThen(PolicySettings::keyable)),
+        pages.flag("by-device", true),
+        pages.flag("search-engines", false),
+        pages.flag("require-closing-tag", true),
+        pages.list("key-headers", HEADER.andThen(PolicySettings::keyable)),
         pages.list("tracking", NAME),
         pages.list("ignore-vary", HEADER),
-pages.sections("rules").stream().map(PathRule::read).toList(),
+        pages.sections("rules").stream().map(PathRule::read).toList(),
         zone,
         cookies.list("harmless", NAME),
         cookies.list("session", NAME),
@@ -54,9 +61,11 @@ pages.sections("rules").stream().map(PathRule::read).toList(),
   }
 
   private static String keyable(String header) {
-    if (!Forwarding.mayBeKeyed(header) || Set.of("accept", "origin", "user-agent").contains(header)) {
+    if (!Forwarding.mayBeKeyed(header)
+        || Set.of("accept", "origin", "user-agent").contains(header)) {
       throw new IllegalArgumentException(
-          "expected a header such as CF-IPCountry; Inlay decides by itself what the origin gets of " + header);
+          "expected a header such as CF-IPCountry; Inlay decides by itself what the origin gets of "
+              + header);
     }
     return header;
   }

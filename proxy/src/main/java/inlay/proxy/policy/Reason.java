@@ -27,7 +27,7 @@ public enum Reason {
   TOO_LARGE("the body is over pages.max-size"),
   CODING("the body is in a content coding that Inlay cannot read"),
   BROKEN("the page is empty, ends in a PHP error or has no closing </html>"),
-  
+
   ORIGIN_ERROR("the origin failed"),
   ORIGIN_TIMEOUT("the origin did not answer in time"),
   ORIGIN_BUSY("too many requests are waiting for the origin");
@@ -50,8 +50,7 @@ public enum Reason {
   /** Whether the reply may hold something that belongs to its reader alone. */
   public boolean isPersonal() {
     return switch (this) {
-      case UPGRADE, AUTHORIZATION, PREVIEW, ADMIN, SHOP, RULE, SESSION, COOKIE, SET_COOKIE ->
-          true;
+      case UPGRADE, AUTHORIZATION, PREVIEW, ADMIN, SHOP, RULE, SESSION, COOKIE, SET_COOKIE -> true;
       default -> false;
     };
   }

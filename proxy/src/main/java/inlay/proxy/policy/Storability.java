@@ -1,24 +1,14 @@
 package inlay.proxy.policy;
 
-import java.util.OptionalLong;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import inlay.blocks.page.Markup;
 import inlay.proxy.http.Dates;
 import inlay.proxy.http.Fields;
-import inlay.proxy.http.Request;
-import inlay.proxy.http.Sender;
 import inlay.proxy.http.Url;
-import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
-import io.netty.util.NetUtil;
-import java.net.InetAddress;
-import java.net.URLEncoder;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether the reply to a neutral fetch may be stored, and for how long. */
@@ -29,23 +19,24 @@ public final class Storability {
 
   private static final Set<String> UNKEYABLE = Set.of("*", "x-forwarded-for", "inlay-reader");
   private static final Pattern META_NONCE = Pattern.compile("(?i)<meta\\s[^<>]*'nonce-");
-  
+
   /** How PHP's message about a fatal error starts and ends, with html_errors on or off. */
   private static final Pattern PHP_FATAL_ERROR = Pattern.compile("(Fatal|Parse) error(</b>)?: ");
 
-  private static final Pattern ENDS_IN_LINE_NUMBER = Pattern.compile(" on line (<b>)?\\d+(</b><br />)?\\s*\\z");
-
+  private static final Pattern ENDS_IN_LINE_NUMBER =
+      Pattern.compile(" on line (<b>)?\\d+(</b><br />)?\\s*\\z");
 
   /** The answer. */
   public sealed interface Verdict {}
 
   /**
- * The reply may be stored, with these of its fields.
- *
- * @param standardLifetime whether the origin gave a lifetime that other shared caches obey too, and
- *     so answers for naming in Vary every header that the reply depends on
- */
-  public record Storable(Freshness freshness, Fields fields, boolean standardLifetime) implements Verdict {}
+   * The reply may be stored, with these of its fields.
+   *
+   * @param standardLifetime whether the origin gave a lifetime that other shared caches obey too,
+   *     and so answers for naming in Vary every header that the reply depends on
+   */
+  public record Storable(Freshness freshness, Fields fields, boolean standardLifetime)
+      implements Verdict {}
 
   /** The reply goes to the reader who caused the fetch, and to no other. */
   public record Refused(Reason reason) implements Verdict {}
@@ -101,7 +92,10 @@ public final class Storability {
     if (!freshness.isReusable() && !canValidate) {
       return new Refused(Reason.EXPIRED);
     }
-    return new Storable(freshness, reply.without(orders.unstorableFields().toArray(String[]::new)), given && orders.audience() != Orders.Audience.INLAY);
+    return new Storable(
+        freshness,
+        reply.without(orders.unstorableFields().toArray(String[]::new)),
+        given && orders.audience() != Orders.Audience.INLAY);
   }
 
   private @Nullable Reason refusal(PageKey key, int status, Fields reply, Orders orders) {
@@ -183,7 +177,10 @@ public final class Storability {
     Freshness freshness = head.freshness();
     Orders orders = Orders.read(status, head.fields(), freshness.fetchedAt());
     // With ESI, the end of the page may be in an include.
-    boolean mustClose = policy.settings().requireClosingTag() && !orders.vouches() && !Outgoing.asksForEsi(head.fields());
+    boolean mustClose =
+        policy.settings().requireClosingTag()
+            && !orders.vouches()
+            && !Outgoing.asksForEsi(head.fields());
     if (status == 200 && (text.isBlank() || (mustClose && leavesHtmlOpen(text)))) {
       return new Refused(Reason.BROKEN);
     }
@@ -199,7 +196,10 @@ public final class Storability {
 
   /** PHP stops at a fatal error, so a story that only quotes one goes on past it. */
   private static boolean endsInPhpError(String text) {
-    return ENDS_IN_LINE_NUMBER.matcher(text).region(Math.max(0, text.length() - 64), text.length()).find()
+    return ENDS_IN_LINE_NUMBER
+            .matcher(text)
+            .region(Math.max(0, text.length() - 64), text.length())
+            .find()
         && PHP_FATAL_ERROR.matcher(text).find();
   }
 

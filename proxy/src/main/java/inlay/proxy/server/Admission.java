@@ -1,6 +1,5 @@
 package inlay.proxy.server;
 
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import inlay.proxy.http.Fields;
@@ -18,6 +17,7 @@ import java.net.InetAddress;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -32,8 +32,10 @@ public final class Admission {
   private static final AsciiString FORWARDED_FOR = AsciiString.cached("x-forwarded-for");
   private static final AsciiString FORWARDED_PROTO = AsciiString.cached("x-forwarded-proto");
   private static final AsciiString FORWARDED_HOST = AsciiString.cached("x-forwarded-host");
-  
-  /** How proxies that send no X-Forwarded-Proto, or sit behind one that rewrites it, say "https". */
+
+  /**
+   * How proxies that send no X-Forwarded-Proto, or sit behind one that rewrites it, say "https".
+   */
   private static final Map<AsciiString, Pattern> HTTPS_CLAIMS =
       Map.of(
           AsciiString.cached("cloudfront-forwarded-proto"), Pattern.compile("https"),

@@ -2,6 +2,7 @@ package inlay.proxy.server;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import inlay.proxy.http.Content;
 import inlay.proxy.http.Fields;
@@ -32,6 +33,10 @@ import org.slf4j.LoggerFactory;
 abstract class Exchange implements Pipe.Sink, Request.Waiter {
   private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
   private static final int FLUSH_AT = 32 << 10;
+
+  /** A fast reader of a large body gets this much before the loop's other readers have a turn. */
+  private static final int BYTES_PER_TURN = 1 << 20;
+
   private static final byte[] NOTHING = {};
 
   protected final Peer peer;
@@ -46,7 +51,7 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
   // A whole body: where the next byte is, and how many are left.
   private Iterator<byte[]> parts = Collections.emptyIterator();
   private byte[] part = NOTHING;
-  private long offset;
+  private int offset;
   private long left;
 
   // A streamed body.
@@ -189,7 +194,7 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
       sendWhole(begin(answer, false, 0), 0);
     } else if (answer.content() instanceof Content.Whole whole) {
       parts = whole.body().parts().iterator();
-      offset = whole.skip();
+
       left = whole.length();
       int size = (int) Math.min(left, peer.writeSize());
       sendWhole(begin(answer, true, size), size);
@@ -202,6 +207,7 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
 
   private void sendWhole(ByteBuf first, int firstSize) {
     ByteBuf out = first;
+    long turnEnds = sent + BYTES_PER_TURN;
     for (int size = firstSize; ; out = peer.alloc().ioBuffer(size)) {
       copy(out, size);
       ChannelFuture written = write(out, left == 0);
@@ -212,6 +218,11 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
       }
       if (left == 0) {
         end(true);
+        return;
+      }
+      if (sent >= turnEnds) {
+        // Scheduled, since Netty runs queued tasks for up to a second before it reads again.
+        peer.loop().schedule(() -> wroteWhole(!over), 0, NANOSECONDS);
         return;
       }
       size = (int) Math.min(left, peer.writeSize());
@@ -230,11 +241,11 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
   private void copy(ByteBuf out, int size) {
     for (int wanted = size; wanted > 0; ) {
       if (offset >= part.length) {
-        offset -= part.length;
+        offset = 0;
         part = parts.next();
       } else {
-        int taken = (int) Math.min(wanted, part.length - offset);
-        out.writeBytes(part, (int) offset, taken);
+        int taken = Math.min(wanted, part.length - offset);
+        out.writeBytes(part, offset, taken);
         offset += taken;
         wanted -= taken;
       }

@@ -1,6 +1,7 @@
 package inlay.proxy.sources;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import inlay.blocks.fragment.Order;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
@@ -76,13 +77,18 @@ public final class OriginSource implements Source {
         order.params().isEmpty()
             ? ""
             : (terms.path().contains("?") ? "&" : "?") + BlockRef.query(order.params());
-    var url = new Url(site[1], policy.targets().withoutTracking(Url.toAscii(terms.path() + query, UTF_8)));
+    var url =
+        new Url(
+            site[1], policy.targets().withoutTracking(Url.toAscii(terms.path() + query, UTF_8)));
     return errands
         .getNeutral(site[0], url, policy.settings().maxSize())
         .thenApply(
             answer -> {
               var subject =
-                  new Subject(url.hostWithoutPort(), policy.targets().keyed(url.target()), Outgoing.tags(answer.fields()));
+                  new Subject(
+                      url.hostWithoutPort(),
+                      policy.targets().keyed(url.target()),
+                      Outgoing.tags(answer.fields()));
               return new Rendered(html(answer), subject);
             });
   }

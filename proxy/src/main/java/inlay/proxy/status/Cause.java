@@ -101,8 +101,9 @@ record Cause(String kind, String name, String fix, String setting) {
               + " the origin believe X-Forwarded-Proto.";
       case TOO_LARGE -> "Raise the limit, or leave the file to stream through.";
       case CODING -> "Have the origin send gzip, brotli, zstd or no coding.";
-      case BROKEN -> "Look in the origin's error log: it most likely failed while rendering. If a minifier drops </html>, give the page a lifetime or set pages.require-closing-tag to false.";
-case ORIGIN_ERROR -> "Check that the origin runs, and look in its error log.";
+      case BROKEN ->
+          "Look in the origin's error log: it most likely failed while rendering. If a minifier drops </html>, give the page a lifetime or set pages.require-closing-tag to false.";
+      case ORIGIN_ERROR -> "Check that the origin runs, and look in its error log.";
       case ORIGIN_TIMEOUT -> "Find why the origin is slow, or raise upstream.timeout.";
       case ORIGIN_BUSY -> "If the origin can take more, raise upstream.fetches or upstream.queue.";
     };

@@ -87,7 +87,7 @@ final class Explanation {
     var text = new StringJoiner(", ").add(key.site() + key.url().target());
     text.add("device " + key.device().name().toLowerCase(Locale.ROOT).replace('_', '-'));
     key.headers().forEach((name, value) -> text.add(name + ": " + value));
-return text.toString();
+    return text.toString();
   }
 
   /** The lines of the origin's reply that bear on storing it. */

@@ -1,11 +1,10 @@
 package inlay.proxy.store;
 
-import org.jspecify.annotations.Nullable;
-import inlay.proxy.policy.Reason;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.proxy.policy.Reason;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Map;
@@ -13,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Lets many readers share one fetch of a key, and remembers the keys for which that is no use. */
 public final class Flights<T> {
@@ -33,9 +33,15 @@ public final class Flights<T> {
 
   private final Cache<String, Reason> passes;
 
-public Flights(InstantSource clock) {
-this.passes = Caffeine.newBuilder().executor(Runnable::run).ticker(() -> MILLISECONDS.toNanos(clock.millis())).expireAfterWrite(UNSHAREABLE_FOR)
-  .maximumWeight(2 << 20).weigher((String id, Reason why) -> 120 + id.length()).build();
+  public Flights(InstantSource clock) {
+    this.passes =
+        Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .ticker(() -> MILLISECONDS.toNanos(clock.millis()))
+            .expireAfterWrite(UNSHAREABLE_FOR)
+            .maximumWeight(2 << 20)
+            .weigher((String id, Reason why) -> 120 + id.length())
+            .build();
     this.unshareable =
         Caffeine.newBuilder()
             .executor(Runnable::run)
@@ -86,11 +92,16 @@ this.passes = Caffeine.newBuilder().executor(Runnable::run).ticker(() -> MILLISE
     }
   }
 
-
   /** Why the key's readers send their own requests for now, or null if they do not. */
-  public @Nullable Reason hitForPass(String id) { return passes.getIfPresent(id); }
+  public @Nullable Reason hitForPass(String id) {
+    return passes.getIfPresent(id);
+  }
 
-  public void setHitForPass(String id, Reason reason) { passes.put(id, reason); }
+  public void setHitForPass(String id, Reason reason) {
+    passes.put(id, reason);
+  }
 
-  public void clearHitForPass(String id) { passes.invalidate(id); }
+  public void clearHitForPass(String id) {
+    passes.invalidate(id);
+  }
 }

@@ -1,6 +1,5 @@
 package inlay.proxy.store;
 
-import inlay.proxy.policy.MediaType;
 import inlay.blocks.assemble.Assembly;
 import inlay.blocks.assemble.Heat;
 import inlay.blocks.page.Template;
@@ -11,6 +10,7 @@ import inlay.blocks.store.Subject;
 import inlay.proxy.http.Fields;
 import inlay.proxy.policy.Conditions;
 import inlay.proxy.policy.Freshness;
+import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.Outgoing;
 import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.Variant;
@@ -72,7 +72,10 @@ public final class Page {
     this.fields = Outgoing.stored(copy.fields(), key, copy.freshness(), copy.template());
     this.notModifiedFields = Outgoing.notModified(fields);
     String etag =
-        (copy.freshness().byOrigin() || MediaType.of(copy.fields()).isAsset()) && !copy.template().isLive() ? copy.fields().get("ETag") : null;
+        (copy.freshness().byOrigin() || MediaType.of(copy.fields()).isAsset())
+                && !copy.template().isLive()
+            ? copy.fields().get("ETag")
+            : null;
     this.originEtag = etag != null && copy.template().isDeflated() ? Conditions.weak(etag) : etag;
     this.weight = weigh(key, copy);
   }

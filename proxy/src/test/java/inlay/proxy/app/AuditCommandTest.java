@@ -36,7 +36,9 @@ class AuditCommandTest extends Scenario {
 
   @Test
   void findsAPlantedLeakOfEachKindBesideWhatChangesOnEveryRender() throws IOException {
-    plant("/language", seen -> seen.fields().text("Accept-Language").startsWith("de") ? "Hallo" : "Hello");
+    plant(
+        "/language",
+        seen -> seen.fields().text("Accept-Language").startsWith("de") ? "Hallo" : "Hello");
     plant("/browser", seen -> seen.header("User-Agent").contains("Firefox") ? "gecko" : "other");
     plant("/iphone", seen -> seen.header("User-Agent").contains("iPhone") ? "App Store" : "");
     plant(
@@ -48,12 +50,21 @@ class AuditCommandTest extends Scenario {
         "/campaign",
         seen -> seen.target().contains("utm_source=newsletter") ? "Thanks for subscribing" : "");
     plant("/referer", seen -> seen.fields().text("Referer"));
-    plant("/crawler", seen -> seen.header("User-Agent").contains("Googlebot") ? "full story" : "paywall");
-plant("/open", seen -> seen.header("User-Agent").matches(".*(Chrome|Firefox|Safari).*") ? "paywall" : "full story");
-plant("/partial", seen -> "empty".equals(seen.header("Sec-Fetch-Dest")) ? "rows" : "page");
-plant("/htmx", seen -> seen.fields().has("HX-Request") ? "rows" : "page");
-plant("/consent", seen -> seen.fields().text("Cookie").contains("wp_consent_marketing=deny") ? "" : "pixel");
-plant("/clean", seen -> "<a href=\"" + seen.target().replace("&", "&#038;") + "\">again</a>");
+    plant(
+        "/crawler",
+        seen -> seen.header("User-Agent").contains("Googlebot") ? "full story" : "paywall");
+    plant(
+        "/open",
+        seen ->
+            seen.header("User-Agent").matches(".*(Chrome|Firefox|Safari).*")
+                ? "paywall"
+                : "full story");
+    plant("/partial", seen -> "empty".equals(seen.header("Sec-Fetch-Dest")) ? "rows" : "page");
+    plant("/htmx", seen -> seen.fields().has("HX-Request") ? "rows" : "page");
+    plant(
+        "/consent",
+        seen -> seen.fields().text("Cookie").contains("wp_consent_marketing=deny") ? "" : "pixel");
+    plant("/clean", seen -> "<a href=\"" + seen.target().replace("&", "&#038;") + "\">again</a>");
 
     assertThat(
             failures(
@@ -66,10 +77,24 @@ plant("/clean", seen -> "<a href=\"" + seen.target().replace("&", "&#038;") + "\
                 "/echo",
                 "/cookies",
                 "/campaign",
-                "/referer", "/crawler", "/open", "/partial", "/htmx", "/consent", "/clean"))
+                "/referer",
+                "/crawler",
+                "/open",
+                "/partial",
+                "/htmx",
+                "/consent",
+                "/clean"))
         .containsExactlyInAnyOrder(
-            "tailored language /language", "tailored device /browser", "tailored device /iphone", "tailored address /place", "tailored country /country",
-"tailored crawler /crawler", "leak neutral /open", "tailored partial /partial", "tailored consent /consent","tailored address /echo",
+            "tailored language /language",
+            "tailored device /browser",
+            "tailored device /iphone",
+            "tailored address /place",
+            "tailored country /country",
+            "tailored crawler /crawler",
+            "leak neutral /open",
+            "tailored partial /partial",
+            "tailored consent /consent",
+            "tailored address /echo",
             "tailored cookies /cookies",
             "tailored campaign /campaign",
             "tailored campaign /referer");
@@ -79,10 +104,18 @@ plant("/clean", seen -> "<a href=\"" + seen.target().replace("&", "&#038;") + "\
                 + SITE
                 + "/language\n");
     assertThat(audit(1, "", SITE + "/crawler").out()).contains("pages.search-engines");
-assertThat(audit(1, "", SITE + "/consent").out()).contains("cookies.key");
-assertThat(audit(0, "", SITE + "/htmx").out()).contains("NOTE (partial)", "separate copy");
-assertThat(failures("pages: { search-engines: true, key-headers: [Accept-Language, CF-IPCountry, Sec-Fetch-Dest] }\ncookies: { key: [wp_consent_*] }", "/language", "/country", "/crawler", "/partial", "/consent")).isEmpty();
-assertThat(audit(0, "", SITE + "/clean").out())
+    assertThat(audit(1, "", SITE + "/consent").out()).contains("cookies.key");
+    assertThat(audit(0, "", SITE + "/htmx").out()).contains("NOTE (partial)", "separate copy");
+    assertThat(
+            failures(
+                "pages: { search-engines: true, key-headers: [Accept-Language, CF-IPCountry, Sec-Fetch-Dest] }\ncookies: { key: [wp_consent_*] }",
+                "/language",
+                "/country",
+                "/crawler",
+                "/partial",
+                "/consent"))
+        .isEmpty();
+    assertThat(audit(0, "", SITE + "/clean").out())
         .contains("NOTE (changing)", "0 leaks, 0 tailored");
   }
 
@@ -114,8 +147,8 @@ assertThat(audit(0, "", SITE + "/clean").out())
     origin.on("/old", reply(301, "", "Location: /header"));
     assertThat(failures("", "/", "/old"))
         .containsExactlyInAnyOrder("tailored language /", "tailored country /header");
-origin.on("/own", seen -> page(seen.header("Accept-Language"), "Cache-Control: max-age=60"));
-assertThat(failures("pages: { ttl: 0s }", "/own")).containsExactly("leak language /own");
+    origin.on("/own", seen -> page(seen.header("Accept-Language"), "Cache-Control: max-age=60"));
+    assertThat(failures("pages: { ttl: 0s }", "/own")).containsExactly("leak language /own");
   }
 
   @Test

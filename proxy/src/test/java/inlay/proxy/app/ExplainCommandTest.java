@@ -114,10 +114,9 @@ class ExplainCommandTest extends Scenario {
 
   @Test
   void anOriginThatIsDownIsFound() {
-origin.on("/down", seen -> null);
+    origin.on("/down", seen -> null);
     start();
 
-    
     assertThat(explain(SITE + "/down"))
         .contains("Decision  error: origin-error")
         .doesNotContain("Old copy");

@@ -57,9 +57,10 @@ final class KeysHarness implements Harness {
 
     Request request = Message.request(target, fields);
     if (policy.decide(request, 0) instanceof PageKey key) {
-      require(key.id().chars().filter(c -> c == '\n').count() == 2 + key.headers().pairs().size() / 2, "a key's parts stay apart");
       require(
-          key.url().path().equals(request.path()), "a path is keyed as it was sent");
+          key.id().chars().filter(c -> c == '\n').count() == 2 + key.headers().pairs().size() / 2,
+          "a key's parts stay apart");
+      require(key.url().path().equals(request.path()), "a path is keyed as it was sent");
       require(
           policy.decide(Message.request(more + "utm_source=a", fields), 0) instanceof PageKey same
               && same.sameVariant(key)

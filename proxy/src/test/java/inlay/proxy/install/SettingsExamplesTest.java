@@ -135,7 +135,7 @@ class SettingsExamplesTest {
     assertThat(all.policy().ttl()).isEqualTo(bare.policy().ttl());
     assertThat(all.origin())
         .usingRecursiveComparison()
-        .ignoringFields("ca", "healthPath")
+        .ignoringFields("ca", "headers", "healthPath")
         .isEqualTo(bare.origin());
   }
 

@@ -55,7 +55,7 @@ class BrokenPageTest extends Scenario {
     origin.on("/", reply(200, broken));
     Answer answer = inlay.get("/");
     assertThat(answer.text()).isEqualTo(html("good"));
-assertThat(answer.cacheStatus()).contains("fwd=stale; detail=origin-error");
+    assertThat(answer.cacheStatus()).contains("fwd=stale; detail=origin-error");
 
     clock.advance(ofMinutes(1));
     origin.on("/", reply(500, "down"));

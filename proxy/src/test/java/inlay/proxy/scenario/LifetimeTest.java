@@ -30,7 +30,7 @@ class LifetimeTest {
   @RegisterExtension
   static final WireMockExtension ORIGIN =
       WireMockExtension.newInstance()
-          .options(options().dynamicPort().bindAddress("127.0.0.1"))
+          .options(options().dynamicPort().gzipDisabled(true).bindAddress("127.0.0.1"))
           .build();
 
   private final TestClock clock = new TestClock(Instant.parse("2027-03-10T23:30:00Z"));

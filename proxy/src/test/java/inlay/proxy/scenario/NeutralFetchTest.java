@@ -1,47 +1,75 @@
 package inlay.proxy.scenario;
 
-import inlay.proxy.testing.Answer;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.List;
-import java.util.Locale;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import inlay.proxy.testing.Scenario;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
 import static inlay.proxy.testing.RawOrigin.reply;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import inlay.proxy.testing.Answer;
+import inlay.proxy.testing.Scenario;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** A fetch that may be stored is built from the key, so no reader decides another's page. */
 class NeutralFetchTest extends Scenario {
   private static final String PROXY = "trusted-proxies: [127.0.0.1]";
   private static final String GOOGLEBOT = "User-Agent: Mozilla/5.0 (compatible; Googlebot/2.1)";
   private static final String STAND_IN = "198\\.1[89]\\.\\d+\\.\\d+";
 
-  /** Header lines that readers may send, grouped so that a request takes at most one of each group. */
+  /**
+   * Header lines that readers may send, grouped so that a request takes at most one of each group.
+   */
   private static final List<List<String>> LINES =
       List.of(
-          List.of(GOOGLEBOT, "User-Agent: Firefox/140", "User-Agent: iPhone Mobile", "User-Agent: Android Chrome"),
-          List.of("Accept: text/html", "Accept: text/html,image/webp,*/*", "Accept: image/webp,image/png", "Accept: image/webp,*/*", "Accept: application/json"),
+          List.of(
+              GOOGLEBOT,
+              "User-Agent: Firefox/140",
+              "User-Agent: iPhone Mobile",
+              "User-Agent: Android Chrome"),
+          List.of(
+              "Accept: text/html",
+              "Accept: text/html,image/webp,*/*",
+              "Accept: image/webp,image/png",
+              "Accept: image/webp,*/*",
+              "Accept: application/json"),
           List.of("Accept-Encoding: br", "Accept-Encoding: gzip"),
           List.of("Accept-Language: de", "Accept-Language: fr, en"),
           List.of("CF-IPCountry: GB", "CF-IPCountry: US", "X-Azure-ClientIP: 203.0.113.1"),
           List.of("Cookie: _ga=1", "Cookie: _ga=2; _fbp=3"),
-          List.of("Referer: https://a.example/", "HX-Current-URL: /b", "X_Made_Up: 1", "X-Made-Up: 2"),
-          List.of("Sec-CH-UA-Mobile: ?0", "Sec-CH-UA-Platform: Linux", "Sec-Fetch-Dest: empty", "Save-Data: on"),
+          List.of(
+              "Referer: https://a.example/", "HX-Current-URL: /b", "X_Made_Up: 1", "X-Made-Up: 2"),
+          List.of(
+              "Sec-CH-UA-Mobile: ?0",
+              "Sec-CH-UA-Platform: Linux",
+              "Sec-Fetch-Dest: empty",
+              "Save-Data: on"),
           List.of("X-Forwarded-For: 203.0.113.7", "X-Forwarded-For: 2001:db8::7"),
-          List.of("HX-Request: true", "X-Requested-With: com.example.app", "Origin: https://a.example", "DNT: 1"));
+          List.of(
+              "HX-Request: true",
+              "X-Requested-With: com.example.app",
+              "Origin: https://a.example",
+              "DNT: 1"));
 
   private void paywall() {
-    origin.on("/", seen -> page(seen.header("User-Agent").contains("Googlebot") ? "full story" : "paywall"));
+    origin.on(
+        "/",
+        seen -> page(seen.header("User-Agent").contains("Googlebot") ? "full story" : "paywall"));
   }
 
   @Test
   void whatIsStoredDoesNotDependOnWhichReaderOfAKeyCameFirst() {
     // The stand-in address is the one thing that differs, and it says nothing of its reader.
-    origin.otherwise(seen -> page(seen.target() + seen.fields().toString().replaceAll(STAND_IN + "( \\w+ \\w+)?", "stand-in")));
+    origin.otherwise(
+        seen ->
+            page(
+                seen.target()
+                    + seen.fields().toString().replaceAll(STAND_IN + "( \\w+ \\w+)?", "stand-in")));
     start(PROXY);
     var random = new Random(20_270_102);
     int sharedKeys = 0;
@@ -56,14 +84,19 @@ class NeutralFetchTest extends Scenario {
         inlay.purge("{'urls':['" + path + "']}");
         Answer first = inlay.get(path, other);
         assertThat(first.cacheStatus()).endsWith("stored");
-        assertThat(first.text()).as("%s beside %s", List.of(one), List.of(other)).isEqualTo(afterOne.text());
+        assertThat(first.text())
+            .as("%s beside %s", List.of(one), List.of(other))
+            .isEqualTo(afterOne.text());
       }
     }
     assertThat(sharedKeys).isGreaterThan(100);
   }
 
   private static String[] someLines(Random random) {
-    return LINES.stream().filter(group -> random.nextBoolean()).map(group -> group.get(random.nextInt(group.size()))).toArray(String[]::new);
+    return LINES.stream()
+        .filter(group -> random.nextBoolean())
+        .map(group -> group.get(random.nextInt(group.size())))
+        .toArray(String[]::new);
   }
 
   @Test
@@ -77,7 +110,8 @@ class NeutralFetchTest extends Scenario {
   @Test
   void aSettingGivesSearchEnginesACopyOfTheirOwn() {
     paywall();
-    assertThat(start("pages: { search-engines: true }").get("/", GOOGLEBOT).text()).contains("full story");
+    assertThat(start("pages: { search-engines: true }").get("/", GOOGLEBOT).text())
+        .contains("full story");
     assertThat(inlay.get("/").text()).contains("paywall");
     Answer bing = inlay.get("/", "User-Agent: Mozilla/5.0 (compatible; bingbot/2.0)");
     assertThat(bing.isHit()).isTrue();
@@ -85,9 +119,17 @@ class NeutralFetchTest extends Scenario {
   }
 
   @ParameterizedTest
-  @CsvSource({"HX-Request,true", "Turbo-Frame,list", "X-PJAX,true", "X-Inertia,true", "RSC,1", "X-Requested-With,fetch"})
+  @CsvSource({
+    "HX-Request,true",
+    "Turbo-Frame,list",
+    "X-PJAX,true",
+    "X-Inertia,true",
+    "RSC,1",
+    "X-Requested-With,fetch"
+  })
   void aPartialAndThePageAreKeptApart(String name, String value) {
-    origin.on("/", seen -> value.equals(seen.header(name)) ? reply(200, "<li>more</li>") : page("whole"));
+    origin.on(
+        "/", seen -> value.equals(seen.header(name)) ? reply(200, "<li>more</li>") : page("whole"));
     start();
     for (int i = 0; i < 2; i++) {
       Answer partial = inlay.get("/", name + ": " + value);
@@ -116,7 +158,12 @@ class NeutralFetchTest extends Scenario {
   @Test
   void aKeyedHeaderIsBelievedFromATrustedProxyOnly() {
     String keyed = "pages: { key-headers: [CF-IPCountry, Accept-Language] }";
-    origin.on("/", seen -> page(seen.header("CF-IPCountry") + " " + seen.header("Accept-Language"), "Vary: CF-IPCountry"));
+    origin.on(
+        "/",
+        seen ->
+            page(
+                seen.header("CF-IPCountry") + " " + seen.header("Accept-Language"),
+                "Vary: CF-IPCountry"));
     assertThat(start(PROXY, keyed).get("/", "CF-IPCountry: GB").text()).contains("GB null");
     assertThat(inlay.get("/", "CF-IPCountry: US").text()).contains("US null");
     assertThat(inlay.get("/", "CF-IPCountry: GB").isHit()).isTrue();
@@ -147,14 +194,25 @@ class NeutralFetchTest extends Scenario {
 
   @Test
   void anOriginThatNamesAnotherHeaderEachTimeGetsTheReadersOwnRequest() {
-    origin.on("/", seen -> page("a" + seen.header("A") + " b" + seen.header("B"), "Vary: " + (seen.fields().has("A") ? "B" : "A")));
+    origin.on(
+        "/",
+        seen ->
+            page(
+                "a" + seen.header("A") + " b" + seen.header("B"),
+                "Vary: " + (seen.fields().has("A") ? "B" : "A")));
     assertThat(start().get("/", "A: 1", "B: 2").text()).contains("a1 b2");
   }
 
   @Test
   void withNoDefaultLifetimeOnlyAStandardLifetimeLetsOtherHeadersThrough() {
-    origin.on("/own", seen -> page("got " + seen.header("Foo") + " " + seen.header("CF-IPCountry"), "Cache-Control: max-age=60"));
-    origin.on("/plugin", seen -> page("got " + seen.header("Foo"), "Inlay-Cache-Control: max-age=60"));
+    origin.on(
+        "/own",
+        seen ->
+            page(
+                "got " + seen.header("Foo") + " " + seen.header("CF-IPCountry"),
+                "Cache-Control: max-age=60"));
+    origin.on(
+        "/plugin", seen -> page("got " + seen.header("Foo"), "Inlay-Cache-Control: max-age=60"));
     start("pages: { ttl: 0s }");
     assertThat(inlay.get("/own", "Foo: 1", "CF-IPCountry: GB").text()).contains("got 1 null");
     assertThat(inlay.get("/plugin", "Foo: 1").text()).contains("got null");
@@ -165,7 +223,12 @@ class NeutralFetchTest extends Scenario {
   @ParameterizedTest
   @ValueSource(ints = {302, 403})
   void aPageForOneAddressGoesToThatAddressAlone(int otherwise) {
-    origin.on("/", seen -> seen.header("X-Forwarded-For").equals("203.0.113.7") ? page("staff") : reply(otherwise, "", "Location: /soon"));
+    origin.on(
+        "/",
+        seen ->
+            seen.header("X-Forwarded-For").equals("203.0.113.7")
+                ? page("staff")
+                : reply(otherwise, "", "Location: /soon"));
     start(PROXY);
     for (int i = 0; i < 2; i++) {
       Answer allowed = inlay.get("/", "X-Forwarded-For: 203.0.113.7");
@@ -201,8 +264,11 @@ class NeutralFetchTest extends Scenario {
     assertThat(first).matches(STAND_IN);
     assertThat(origin.last("/1").header("Inlay-Reader")).startsWith(first + " http ");
     assertThat(start(PROXY).get("/2", "X-Forwarded-For: 2001:db8::8").text()).isEqualTo(first);
-    assertThat(inlay.get("/3", "X-Forwarded-For: 203.0.113.7").text()).matches(STAND_IN).isNotEqualTo(first);
-    assertThat(inlay.get("/4?preview=1", "X-Forwarded-For: 203.0.113.7").text()).isEqualTo("203.0.113.7");
+    assertThat(inlay.get("/3", "X-Forwarded-For: 203.0.113.7").text())
+        .matches(STAND_IN)
+        .isNotEqualTo(first);
+    assertThat(inlay.get("/4?preview=1", "X-Forwarded-For: 203.0.113.7").text())
+        .isEqualTo("203.0.113.7");
   }
 
   @Test
@@ -210,12 +276,14 @@ class NeutralFetchTest extends Scenario {
     origin.on("/", page("<live-block name=top></live-block>"));
     origin.on("/top", seen -> reply(200, "from " + seen.header("X-Forwarded-For")));
     start("blocks: { top: { source: origin, path: /top } }");
-    eventually().untilAsserted(() -> assertThat(inlay.get("/").text()).containsPattern("from " + STAND_IN));
+    eventually()
+        .untilAsserted(() -> assertThat(inlay.get("/").text()).containsPattern("from " + STAND_IN));
   }
 
   @Test
   void theOriginGetsTheHeadersThatItNeedsButABypassMustBringItsOwn() {
-    origin.on("/", seen -> "s3cret".equals(seen.header("X-Secret")) ? page("in") : reply(403, "no"));
+    origin.on(
+        "/", seen -> "s3cret".equals(seen.header("X-Secret")) ? page("in") : reply(403, "no"));
     start("upstream: { headers: { X-Secret: s3cret } }");
     assertThat(inlay.get("/").cacheStatus()).endsWith("stored");
     assertThat(inlay.get("/?preview=1").status()).isEqualTo(403);
@@ -224,7 +292,14 @@ class NeutralFetchTest extends Scenario {
 
   @Test
   void eachCallingSiteGetsItsOwnCorsHeader() {
-    origin.on("/a.woff2", seen -> reply(200, "font", "Content-Type: font/woff2", "Access-Control-Allow-Origin: " + seen.header("Origin")));
+    origin.on(
+        "/a.woff2",
+        seen ->
+            reply(
+                200,
+                "font",
+                "Content-Type: font/woff2",
+                "Access-Control-Allow-Origin: " + seen.header("Origin")));
     start().get("/a.woff2", "Origin: https://a.example");
     Answer second = inlay.get("/a.woff2", "Origin: https://b.example");
     assertThat(second.header("Access-Control-Allow-Origin")).isEqualTo("https://b.example");
@@ -234,18 +309,27 @@ class NeutralFetchTest extends Scenario {
   @ParameterizedTest
   @ValueSource(strings = {"/a.jpg", "/thumbnail/7"})
   void eachBrowserGetsAnImageFormatThatItTakes(String path) {
-    origin.on(path, seen -> reply(200, "x", "Content-Type: image/" + (seen.header("Accept").contains("webp") ? "webp" : "jpeg")));
+    origin.on(
+        path,
+        seen ->
+            reply(
+                200,
+                "x",
+                "Content-Type: image/"
+                    + (seen.header("Accept").contains("webp") ? "webp" : "jpeg")));
     Answer modern = start().get(path, "Accept: image/webp,image/apng,*/*");
     assertThat(modern.header("Content-Type")).isEqualTo("image/webp");
     assertThat(modern.fields().tokens("Vary")).contains("accept");
-    assertThat(inlay.get(path, "Accept: image/png,image/webp;q=0").header("Content-Type")).isEqualTo("image/jpeg");
+    assertThat(inlay.get(path, "Accept: image/png,image/webp;q=0").header("Content-Type"))
+        .isEqualTo("image/jpeg");
     assertThat(inlay.get(path, "Accept: image/webp,image/png;q=0.5").isHit()).isTrue();
   }
 
   @Test
   void aSignedUrlReachesTheOriginAsItWasSentAndIsPurgedInAnySpelling() {
     String signed = "/f%C3%A9?path=a%2Fb&sig=1";
-    origin.otherwise(seen -> seen.target().equals(signed) ? page("ok") : reply(403, "bad signature"));
+    origin.otherwise(
+        seen -> seen.target().equals(signed) ? page("ok") : reply(403, "bad signature"));
     assertThat(start().get(signed).cacheStatus()).endsWith("stored");
     assertThat(inlay.get(signed.toLowerCase(Locale.ROOT)).status()).isEqualTo(403);
     inlay.purge("{'urls':['" + signed.toLowerCase(Locale.ROOT) + "']}");
@@ -253,7 +337,14 @@ class NeutralFetchTest extends Scenario {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"CloudFront-Forwarded-Proto: https", "Fastly-SSL: 1", "CF-Visitor: {\"scheme\":\"https\"}", "Forwarded: for=192.0.2.1;proto=https", "X-Forwarded-Ssl: on"})
+  @ValueSource(
+      strings = {
+        "CloudFront-Forwarded-Proto: https",
+        "Fastly-SSL: 1",
+        "CF-Visitor: {\"scheme\":\"https\"}",
+        "Forwarded: for=192.0.2.1;proto=https",
+        "X-Forwarded-Ssl: on"
+      })
   void aCdnsWordForHttpsIsBelievedFromATrustedProxyOnly(String claim) {
     origin.on("/", seen -> page(seen.header("X-Forwarded-Proto") + ":"));
     assertThat(start(PROXY).get("/", claim, "X-Forwarded-Proto: http").text()).contains("https:");

@@ -182,7 +182,7 @@ class OneReadersDataTest extends Scenario {
     assertThat(first.text()).contains("X-Forwarded-For: 198.1").doesNotContain(address, "Firefox");
   }
 
-@Test
+  @Test
   void aPageInAnswerToAWebSocketRequestLeavesAsPrivate() {
     origin.on("/", seen -> page(seen.header("Cookie"), "Cache-Control: public, max-age=60"));
     Answer answer =

@@ -122,7 +122,7 @@ class PurgingTest extends PurgingScenario {
   @Test
   void aUrlPurgeCoversEveryVariantOfItsHostAlone() {
     start("trusted-proxies: [127.0.0.1]");
-    publish("/caf%c3%a9", "Vary: Accept-Language");
+    publish("/caf%C3%A9", "Vary: Accept-Language");
     List<String> variants =
         List.of(
             "X-Forwarded-Proto: https",
@@ -131,7 +131,7 @@ class PurgingTest extends PurgingScenario {
             "User-Agent: Mozilla/5.0 (iPhone) Mobile");
     variants.forEach(header -> inlay.get("/caf%C3%A9", header));
     inlay.get("/caf%C3%A9", "Host: other.example");
-    edit("/caf%c3%a9");
+    edit("/caf%C3%A9");
 
     inlay.purge("{'urls':['http://news.example/café?utm_source=editor']}");
     assertThat(variants).allMatch(header -> version(inlay.get("/caf%C3%A9", header)) == 2);

@@ -1,6 +1,5 @@
 package inlay.proxy.scenario;
 
-import java.util.Set;
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.page;
 import static inlay.proxy.testing.RawOrigin.reply;
@@ -12,6 +11,7 @@ import inlay.proxy.testing.Scenario;
 import inlay.proxy.testing.TestNode;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
@@ -24,10 +24,13 @@ class RefusalsAndTakedownsTest extends Scenario {
     start("trusted-proxies: [127.0.0.1]");
     inlay.get("/learn", BOT);
     Set<String> blocked = Set.of("203.0.113.66", origin.last("/learn").header("X-Forwarded-For"));
-    origin.on("/a", seen -> blocked.contains(seen.header("X-Forwarded-For")) ? reply(403, "no") : page("story"));
+    origin.on(
+        "/a",
+        seen ->
+            blocked.contains(seen.header("X-Forwarded-For")) ? reply(403, "no") : page("story"));
   }
 
-@Test
+  @Test
   void oneBlockedReaderDoesNotSendEveryWaiterToTheOrigin() {
     blockTheBot();
     CountDownLatch first = origin.hold("/a");
@@ -35,8 +38,13 @@ class RefusalsAndTakedownsTest extends Scenario {
     origin.awaitFetches("/a", 1);
     List<CompletableFuture<Answer>> readers = readers(12, "/a");
     CountDownLatch second = origin.hold("/a");
-    first.countDown(); origin.awaitFetches("/a", 3); settle(); second.countDown(); assertThat(bot.join().status()).isEqualTo(403);
-    assertThat(readers).allMatch(reader -> reader.join().status() == 200); assertThat(origin.fetches("/a")).as("two for the bot, and one for the rest").isEqualTo(3);
+    first.countDown();
+    origin.awaitFetches("/a", 3);
+    settle();
+    second.countDown();
+    assertThat(bot.join().status()).isEqualTo(403);
+    assertThat(readers).allMatch(reader -> reader.join().status() == 200);
+    assertThat(origin.fetches("/a")).as("two for the bot, and one for the rest").isEqualTo(3);
   }
 
   @Test

@@ -25,9 +25,9 @@ class StandardsTest extends Scenario {
 
   @Test
   void onlyTheFirstAgeCounts() {
-start();
-assertThat(isReused("Cache-Control: max-age=3600", "Age: 7200, 0")).isFalse();
-assertThat(List.of("0", "5", "0, 7200", "0, 0"))
+    start();
+    assertThat(isReused("Cache-Control: max-age=3600", "Age: 7200, 0")).isFalse();
+    assertThat(List.of("0", "5", "0, 7200", "0, 0"))
         .allMatch(age -> isReused("Cache-Control: max-age=3600", "Age: " + age));
     assertThat(isReused("Age: 7200")).as("pages.ttl does not count from Age").isTrue();
   }

@@ -1,30 +1,47 @@
 package inlay.proxy.scenario;
 
-import inlay.proxy.testing.Answer;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import inlay.proxy.testing.Scenario;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 import static inlay.proxy.testing.RawOrigin.html;
-import static java.time.Duration.ofHours;
 import static inlay.proxy.testing.RawOrigin.page;
 import static inlay.proxy.testing.RawOrigin.reply;
+import static java.time.Duration.ofHours;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import inlay.proxy.testing.Answer;
+import inlay.proxy.testing.Scenario;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** What the origin's headers, the operator's rules and Inlay's guesses let into the cache. */
 class WhatIsStoredTest extends Scenario {
   private static final String MINIFIED = "<!doctype html><html lang=en><title>t</title><p>story";
-  private static final String FATAL = "<br />\n<b>Fatal error</b>:  Uncaught Error in /a.php:3\nStack trace:\n#0 {main}\n  thrown in <b>/a.php</b> on line <b>3</b><br />\n";
+  private static final String FATAL =
+      "<br />\n<b>Fatal error</b>:  Uncaught Error in /a.php:3\nStack trace:\n#0 {main}\n  thrown in <b>/a.php</b> on line <b>3</b><br />\n";
 
   @ParameterizedTest
-  @ValueSource(strings = {"X-Accel-Expires: 0", "X-Accel-Expires: @1", "X-LiteSpeed-Cache-Control: no-cache", "X-LiteSpeed-Cache-Control: private,max-age=60", "Edge-Control: no-store"})
+  @ValueSource(
+      strings = {
+        "X-Accel-Expires: 0",
+        "X-Accel-Expires: @1",
+        "X-LiteSpeed-Cache-Control: no-cache",
+        "X-LiteSpeed-Cache-Control: private,max-age=60",
+        "Edge-Control: no-store"
+      })
   void whatIsKeptFromAnotherMakeOfCacheIsKeptFromInlay(String header) {
     origin.on("/", page("x", header, "Cache-Control: max-age=60"));
     assertThat(start().get("/").cacheStatus()).endsWith("detail=no-store");
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"X-Accel-Expires: 5|5", "X-Accel-Expires: off|1800", "X-LiteSpeed-Cache-Control: public,max-age=604800|1800", "Edge-Control: !no-store, cache-maxage=7|7"})
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "X-Accel-Expires: 5|5",
+        "X-Accel-Expires: off|1800",
+        "X-LiteSpeed-Cache-Control: public,max-age=604800|1800",
+        "Edge-Control: !no-store, cache-maxage=7|7"
+      })
   void aLifetimeForAnotherMakeOfCacheCanOnlyShortenOurs(String header, int ttl) {
     origin.on("/", page("x", header));
     start().get("/");
@@ -40,7 +57,14 @@ class WhatIsStoredTest extends Scenario {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {FATAL, "<html><p>half" + FATAL, "\nParse error: syntax error in /a.php on line 3\n", "", " \n"})
+  @ValueSource(
+      strings = {
+        FATAL,
+        "<html><p>half" + FATAL,
+        "\nParse error: syntax error in /a.php on line 3\n",
+        "",
+        " \n"
+      })
   void theGoodCopyCoversAPhpErrorAndAnEmptyPage(String body) {
     origin.on("/", page("good"));
     start().get("/");
@@ -64,11 +88,20 @@ class WhatIsStoredTest extends Scenario {
     assertThat(start().get("/bare").cacheStatus()).endsWith("detail=broken");
     assertThat(inlay.get("/lifetime").cacheStatus()).endsWith("stored");
     assertThat(inlay.get("/plugin").cacheStatus()).endsWith("stored");
-    assertThat(start("pages: { require-closing-tag: false }").get("/bare").cacheStatus()).endsWith("stored");
+    assertThat(start("pages: { require-closing-tag: false }").get("/bare").cacheStatus())
+        .endsWith("stored");
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"Cache-Control: max-age=0|stored", "Expires: 0|stored", "Cache-Control: max-age=0, private|private", "Cache-Control: no-cache|expired", "Cache-Control: s-maxage=0|expired"})
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "Cache-Control: max-age=0|stored",
+        "Expires: 0|stored",
+        "Cache-Control: max-age=0, private|private",
+        "Cache-Control: no-cache|expired",
+        "Cache-Control: s-maxage=0|expired"
+      })
   void aRuleOverridesAZeroLifetimeThatIsMeantForBrowsers(String header, String underTheRule) {
     origin.otherwise(seen -> page("x", header));
     start("pages: { rules: [{ path: /news/*, ttl: 5m }] }");
@@ -85,11 +118,20 @@ class WhatIsStoredTest extends Scenario {
   }
 
   @ParameterizedTest
-  @CsvSource({"/sport/basket/final/,stored", "/motorsport/cart/,stored", "/basket/final/,stored", "/admin/law/,stored",
-     "/cart/,shop", "/pt-br/shop/checkout/,shop", "/login,admin", "/basket/wp-admin/,admin"})
+  @CsvSource({
+    "/sport/basket/final/,stored",
+    "/motorsport/cart/,stored",
+    "/basket/final/,stored",
+    "/admin/law/,stored",
+    "/cart/,shop",
+    "/pt-br/shop/checkout/,shop",
+    "/login,admin",
+    "/basket/wp-admin/,admin"
+  })
   void aRuleThatNamesASegmentBeatsTheGuessAboutIt(String path, String outcome) {
     origin.otherwise(seen -> page("x"));
-    start("pages: { rules: [{ path: /basket/*, ttl: 1m }, { path: /admin/law/*, ttl: 1m }, { path: /*, ttl: 1m }] }");
+    start(
+        "pages: { rules: [{ path: /basket/*, ttl: 1m }, { path: /admin/law/*, ttl: 1m }, { path: /*, ttl: 1m }] }");
     assertThat(inlay.get(path).cacheStatus()).endsWith(outcome);
   }
 
@@ -104,7 +146,9 @@ class WhatIsStoredTest extends Scenario {
   @Test
   void anAssetWithNoLifetimeKeepsItsHeaders() {
     String date = "Mon, 01 Jan 2024 10:00:00 GMT";
-    origin.on("/a.css", reply(200, "a{}", "Content-Type: text/css", "ETag: \"v1\"", "Last-Modified: " + date));
+    origin.on(
+        "/a.css",
+        reply(200, "a{}", "Content-Type: text/css", "ETag: \"v1\"", "Last-Modified: " + date));
     start().get("/a.css");
     Answer hit = inlay.get("/a.css");
     assertThat(hit.isHit()).isTrue();

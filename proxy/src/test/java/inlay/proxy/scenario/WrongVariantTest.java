@@ -1,6 +1,5 @@
 package inlay.proxy.scenario;
 
-import java.util.List;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
 import static inlay.proxy.testing.RawOrigin.reply;
@@ -12,6 +11,7 @@ import inlay.proxy.testing.Answer;
 import inlay.proxy.testing.Scenario;
 import inlay.proxy.testing.TestNode;
 import inlay.proxy.testing.Wire;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -115,13 +115,16 @@ class WrongVariantTest extends Scenario {
   void nothingInATargetIsFoldedOrReordered() {
     origin.otherwise(request -> page(request.target()));
     start();
-    for (String target : List.of("/Caf%C3%A9?b=1&a=2", "/Caf%c3%a9?b=1&a=2", "/caf%c3%a9?b=1&a=2", "/Caf%c3%a9?a=2&b=1")) {
+    for (String target :
+        List.of(
+            "/Caf%C3%A9?b=1&a=2",
+            "/Caf%c3%a9?b=1&a=2", "/caf%c3%a9?b=1&a=2", "/Caf%c3%a9?a=2&b=1")) {
       assertThat(inlay.get(target).text()).isEqualTo(html(target));
     }
     assertThat(inlay.get("/Caf\u00c3\u00a9?b=1&a=2").text()).contains("/Caf%C3%A9?b=1&a=2");
   }
 
-@Test
+  @Test
   void aRedirectAndItsTargetHaveSeparateKeys() {
     origin.otherwise(
         request ->
@@ -168,12 +171,12 @@ class WrongVariantTest extends Scenario {
     };
     assertThat(start().get("/", claims).text()).contains("http://news.example null");
     inlay.get("/?preview=1", claims);
-assertThat(origin.last("/").header("X-Forwarded-For")).isEqualTo("127.0.0.1");
+    assertThat(origin.last("/").header("X-Forwarded-For")).isEqualTo("127.0.0.1");
 
     TestNode behind = start("trusted-proxies: [127.0.0.1, 10.0.0.0/8]");
     assertThat(behind.get("/", claims).text()).contains("https://other.example null");
     behind.get("/?preview=1", claims);
-assertThat(origin.last("/").header("X-Forwarded-For")).isEqualTo("203.0.113.9");
+    assertThat(origin.last("/").header("X-Forwarded-For")).isEqualTo("203.0.113.9");
     assertThat(behind.get("/", claims[0]).text()).contains("https://news.example");
     assertThat(behind.get("/").text()).contains("http://news.example");
   }
@@ -224,7 +227,10 @@ assertThat(origin.last("/").header("X-Forwarded-For")).isEqualTo("203.0.113.9");
     var french = readers(3, "/", "Accept-Language: fr");
     hold.countDown();
     assertThat(english).allSatisfy(answer -> assertThat(answer.join().text()).contains("in en"));
-    assertThat(french).allSatisfy(answer -> assertThat(answer.join().text()).contains("in fr")); assertThat(origin.fetches("/")).as("one to learn of Vary, and one for each language").isEqualTo(3);
+    assertThat(french).allSatisfy(answer -> assertThat(answer.join().text()).contains("in fr"));
+    assertThat(origin.fetches("/"))
+        .as("one to learn of Vary, and one for each language")
+        .isEqualTo(3);
   }
 
   @Test

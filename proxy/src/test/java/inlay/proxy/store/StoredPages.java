@@ -1,12 +1,12 @@
 package inlay.proxy.store;
 
-import inlay.proxy.http.Fields;
-import java.util.List;
 import inlay.blocks.page.Charsets;
 import inlay.blocks.store.Position;
+import inlay.proxy.http.Fields;
 import inlay.proxy.http.Url;
 import inlay.proxy.policy.Device;
 import inlay.proxy.policy.PageKey;
+import java.util.List;
 import java.util.Optional;
 
 /** Opens the stored form of pages to the fuzzer. */
