@@ -58,6 +58,12 @@ pages:
   #max-size: 8MB
   # Keeps a copy for phones and one for the rest, as themes that call wp_is_mobile() need.
   #by-device: true
+  # Keeps a copy for search engines' crawlers, for a site that shows them more than readers.
+  #search-engines: false
+  # Request headers for each value of which a page has its own copy. A CDN's count only from trusted-proxies. Example.
+  #key-headers: [CF-IPCountry]
+  # When false, a page with no </html>, as some minifiers leave it, is stored even without a lifetime from the origin.
+  #require-closing-tag: true
   # Query parameters to drop, besides utm_*, fbclid and the other known ones. Example.
   #tracking: [campaign, "at_*"]
   # Names in the origin's Vary to leave out of the key, when the page is the same whatever they hold. Example.
@@ -157,6 +163,8 @@ newsroom:
 upstream:
   # The authority behind an https origin's certificate, if Java does not know it. Example.
   #ca: ca.pem
+  # Added to the requests that Inlay makes itself, which carry none of a reader's headers. Example.
+  #headers: { X-Origin-Secret: change-me }
   #connect-timeout: 5s
   #timeout: 60s
   # How long a reader waits for the origin before getting a stale page, where there is one.
