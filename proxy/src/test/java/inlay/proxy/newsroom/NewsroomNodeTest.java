@@ -152,6 +152,19 @@ class NewsroomNodeTest extends Scenario {
   }
 
   @Test
+  void eachHostGetsItsOwnListAndReadersFeed() {
+    start("blocks: { latest: { source: latest }, feed: { source: feed } }");
+    put("vote");
+    put("match", "'url':'http://sport.example/match/'");
+    for (String path : List.of("/", "/_inlay/feed?topic=golf")) {
+      assertThat(inlay.get(path).text()).contains("/vote/").doesNotContain("/match/");
+      assertThat(inlay.get(path, "Host: sport.example").text())
+          .contains("/match/")
+          .doesNotContain("/vote/");
+    }
+  }
+
+  @Test
   void withNoBlockStoriesAreKeptAndNothingElseRuns() {
     start();
     long purges = inlay.node().stores().purges().now();

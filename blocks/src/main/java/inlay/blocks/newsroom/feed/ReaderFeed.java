@@ -80,10 +80,6 @@ public final class ReaderFeed {
             .build();
   }
 
-  public CompletableFuture<Page> page(Feed feed, Wish wish) {
-    return page(feed, "", wish);
-  }
-
   /** {@code site} is the scheme and host that the reader asked. */
   public CompletableFuture<Page> page(Feed feed, String site, Wish wish) {
     Cursor cursor = Cursor.parse(wish.cursor());
