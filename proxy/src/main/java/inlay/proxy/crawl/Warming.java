@@ -43,7 +43,6 @@ public final class Warming {
     this.hosts = hosts;
   }
 
-  /** The User-Agent names Inlay, so that the request is no view. */
   /** Fetches a sitemap. */
   public Answer load(Link link, int limit) throws IOException, InterruptedException {
     return client.whole(node.request(link, Forwarding.anonymous(Device.DESKTOP)), limit);

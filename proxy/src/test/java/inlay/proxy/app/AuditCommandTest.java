@@ -50,20 +50,6 @@ class AuditCommandTest extends Scenario {
         "/campaign",
         seen -> seen.target().contains("utm_source=newsletter") ? "Thanks for subscribing" : "");
     plant("/referer", seen -> seen.fields().text("Referer"));
-    plant(
-        "/crawler",
-        seen -> seen.header("User-Agent").contains("Googlebot") ? "full story" : "paywall");
-    plant(
-        "/open",
-        seen ->
-            seen.header("User-Agent").matches(".*(Chrome|Firefox|Safari).*")
-                ? "paywall"
-                : "full story");
-    plant("/partial", seen -> "empty".equals(seen.header("Sec-Fetch-Dest")) ? "rows" : "page");
-    plant("/htmx", seen -> seen.fields().has("HX-Request") ? "rows" : "page");
-    plant(
-        "/consent",
-        seen -> seen.fields().text("Cookie").contains("wp_consent_marketing=deny") ? "" : "pixel");
     plant("/clean", seen -> "<a href=\"" + seen.target().replace("&", "&#038;") + "\">again</a>");
 
     assertThat(
@@ -78,11 +64,6 @@ class AuditCommandTest extends Scenario {
                 "/cookies",
                 "/campaign",
                 "/referer",
-                "/crawler",
-                "/open",
-                "/partial",
-                "/htmx",
-                "/consent",
                 "/clean"))
         .containsExactlyInAnyOrder(
             "tailored language /language",
@@ -90,10 +71,6 @@ class AuditCommandTest extends Scenario {
             "tailored device /iphone",
             "tailored address /place",
             "tailored country /country",
-            "tailored crawler /crawler",
-            "leak neutral /open",
-            "tailored partial /partial",
-            "tailored consent /consent",
             "tailored address /echo",
             "tailored cookies /cookies",
             "tailored campaign /campaign",
@@ -103,6 +80,34 @@ class AuditCommandTest extends Scenario {
             "TAILORED \\(language\\) .*pages.key-headers.*\n  - <p>Hello .*\n  \\+ <p>Hallo .*\n    "
                 + SITE
                 + "/language\n");
+    assertThat(audit(0, "", SITE + "/clean").out())
+        .contains("NOTE (changing)", "0 leaks, 0 tailored");
+  }
+
+  @Test
+  void findsWhatACrawlerAScriptAndARefusalOfConsentGetAndNamesTheSetting() throws IOException {
+    plant(
+        "/crawler",
+        seen -> seen.header("User-Agent").contains("Googlebot") ? "full story" : "paywall");
+    plant(
+        "/open",
+        seen ->
+            seen.header("User-Agent").matches(".*(Chrome|Firefox|Safari).*")
+                ? "paywall"
+                : "full story");
+    plant("/partial", seen -> "empty".equals(seen.header("Sec-Fetch-Dest")) ? "rows" : "page");
+    plant("/htmx", seen -> seen.fields().has("HX-Request") ? "rows" : "page");
+    plant(
+        "/consent",
+        seen -> seen.fields().text("Cookie").contains("wp_consent_marketing=deny") ? "" : "pixel");
+    assertThat(failures("", "/crawler", "/open", "/partial", "/htmx", "/consent"))
+        .containsExactlyInAnyOrder(
+            "tailored crawler /crawler",
+            "leak neutral /open",
+            "tailored partial /partial",
+            "tailored consent /consent");
+    plant("/language", seen -> seen.header("Accept-Language"));
+    plant("/country", seen -> seen.header("CF-IPCountry"));
     assertThat(audit(1, "", SITE + "/crawler").out()).contains("pages.search-engines");
     assertThat(audit(1, "", SITE + "/consent").out()).contains("cookies.key");
     assertThat(audit(0, "", SITE + "/htmx").out()).contains("NOTE (partial)", "separate copy");
@@ -115,8 +120,6 @@ class AuditCommandTest extends Scenario {
                 "/partial",
                 "/consent"))
         .isEmpty();
-    assertThat(audit(0, "", SITE + "/clean").out())
-        .contains("NOTE (changing)", "0 leaks, 0 tailored");
   }
 
   @Test
