@@ -42,7 +42,7 @@ services:
     restart: unless-stopped
 
   wordpress:
-    image: wordpress:6-apache
+    image: wordpress:7-php8.4-apache
     environment: *wordpress
     volumes: ["wordpress:/var/www/html"]
     healthcheck:
@@ -54,7 +54,7 @@ services:
     restart: unless-stopped
 
   set-up-wordpress:
-    image: wordpress:cli
+    image: wordpress:cli-php8.4
     # The owner of the site's files in the wordpress image; www-data has another number in this one.
     user: "33:33"
     command: [sh, /set-up-wordpress]

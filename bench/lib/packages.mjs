@@ -1,16 +1,15 @@
 import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { ROOT } from './processes.mjs';
 
-/** Installs those of the Debian packages that are missing. @param {string[]} names */
-export function needPackages(...names) {
-  const missing = names.filter(
-    (name) => spawnSync('dpkg-query', ['-Wf', '${db:Status-Status}', name], { encoding: 'utf8' }).stdout !== 'installed',
-  );
-  if (missing.length === 0) return;
-  console.error(`Installing ${missing.join(' ')}`);
-  const asRoot = [...(process.getuid?.() === 0 ? [] : ['sudo']), 'env', 'DEBIAN_FRONTEND=noninteractive'];
-  for (const step of [['update'], ['install', '-y', '--no-install-recommends', ...missing]]) {
-    if (spawnSync(asRoot[0], [...asRoot.slice(1), 'apt-get', '-qq', ...step], { stdio: ['inherit', 2, 2] }).status !== 0) {
-      throw new Error(`this needs Debian's packages; run: apt-get install ${missing.join(' ')}`);
-    }
+/** @param {string[]} options for packaging/install-tools */
+export function installTools(...options) {
+  if (spawnSync(join(ROOT, 'packaging/install-tools'), options, { stdio: ['inherit', 2, 2] }).status !== 0) {
+    throw new Error(`packaging/install-tools ${options.join(' ')} failed`);
   }
+}
+
+/** Installs whichever of Java, Maven, npm and these Debian packages are missing. @param {string[]} names */
+export function needPackages(...names) {
+  installTools('bench', ...names);
 }

@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { freePort, listening, LOOPBACK, request } from './net.mjs';
-import { needPackages } from './packages.mjs';
+import { installTools, needPackages } from './packages.mjs';
 import { atExit, ROOT, run, scratch, start } from './processes.mjs';
 
 /** @typedef {import('./processes.mjs').Launch & {port?: number}} Placement */
@@ -34,6 +34,7 @@ let version;
 
 /** Has bin/inlay build the jar and its class archive, as a package would, so that no measurement includes either. */
 export function buildInlay() {
+  if (!version) needPackages();
   return (version ??= run([INLAY, 'prepare']).then(async () => (await run([INLAY, '--version'])).trim()));
 }
 
@@ -121,19 +122,18 @@ export async function startVarnish(vcl, placement = {}) {
 }
 
 /**
- * Builds and serves the real WordPress of wordpress/fixture.
+ * Builds and serves the real WordPress of wordpress/fixture. The release is fixed, so that figures stay comparable.
  * @param {string} [publicUrl] the address in its links; by default its own
  */
 export async function startWordPress(publicUrl) {
-  needPackages('wordpress', 'wordpress-theme-twentytwentythree', 'wordpress-theme-twentytwentyone');
-  needPackages('php-fpm', 'php-cli', 'php-mysql', 'mariadb-server', 'nginx');
+  installTools('trial');
   const fixture = join(ROOT, 'wordpress/fixture/origin');
   const directory = scratch('wordpress');
   const port = await freePort();
   // Its servers leave the fixture's process group, so only the fixture can stop them.
   const halt = () => void execFileSync(fixture, ['stop', directory]);
   const forget = atExit(halt);
-  await run([fixture, 'start', directory, String(port), ...(publicUrl ? [publicUrl] : [])]);
+  await run([fixture, 'start', directory, String(port), ...(publicUrl ? [publicUrl] : [])], { env: { WORDPRESS: '6.1' } });
   return {
     port,
     directory,

@@ -34,14 +34,18 @@ final class BlockEditor {
   }
 
   void writeTitle(String title) {
-    browser.findElement(By.cssSelector(".editor-post-title__input")).sendKeys(title);
+    inCanvas(
+        () -> browser.findElement(By.cssSelector(".editor-post-title__input")).sendKeys(title));
   }
 
   void addLiveBlock(String name, String param, String value) {
-    click(By.cssSelector(".edit-post-header-toolbar__inserter-toggle"));
+    click(By.cssSelector("button[class*=__inserter-toggle]"));
     click(By.cssSelector(".editor-block-list-item-inlay-live-block"));
-    field("Live block").sendKeys(name);
-    field(param).sendKeys(value);
+    inCanvas(
+        () -> {
+          field("Live block").sendKeys(name);
+          field(param).sendKeys(value);
+        });
   }
 
   /** Returns once the editor says that the post is live. */
@@ -54,6 +58,17 @@ final class BlockEditor {
   String storyUrl() {
     By link = By.cssSelector(".post-publish-panel__postpublish-header a");
     return Objects.requireNonNull(browser.findElement(link).getDomAttribute("href"));
+  }
+
+  /** After 6.1, the post's content is in a frame. */
+  private void inCanvas(Runnable work) {
+    WebElement canvas =
+        browser.findElement(By.cssSelector("iframe[name=editor-canvas], .editor-styles-wrapper"));
+    if (canvas.getTagName().equals("iframe")) {
+      browser.switchTo().frame(canvas);
+    }
+    work.run();
+    browser.switchTo().defaultContent();
   }
 
   private WebElement field(String label) {

@@ -106,14 +106,14 @@ class NewsdeskTest {
 
   @Test
   void aChangeReachesLiveBlocksAndLeavesTheirPageCached() {
-    Story.publish(
-        admin,
-        Map.of(
-            "title", "Blocks",
-            "date", "2010-01-01T00:00:00",
-            "content",
-                "[live_block name=newest topic=tennis][/live_block] [live_block name=latest][/live_block]"));
-    String page = "/2010/01/blocks/";
+    // Not a post, under which Twenty Twenty-Five lists the newest stories itself.
+    admin.rest(
+        "POST",
+        "/pages",
+        """
+        {"title": "Blocks", "status": "publish", "content":
+         "[live_block name=newest topic=tennis][/live_block] [live_block name=latest][/live_block]"}""");
+    String page = "/blocks/";
 
     paper.assertUntouched(
         List.of(page),

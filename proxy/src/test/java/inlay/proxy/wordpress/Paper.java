@@ -27,7 +27,7 @@ record Paper(WordPress site, TestNode node, Visitor reader) implements AutoClose
   void store(String... targets) {
     for (String target : targets) {
       reader.get(target);
-      assertThat(reader.get(target).isHit()).as("%s is stored", target).isTrue();
+      assertThat(reader.get(target).header("Cache-Status")).as(target).startsWith("inlay; hit");
     }
   }
 

@@ -78,6 +78,8 @@ class PlainWordPressTest {
   @Order(1)
   void everyPublicUrlComesBackByteForByteAndIsRenderedOnce() {
     List<String> paths = new ArrayList<>(site.paths());
+    // From 6.8 on, WordPress marks a password form as uncacheable.
+    paths.removeIf(path -> path.endsWith("/members-story/"));
     paths.addAll(
         List.of(
             "/page/2/",

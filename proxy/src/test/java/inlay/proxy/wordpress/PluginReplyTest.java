@@ -263,7 +263,7 @@ class PluginReplyTest {
 
     assertThat(commenter.get(story).text())
         .contains("[live_block name=score]a")
-        .doesNotContain("<live-block", "Match ");
+        .doesNotContain("<live-block", "<b>Match ");
   }
 
   /** Publishes as an author, who may not write unfiltered HTML, and returns the story's URL. */

@@ -276,9 +276,10 @@ class PublishingTest {
     php("update_option('blogname', 'The Evening Fixture');");
     paper.assertShown("The Evening Fixture", page);
 
+    String theme = paper.site().php("echo get_stylesheet();");
     paper
         .logIn("admin")
-        .rest("POST", "/template-parts/twentytwentythree//footer", "{\"content\": \"New footer\"}");
+        .rest("POST", "/template-parts/" + theme + "//footer", "{\"content\": \"New footer\"}");
     paper.assertShown("New footer", page);
   }
 
