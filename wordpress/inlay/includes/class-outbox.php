@@ -87,13 +87,19 @@ final class Outbox {
 		$rows  = array_filter( self::rows(), static fn( object $row ): bool => doing_action( self::RETRY ) || 0 !== strpos( $row->option_name, self::BACKLOG ) );
 		$batch = self::merge( $rows, $added ?? new Batch() );
 
+		$unsent       = $batch->encode();
 		$error        = $this->send( $batch );
+		$progressed   = $batch->encode() !== $unsent;
 		$batch->error = null === $error ? '' : $error->get_error_message();
 		if ( ! $batch->is_empty() ) {
 			$this->retry_soon();
-			// A retry that fails keeps its row, or it would bring back what another request is just then delivering.
-			if ( null === $added && null !== $error && 1 === count( $rows ) ) {
-				$wpdb->update( $wpdb->options, array( 'option_value' => $batch->encode() ), array( 'option_name' => reset( $rows )->option_name ) );
+			// A failed retry updates its rows in place. A new row would bring back what another request has just delivered.
+			if ( null === $added && null !== $error && ( ! $progressed || 1 === count( $rows ) ) ) {
+				foreach ( $rows as $row ) {
+					$kept        = $progressed ? $batch : Batch::decode( $row->option_value );
+					$kept->error = $batch->error;
+					$wpdb->update( $wpdb->options, array( 'option_value' => $kept->encode() ), array( 'option_name' => $row->option_name ) );
+				}
 				return;
 			}
 			if ( ! self::store( $batch, null === $error ? self::BACKLOG : self::ROW ) ) {

@@ -233,10 +233,18 @@ class PluginOutboxTest {
     assertThat(admin.texts("/purge", "all")).containsExactly("true");
   }
 
-  @Test
-  void aRetryThatFailsBringsBackNothingThatAnotherRequestDelivers() {
+  @ParameterizedTest
+  @ValueSource(ints = {0, 2})
+  void aRetryThatFailsBringsBackNothingThatAnotherRequestDelivers(int otherRows) {
     admin.stubFor(any(anyUrl()).willReturn(jsonResponse("{}", 401)));
     Story.publish(editor, Map.of("title", "Sent by two"));
+    site.php(
+        """
+        $batch = new Inlay\\Batch();
+        $batch->purge_tags('post-4');
+        for ($i = 0; $i < %d; $i++) add_option("inlay_outbox_other$i", $batch->encode());
+        """
+            .formatted(otherRows));
 
     // The other request reads the rows before the retry, and deletes them after it.
     site.php(
