@@ -15,6 +15,12 @@ final class Admin_Bar {
 	private const MAY_PAGE       = 'edit_others_posts';
 	private const MAY_EVERYTHING = 'manage_options';
 
+	/**
+	 * A path and query as a browser sends them. Inlay reads a closing * as a prefix, and when it rejects a URL as
+	 * malformed or too long, the outbox purges everything instead. Neither is for editors to cause.
+	 */
+	private const ONE_PAGE = '/^[!"$-~]{1,4096}(?<!\*)$/D';
+
 	private Outbox $outbox;
 
 	/** Purges through this outbox. */
@@ -61,6 +67,8 @@ final class Admin_Bar {
 		$path = '/' . ltrim( is_string( $_GET['path'] ?? null ) ? wp_unslash( $_GET['path'] ) : '', '/' );
 		if ( $everything ) {
 			$this->outbox->batch()->purge_everything();
+		} elseif ( ! preg_match( self::ONE_PAGE, $path ) || self::is_on_another_site( $path ) ) {
+			wp_die( esc_html__( 'Nothing was purged: that is not the address of one page of this site. It may not end in * or hold spaces.', 'inlay' ), '', 400 );
 		} else {
 			$this->outbox->batch()->purge_urls( preg_replace( '~^(\w+://[^/]+).*~', '$1', home_url() ) . $path );
 		}
@@ -70,6 +78,12 @@ final class Admin_Bar {
 		set_transient( self::outcome_key(), $outcome, MINUTE_IN_SECONDS );
 		wp_safe_redirect( $path );
 		exit;
+	}
+
+	/** Whether the path belongs to another site of the network, which shares this one's host. */
+	private static function is_on_another_site( string $path ): bool {
+		$site = is_multisite() ? get_site_by_path( get_site()->domain, explode( '?', $path )[0] ) : false;
+		return $site && get_current_blog_id() !== $site->id;
 	}
 
 	/** Adds one link. */

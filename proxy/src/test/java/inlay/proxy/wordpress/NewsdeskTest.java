@@ -169,6 +169,43 @@ class NewsdeskTest {
   }
 
   @Test
+  void anEditorCanPurgeNoMoreThanOnePage() {
+    Visitor editor = paper.logIn("editor");
+    String link =
+        editor.get("/").html().expectFirst("#wp-admin-bar-inlay-purge-page a").attr("href");
+    Map<String, Integer> statuses =
+        Map.of(
+            "/*",
+            400,
+            "*",
+            400,
+            "/.*",
+            400,
+            "/category/*",
+            400,
+            "/*%20",
+            400,
+            "/*%0A",
+            400,
+            "/*%E2%80%83",
+            400,
+            "/" + "a".repeat(5000),
+            400,
+            "/*?utm_source=x",
+            302,
+            "/%25zz%252A",
+            302);
+    statuses.forEach(
+        (path, status) ->
+            paper.assertUntouched(
+                UNRELATED,
+                () ->
+                    assertThat(editor.get(link + "&path=" + path).status())
+                        .as(path)
+                        .isEqualTo(status)));
+  }
+
+  @Test
   void theSettingsPageSaysWhetherTheWiringWorks() throws Exception {
     assertThat(health()).contains("Inlay is working");
     assertThat(
