@@ -35,7 +35,7 @@ function start(): void {
 	$health   = new Health( $client, $outbox, $reader );
 
 	$reader->restore();
-	( new Reply() )->watch();
+	( new Reply( new Flushed_Page( $client, $outbox, $reader ) ) )->watch();
 	( new Post_Changes( $outbox ) )->watch();
 	( new Site_Changes( $outbox ) )->watch();
 	if ( is_multisite() ) {

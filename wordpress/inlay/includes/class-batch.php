@@ -137,6 +137,7 @@ final class Batch {
 		}
 		$tags = array_map( array( Tags::class, 'scoped' ), array_keys( $this->tags ) );
 		$tags = array_values( array_unique( array_merge( $tags, array_map( array( Tags::class, 'wide' ), $tags ) ) ) );
+		$tags = $tags ? array( ...$tags, Tags::ANY_CHANGE ) : array();
 		if ( $this->everything ) {
 			return array(
 				'tags'     => array( Tags::scoped( Tags::SITE ), ...$tags ),

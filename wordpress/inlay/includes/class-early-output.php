@@ -47,12 +47,11 @@ final class Early_Output {
 			return null;
 		}
 		list( $path, $place ) = $last;
-		/* translators: %s: a URL's path */
-		$effect = sprintf( __( 'Inlay could not store %s in the last ten minutes, because the page was sent before it was finished.', 'inlay' ), $path );
 		if ( '' === $place ) {
-			return "$effect " . __( 'The theme or a plugin calls flush(). Remove that call: behind Inlay it speeds nothing up.', 'inlay' );
+			/* translators: %s: a URL's path */
+			return sprintf( __( 'The theme or a plugin calls flush() on %s. Inlay stores such a page, but purges it after every change on the site. Remove that call: behind Inlay it speeds nothing up.', 'inlay' ), $path );
 		}
-		/* translators: %s: a file and a line number */
-		return "$effect " . sprintf( __( 'At %s, the output buffers were ended or the page passed 4 MB.', 'inlay' ), $place );
+		/* translators: 1: a URL's path, 2: a file and a line number */
+		return sprintf( __( 'Inlay could not store %1$s in the last ten minutes, because the page was sent before it was finished. At %2$s, the output buffers were ended or the page passed 4 MB.', 'inlay' ), $path, $place );
 	}
 }

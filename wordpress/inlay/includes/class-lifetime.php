@@ -13,6 +13,12 @@ final class Lifetime {
 	private const SLOT     = 10 * MINUTE_IN_SECONDS;
 	private const FINISHED = 3 * DAY_IN_SECONDS;
 
+	/** Stands in for a lifetime when other code forbids storing the reply. */
+	private const REFUSED = -1;
+
+	/** The headers, besides Cache-Control, in which other code may instruct a cache. */
+	private const CACHE_HEADERS = array( 'inlay-cache-control', 'cdn-cache-control', 'surrogate-control', 'x-accel-expires', 'x-litespeed-cache-control' );
+
 	/** The lifetime that suits this kind of page, or null to leave it to Inlay's `pages.ttl`. */
 	public static function wanted(): ?int {
 		global $wp, $wp_the_query;
@@ -54,9 +60,11 @@ final class Lifetime {
 		if ( preg_match( '/\bat-most=(\d+)/i', $headers['inlay-cache-control'] ?? '', $cap ) ) {
 			$limit = min( $limit ?? PHP_INT_MAX, (int) $cap[1] );
 		}
-		if ( 0 === $wanted || 0 === $seconds ) {
+		if ( 0 === $wanted || self::REFUSED === $seconds ) {
 			return 'no-store';
 		}
+		// A max-age of 0 may be meant for browsers only. Inlay obeys it unless one of its own rules overrides it.
+		$seconds = 0 === $seconds ? null : $seconds;
 		if ( null !== $limit ) {
 			if ( null === $seconds ) {
 				return "at-most=$limit" . ( $limit < Nonces::USUAL_LIMIT ? ', stale-if-error=0' : '' );
@@ -66,7 +74,32 @@ final class Lifetime {
 				return "max-age=$seconds, stale-if-error=" . ( $limit - $seconds );
 			}
 		}
-		return $seconds === $stated ? null : "max-age=$seconds";
+		return null === $seconds || $seconds === $stated ? null : "max-age=$seconds";
+	}
+
+	/**
+	 * Adds "public" for a complete page. Inlay then needs no closing </html>, and ignores the Cache-Control that the
+	 * web server adds for browsers. A page for which PHP code has set caching headers is left to those.
+	 *
+	 * @param string|null           $control From header().
+	 * @param array<string, string> $headers By lower-case name.
+	 */
+	public static function vouch( ?string $control, array $headers ): ?string {
+		$instructed = array_intersect( array_keys( $headers ), array( 'expires', 'pragma', ...self::CACHE_HEADERS ) )
+			|| 'public' !== strtolower( $headers['cache-control'] ?? 'public' );
+		if ( $instructed || ( null !== $control && 0 !== strpos( $control, 'at-most=' ) ) ) {
+			return $control;
+		}
+		return null === $control ? 'public' : "public, $control";
+	}
+
+	/**
+	 * Turns a lifetime into a cap, for a page that may be incomplete. Inlay takes a lifetime to mean that it is complete.
+	 *
+	 * @param string|null $control From header().
+	 */
+	public static function as_cap( ?string $control ): ?string {
+		return null === $control ? null : preg_replace( '/^max-age=/', 'at-most=', $control );
 	}
 
 	/**
@@ -76,12 +109,12 @@ final class Lifetime {
 	 */
 	private static function is_plain_404( array $headers ): bool {
 		return 404 === http_response_code()
-			&& ! array_intersect( array_keys( $headers ), array( 'inlay-cache-control', 'cdn-cache-control', 'surrogate-control' ) )
+			&& ! array_intersect( array_keys( $headers ), self::CACHE_HEADERS )
 			&& in_array( $headers['cache-control'] ?? '', array( '', wp_get_nocache_headers()['Cache-Control'] ?? '' ), true );
 	}
 
 	/**
-	 * The lifetime that other code gave the reply: 0 for a refusal, null for none.
+	 * The lifetime that other code gave the reply: REFUSED for a refusal, null for none.
 	 *
 	 * @param array<string, string> $headers By lower-case name.
 	 */
@@ -89,21 +122,32 @@ final class Lifetime {
 		// Inlay's own field overrides the others only when it says whether to store, and not when it only sets limits.
 		$alone  = preg_match( '/\b(max-?age|s-maxage|no-store|no-cache|private|public)\b/i', $headers['inlay-cache-control'] ?? '' );
 		$names  = $alone ? array( 'inlay-cache-control' ) : array( 'cdn-cache-control', 'surrogate-control', 'cache-control' );
-		$values = array_map( static fn( string $name ): string => $headers[ $name ] ?? '', $names );
-		if ( preg_grep( '/\b(no-store|private)\b/i', $values ) ) {
-			return 0;
+		$values = array_map( static fn( string $name ): string => $headers[ $name ] ?? '', array_combine( $names, $names ) );
+		if ( preg_grep( '/\b(no-store|private)\b/i', $values ) || ( ! $alone && self::refuses_server_caches( $headers ) ) ) {
+			return self::REFUSED;
 		}
-		foreach ( $values as $value ) {
+		foreach ( $values as $name => $value ) {
 			if ( false !== stripos( $value, 'no-cache' ) ) {
-				return 0;
+				return self::REFUSED;
 			}
-			if ( preg_match( '/\bs-maxage="?(\d+)/i', $value, $age ) || preg_match( '/\bmax-age="?(\d+)/i', $value, $age ) ) {
-				return (int) $age[1];
+			if ( preg_match( '/\b(s-maxage)="?(\d+)/i', $value, $age ) || preg_match( '/\b(max-age)="?(\d+)/i', $value, $age ) ) {
+				$for_browsers = 'cache-control' === $name && 'max-age' === strtolower( $age[1] );
+				return (int) $age[2] > 0 || $for_browsers ? (int) $age[2] : self::REFUSED;
 			}
 		}
 		if ( isset( $headers['expires'] ) ) {
-			return max( 0, (int) strtotime( $headers['expires'] ) - time() );
+			$seconds = (int) strtotime( $headers['expires'] ) - time();
+			return $seconds > 0 ? $seconds : self::REFUSED;
 		}
-		return false !== stripos( $headers['pragma'] ?? '', 'no-cache' ) ? 0 : null;
+		return false !== stripos( $headers['pragma'] ?? '', 'no-cache' ) ? self::REFUSED : null;
+	}
+
+	/**
+	 * Whether other code has told nginx's or LiteSpeed's page cache not to store the reply.
+	 *
+	 * @param array<string, string> $headers By lower-case name.
+	 */
+	private static function refuses_server_caches( array $headers ): bool {
+		return '0' === ( $headers['x-accel-expires'] ?? '' ) || preg_match( '/\b(no-cache|no-store|private)\b/i', $headers['x-litespeed-cache-control'] ?? '' );
 	}
 }

@@ -34,11 +34,19 @@ final class Nonces {
 			$this->making = true;
 			$nonce        = wp_create_nonce( $action );
 			$this->making = false;
-			// A nonce is sure to last half its life; a sixth of that is left for the reader.
-			$life                   = (int) apply_filters( 'nonce_life', DAY_IN_SECONDS, $action );
-			$this->limits[ $nonce ] = min( self::USUAL_LIMIT, intdiv( $life * 5, 12 ) );
+
+			$this->limits[ $nonce ] = self::limit_for( $action );
 		}
 		return $user;
+	}
+
+	/**
+	 * How long a page with a nonce may be kept. A nonce is sure to last half its life; a sixth of that is left for the reader.
+	 *
+	 * @param string|int $action The nonce's action.
+	 */
+	public static function limit_for( $action ): int {
+		return min( self::USUAL_LIMIT, intdiv( (int) apply_filters( 'nonce_life', DAY_IN_SECONDS, $action ) * 5, 12 ) );
 	}
 
 	/**

@@ -9,7 +9,7 @@ namespace Inlay;
 
 /**
  * What a page shows, and whether it broke, is known only at its end, so the body is held back until then.
- * The reply starts out as unstorable and stays so if its headers leave early: its tags would be missing.
+ * The reply starts out as unstorable and stays so if its headers leave early, unless Flushed_Page takes it over.
  */
 final class Reply {
 	private const UNFINISHED = 'Inlay-Cache-Control: no-store, reason=sent-early';
@@ -21,17 +21,20 @@ final class Reply {
 	private Damage $damage;
 	private Nonces $nonces;
 	private Early_Output $early;
-	private bool $released  = false;
-	private bool $ending    = false;
-	private bool $logged_in = false;
-	private ?int $wanted    = null;
+	private Flushed_Page $flushed;
+	private bool $released        = false;
+	private bool $ending          = false;
+	private bool $logged_in       = false;
+	private bool $footer_rendered = false;
+	private ?int $wanted          = null;
 
 	/** Creates the listeners. */
-	public function __construct() {
-		$this->shown  = new Shown();
-		$this->damage = new Damage();
-		$this->nonces = new Nonces();
-		$this->early  = new Early_Output();
+	public function __construct( Flushed_Page $flushed ) {
+		$this->shown   = new Shown();
+		$this->damage  = new Damage();
+		$this->nonces  = new Nonces();
+		$this->early   = new Early_Output();
+		$this->flushed = $flushed;
 	}
 
 	/** Whether a template is being rendered for a reader. What it writes then is a cache or a counter, not news. */
@@ -54,6 +57,33 @@ final class Reply {
 			ob_start( null, self::MAX_HELD_BYTES );
 		}
 		add_action( 'shutdown', array( $this, 'conclude' ), PHP_INT_MIN );
+		foreach ( array( 'wp_footer', 'embed_footer' ) as $hook ) {
+			add_action( $hook, array( $this, 'note_footer' ), PHP_INT_MAX );
+		}
+		// PHP keeps one such callback, and this one replaces any earlier plugin's, so it is set only where it is needed.
+		if ( Flushed_Page::is_expected() ) {
+			header_register_callback( array( $this, 'headers_leave' ) );
+		}
+	}
+
+	/** Records that the template reached the end of its footer. */
+	public function note_footer(): void {
+		$this->footer_rendered = self::is_rendering();
+	}
+
+	/** Called by PHP just before it sends the headers. Acts only when flush() sends them in the middle of a template. */
+	public function headers_leave(): void {
+		$headers = self::headers();
+		if ( $this->ending || $this->early->has_happened() || ! self::is_rendering() || ! self::is_page( $headers ) ) {
+			return;
+		}
+		$this->logged_in = is_user_logged_in();
+		if ( null === $this->refusal() && $this->flushed->can_withdraw() ) {
+			$wanted = Lifetime::wanted();
+			$limit  = min( $this->nonces->limit( null ) ?? PHP_INT_MAX, Nonces::limit_for( -1 ) );
+			$this->flushed->offer( $wanted, $limit );
+			$this->set_headers( Lifetime::as_cap( Lifetime::header( $wanted, $limit, $headers ) ), $headers );
+		}
 	}
 
 	/** Runs the site's filter here, because code inside an output handler may not buffer output. */
@@ -63,8 +93,12 @@ final class Reply {
 			$this->wanted    = Lifetime::wanted();
 			if ( ( $this->released || headers_sent() ) && self::is_rendering() && null === $this->refusal() ) {
 				$this->early->report();
+				if ( ! $this->early->has_happened() ) {
+					Flushed_Page::expect();
+				}
 			}
 		}
+		$this->flushed->settle( null === $this->refusal() ? $this->wanted : 0, $this->nonces->limit( null ) );
 		$this->ending = true;
 	}
 
@@ -75,24 +109,60 @@ final class Reply {
 			$this->early->note();
 		} elseif ( ! headers_sent() ) {
 			$headers = self::headers();
-			$refusal = $this->refusal();
-			$limit   = $this->nonces->limit( isset( $headers['content-encoding'] ) || $this->early->has_happened() ? null : $body );
-			$control = null === $refusal ? Lifetime::header( $this->wanted, $limit, $headers ) : "no-store, reason=$refusal";
-			$control = $control ?? $headers['inlay-cache-control'] ?? null;
-
-			header_remove( 'Inlay-Cache-Control' );
-			if ( null !== $control ) {
-				header( "Inlay-Cache-Control: $control" );
-			}
 			if ( 200 !== http_response_code() ) {
 				$this->shown->add( Tags::ADDRESSES );
 			}
-			$tags = $this->shown->header();
-			if ( '' !== $tags ) {
-				header( "Surrogate-Key: $tags", false );
-			}
+			$this->set_headers( $this->control( $phase & PHP_OUTPUT_HANDLER_CLEAN ? '' : $body, $headers ), $headers );
 		}
 		return $body;
+	}
+
+	/**
+	 * The Inlay-Cache-Control value for a reply that has ended.
+	 *
+	 * @param string                $body    What is left of the body.
+	 * @param array<string, string> $headers From headers().
+	 */
+	private function control( string $body, array $headers ): ?string {
+		$refusal = $this->refusal();
+		if ( null !== $refusal ) {
+			return "no-store, reason=$refusal";
+		}
+		$text    = isset( $headers['content-encoding'] ) || $this->early->has_happened() ? null : $body;
+		$control = Lifetime::header( $this->wanted, $this->nonces->limit( $text ), $headers );
+		if ( ! self::is_page( $headers ) ) {
+			return $control;
+		}
+		// A minifier may drop </html>, and a template may have no footer hook. Either one shows that the page is complete.
+		$is_complete = '' !== trim( $body ) && ( $this->footer_rendered || ( self::is_rendering() && false !== strripos( $text ?? '', '</html' ) ) );
+		return $is_complete ? Lifetime::vouch( $control, $headers ) : Lifetime::as_cap( $control );
+	}
+
+	/**
+	 * Replaces the provisional refusal, and adds the tags.
+	 *
+	 * @param string|null           $control Null keeps the Inlay-Cache-Control that other code set, if any.
+	 * @param array<string, string> $headers From headers().
+	 */
+	private function set_headers( ?string $control, array $headers ): void {
+		$control = $control ?? $headers['inlay-cache-control'] ?? null;
+		header_remove( 'Inlay-Cache-Control' );
+		if ( null !== $control ) {
+			header( "Inlay-Cache-Control: $control" );
+		}
+		$tags = $this->shown->header();
+		if ( '' !== $tags ) {
+			header( "Surrogate-Key: $tags", false );
+		}
+	}
+
+	/**
+	 * Whether the reply is a 200 with HTML, which is also PHP's default type.
+	 *
+	 * @param array<string, string> $headers From headers().
+	 */
+	private static function is_page( array $headers ): bool {
+		return 200 === http_response_code() && false !== stripos( $headers['content-type'] ?? 'html', 'html' );
 	}
 
 	/** One word for why the reply must not be stored, or null. */

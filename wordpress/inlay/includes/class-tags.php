@@ -22,6 +22,9 @@ final class Tags {
 	/** On lists of posts by ID, which is how themes list the sticky ones. */
 	public const STICKY = 'sticky';
 
+	/** On pages whose other tags are not all known. Every purge of tags names it. */
+	public const ANY_CHANGE = 'any-change';
+
 	/** On every page of a site in a network. */
 	public const SITE = 'site';
 

@@ -21,7 +21,8 @@ final class Faults {
             $wpdb->get_var('SELECT 2');
             break;
           case 'donotcachepage': define('DONOTCACHEPAGE', true); break;
-          case 'flush': ob_flush(); if (PHP_VERSION_ID < 80400) flush(); break; // Later, it sends the headers.
+          case 'exit': exit;
+          case 'flush': ob_flush(); break;
           case 'flush-then-die': ob_flush(); wp_die('Late', '', ['response' => 200]);
           case 'end-buffers': wp_ob_end_flush_all(); flush(); break;
         }

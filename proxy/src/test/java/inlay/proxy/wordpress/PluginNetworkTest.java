@@ -68,7 +68,19 @@ class PluginNetworkTest {
   void oneSitesEverythingDoesNotSwallowAUser(String change) {
     network.php(
         "$rename = fn() => wp_update_user(['ID' => 3, 'display_name' => uniqid()]);" + change);
-    assertThat(admin.texts("/purge", "tags")).containsExactly("site@1", "user-3", "any-user");
+    assertThat(admin.texts("/purge", "tags"))
+        .containsExactly("site@1", "user-3", "any-user", "any-change");
+  }
+
+  @Test
+  void anEditorPurgesNoPageOfAnotherSite() {
+    Visitor editor = new Visitor(network.port()).logIn("editor");
+    String link =
+        editor.get("/").html().expectFirst("#wp-admin-bar-inlay-purge-page a").attr("href");
+
+    assertThat(editor.get(link + "&path=/two/story/").status()).isEqualTo(400);
+    assertThat(editor.get(link + "&path=/twofold/").status()).isEqualTo(302);
+    assertThat(admin.texts("/purge", "urls")).containsExactly("http://news.test/twofold/");
   }
 
   @Test

@@ -267,7 +267,7 @@ class PluginOutboxTest {
         do_action('inlay_retry');
         """);
 
-    assertThat(admin.texts("/purge", "tags")).containsExactly("post-4", "any-post");
+    assertThat(admin.texts("/purge", "tags")).containsExactly("post-4", "any-post", "any-change");
     assertThat(admin.texts("/purge", "urls")).containsExactly("http://news.test/a/");
     assertThat(admin.texts("/stories", "delete")).containsExactly("999");
   }

@@ -37,6 +37,12 @@ class PluginReplyTest {
       if (isset($_GET['life'])) add_filter('inlay_page_lifetime', fn() => (int) $_GET['life']);
       if (isset($_GET['nonce-life'])) add_filter('nonce_life', fn() => (int) $_GET['nonce-life']);
       if (isset($_GET['lazy'])) add_action('init', fn() => remove_all_filters('get_user_metadata') && remove_all_filters('author_link'));
+      if (isset($_GET['minify'])) add_action('template_redirect', fn() => ob_start(function ($html) {
+        if ($_GET['minify'] !== 'gzip') return $_GET['minify'] === 'away' ? '' : str_replace('</html>', '', $html);
+        header('Content-Encoding: gzip');
+        return gzencode($html);
+      }));
+      if (isset($_GET['partial'])) add_action('template_redirect', fn() => exit('<html><p>Half'));
       remove_action('template_redirect', 'redirect_canonical');
       add_action('init', function () {
         inlay_register_fragment('score', function (array $params): string {
@@ -78,8 +84,8 @@ class PluginReplyTest {
       delimiter = '|',
       textBlock =
           """
-          /                                                  | ''
-          /2020/03/old/                                      | ''
+          /                                                  | public
+          /2020/03/old/                                      | public
           /2020/03/04/                                       | max-age=259200
           /2020/                                             | max-age=259200
           /?m=20200304                                       | max-age=259200
@@ -88,8 +94,8 @@ class PluginReplyTest {
           /wp-json/                                          | ''
           /?life=5000                                        | max-age=5000
           /?life=0                                           | no-store
-          /?nonce                                            | at-most=36000
-          /?nonce&nonce-life=1200                            | at-most=500, stale-if-error=0
+          /?nonce                                            | public, at-most=36000
+          /?nonce&nonce-life=1200                            | public, at-most=500, stale-if-error=0
           /no-such-story/?header=Cache-Control:private       | no-store
           /no-such-story/?header=Surrogate-Control:no-store  | no-store
           /2020/?nonce                                       | max-age=36000
@@ -103,6 +109,25 @@ class PluginReplyTest {
           /2020/?cap                                         | max-age=60, stale-if-error=0
           /2020/?header=CDN-Cache-Control:no-store           | no-store
           /?life=5000&header=Cache-Control:no-cache          | no-store
+          /?minify                                           | public
+          /?minify&do=exit                                   | ''
+          /2020/?minify                                      | max-age=259200
+          /2020/?do=exit                                     | at-most=259200
+          /2020/?minify=away                                 | at-most=259200
+          /2020/?minify=gzip                                 | max-age=36000
+          /2020/?minify=gzip&do=exit                         | at-most=36000
+          /2020/?partial                                     | at-most=259200
+          /2020/03/old/embed/?minify                         | public
+          /feed/                                             | ''
+          /?header=Cache-Control:public                      | public
+          /?header=Cache-Control:must-revalidate             | ''
+          /2020/?header=Cache-Control:max-age=0              | ''
+          /?nonce&header=Cache-Control:max-age=0             | at-most=36000
+          /?header=Cache-Control:s-maxage=0                  | no-store
+          /?nonce&header=Inlay-Cache-Control:max-age=0       | no-store
+          /?header=Expires:0                                 | no-store
+          /2020/?header=X-Accel-Expires:0                    | no-store
+          /2020/?header=X-LiteSpeed-Cache-Control:no-cache   | no-store
           /?do=fatal                                         | no-store, reason=fatal-error
           /?do=die                                           | no-store, reason=wp-die
           /?do=bad-query                                     | no-store, reason=database-error
@@ -190,6 +215,7 @@ class PluginReplyTest {
   @Test
   void believesTheReadersAddressAndSchemeOnlyWhenSigned() throws GeneralSecurityException {
     assertThat(who(signed("203.0.113.9 https", TOKEN))).isEqualTo("203.0.113.9 1");
+    assertThat(who(signed("198.19.0.7 https", TOKEN))).as("a stand-in").isEqualTo("198.19.0.7 1");
     assertThat(who(signed("2001:db8::1 http", TOKEN))).isEqualTo("2001:db8::1 0");
     assertThat(who(signed("203.0.113.9 https", "another"))).isEqualTo("127.0.0.1 0");
     assertThat(who(signed("203.0.113.9 http", TOKEN).replace("http", "https")))

@@ -3,6 +3,7 @@ package inlay.proxy.wordpress;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.TestClock;
+import java.io.IOException;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
@@ -304,7 +305,23 @@ class PublishingTest {
   }
 
   @Test
-  void aPageThatFlushesIsStoredWholeAndPurged() {
+  void aLifetimeThatTheWebServerAddsForBrowsersIsOverridden() throws IOException {
+    // PHP calls this after the plugin has had its say, as if it were WP Rocket's .htaccess.
+    paper
+        .site()
+        .mustUse(
+            "web-server",
+            """
+            if (isset($_GET['rocket'])) header_register_callback(fn() => header('Cache-Control: max-age=0'));
+            """);
+    paper.store("/sample-page/?rocket");
+
+    paper.reader().get("/sample-page/?rocket&do=exit");
+    assertThat(paper.reader().get("/sample-page/?rocket&do=exit").isHit()).isFalse();
+  }
+
+  @Test
+  void aPageThatFlushesItsBufferIsStoredWholeAndPurged() {
     Story story = publish("Before the flush");
     paper.store("/?do=flush");
     assertThat(paper.reader().get("/?do=flush").text()).contains("Before the flush", "</html>");
