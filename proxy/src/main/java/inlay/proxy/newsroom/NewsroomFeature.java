@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import inlay.blocks.fragment.Source;
+import inlay.blocks.newsroom.view.MemorySeenViews;
+import inlay.blocks.newsroom.view.SeenViews;
 import inlay.blocks.newsroom.view.ViewCounter;
 import inlay.blocks.newsroom.view.Visits;
 import inlay.blocks.store.EmbeddedTables;
@@ -22,6 +24,7 @@ import inlay.proxy.policy.Reason;
 import inlay.proxy.purge.Purge;
 import inlay.proxy.purge.PurgeLog;
 import inlay.proxy.redis.RedisLink;
+import inlay.proxy.redis.RedisSeenViews;
 import inlay.proxy.redis.RedisTables;
 import java.io.IOException;
 import java.net.URI;
@@ -75,7 +78,11 @@ public final class NewsroomFeature implements AutoCloseable {
                 parts.memory(),
                 parts.clock(),
                 parts.workers());
-    this.counter = new ViewCounter(visits, tables, parts.clock());
+    SeenViews seen =
+        parts.redis().isPresent()
+            ? new RedisSeenViews(parts.redis().get(), parts.workers())
+            : new MemorySeenViews();
+    this.counter = new ViewCounter(visits, seen, tables, parts.clock());
   }
 
   public Source source(NewsroomBlock block, NewsroomSettings settings) {

@@ -11,6 +11,8 @@ import inlay.blocks.newsroom.feed.Feed;
 import inlay.blocks.newsroom.feed.ReaderFeed;
 import inlay.blocks.newsroom.story.Story;
 import inlay.blocks.newsroom.story.StoryJson;
+import inlay.blocks.newsroom.view.MemorySeenViews;
+import inlay.blocks.newsroom.view.SeenViews;
 import inlay.blocks.newsroom.view.ViewCounter;
 import inlay.blocks.newsroom.view.Visits;
 import inlay.blocks.store.EmbeddedTables;
@@ -18,6 +20,7 @@ import inlay.blocks.store.Tables;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.YamlFile;
 import inlay.proxy.redis.RedisLink;
+import inlay.proxy.redis.RedisSeenViews;
 import inlay.proxy.redis.RedisTables;
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.TestClock;
@@ -73,6 +76,7 @@ abstract class OnBothStores {
   Newsroom room;
   Newsroom otherRoom;
   ViewCounter counter;
+  private final SeenViews seenInMemory = new MemorySeenViews();
   private int readers;
 
   @BeforeAll
@@ -132,9 +136,20 @@ abstract class OnBothStores {
     return node.readerFeed().page(new Feed(feed.layout(), node.catalogue()), site, wish).join();
   }
 
+  /** One more node's access to the views that all have seen. */
+  SeenViews seenViews() {
+    return store == Store.REDIS
+        ? new RedisSeenViews(link, ForkJoinPool.commonPool())
+        : seenInMemory;
+  }
+
   ViewCounter counter(Visits from, Tables to) {
+    return counter(from, seenViews(), to);
+  }
+
+  ViewCounter counter(Visits from, SeenViews seen, Tables to) {
     NewsroomSettings settings = room.settings();
-    var made = new ViewCounter(from, to, clock);
+    var made = new ViewCounter(from, seen, to, clock);
     made.follow(new ViewCounter.Terms(settings.zone(), settings.regions(), url -> url));
     return made;
   }

@@ -4,19 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import inlay.blocks.newsroom.story.Story;
+import inlay.blocks.newsroom.view.SeenViews;
 import inlay.blocks.newsroom.view.ViewCounter;
 import inlay.blocks.newsroom.view.Visits;
-import inlay.blocks.store.Changes;
 import inlay.blocks.store.Tables;
 import inlay.blocks.store.Tables.Range;
 import inlay.blocks.store.Tables.Scored;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -105,16 +107,41 @@ class ViewsTest extends OnBothStores {
 
   @Test
   void aFlushCountsOnceWhicheverRequestOrReplyIsLost() {
-    long expected = 0;
-    for (boolean arrives : List.of(false, true)) {
-      for (int lost = 1; lost <= 3; lost++) {
-        ViewCounter unlucky = counter(visits, losing(lost, arrives));
-        visit("10.0." + lost + "." + (arrives ? 1 : 0), "/a/");
-        assertThatThrownBy(unlucky.flush()::join).hasRootCauseMessage("connection lost");
-        unlucky.flush().join();
-        assertThat(views("a")).isEqualTo(++expected);
+    List<ViewCounter> unlucky = new ArrayList<>();
+    for (Loss loss : Loss.values()) {
+      unlucky.add(counter(visits, losing(Tables.class, tables, "apply", loss)));
+      // A call to the filter in memory has no reply to lose.
+      if (store == Store.REDIS || loss == Loss.REQUEST) {
+        unlucky.add(counter(visits, losing(SeenViews.class, seenViews(), "addAll", loss), tables));
       }
     }
+    long expected = 0;
+    for (ViewCounter node : unlucky) {
+      visit("10.0.0." + expected, "/a/");
+      visit("10.0.0." + expected, "/a/?again");
+      assertThatThrownBy(node.flush()::join).hasRootCauseMessage("connection lost");
+      node.flush().join();
+      assertThat(views("a")).isEqualTo(++expected);
+      assertThat(node.counted()).isOne();
+    }
+  }
+
+  @Test
+  void aFullFilterKnowsItsOwnViewsAndCallsOthersNew() {
+    SeenViews seen = seenViews();
+    var random = new Random(1);
+    long[] early = random.longs(10).toArray();
+    assertThat(seen.addAll(7, 0, early).join().cardinality()).isEqualTo(10);
+    if (store == Store.REDIS) {
+      redis.cli("SET", "daily:{daily:newsroom}:tmp:seen:7:size", "" + SeenViews.MAX_VIEWS);
+    } else {
+      long[] many = random.longs(SeenViews.MAX_VIEWS + 1000).toArray();
+      assertThat(seen.addAll(7, 1, many).join().cardinality()).isGreaterThan(many.length - 300);
+    }
+    long[] late = random.longs(10).toArray();
+    assertThat(seen.addAll(7, 2, late).join().cardinality()).isEqualTo(10);
+    assertThat(seen.addAll(7, 3, late).join().cardinality()).isEqualTo(10);
+    assertThat(seen.addAll(7, 4, early).join().cardinality()).isZero();
   }
 
   @Test
@@ -122,8 +149,8 @@ class ViewsTest extends OnBothStores {
     for (int i = 0; i < 100_007; i++) {
       visit("r" + i, "/a/");
     }
-    // Among so many 32-bit marks, one or two pairs are the same.
-    assertThat(views("a")).isBetween(99_980L, 100_000L);
+    // The Bloom filter may take one or two of so many for repeats.
+    assertThat(views("a")).isBetween(99_997L, 100_000L);
     assertThat(visits.dropped()).isEqualTo(7);
     visit(READER, "/a/");
     counter.flush().join();
@@ -156,8 +183,7 @@ class ViewsTest extends OnBothStores {
       }
       counters.stream().map(ViewCounter::flush).toList().forEach(CompletableFuture::join);
     }
-    // The salt is random, and in one run of 100,000 gives two of these readers one mark.
-    assertThat(views("a")).isBetween(readers.size() - 1L, (long) readers.size());
+    assertThat(views("a")).isEqualTo(readers.size());
   }
 
   @Test
@@ -174,31 +200,15 @@ class ViewsTest extends OnBothStores {
 
   @Test
   void aReplyLostAsTheSlotEndsLosesNoView() {
-    ViewCounter unlucky = counter(visits, losing(4, true));
+    ViewCounter unlucky = counter(visits, losing(Tables.class, tables, "apply", Loss.REPLY));
     visit(READER, "/a/");
-    unlucky.flush().join();
+    counter.flush().join();
     visit(READER, "/a/?again");
     visit("203.0.113.8", "/a/");
     assertThatThrownBy(unlucky.flush()::join).hasRootCauseMessage("connection lost");
     clock.advance(Duration.ofSeconds(11 * 60 - 1));
     unlucky.flush().join();
     assertThat(views("a")).isEqualTo(2);
-  }
-
-  @Test
-  void nodesAgreeAgainAfterTheStoreHasLostTheMarks() {
-    visit("203.0.113.8", "/a/");
-    assertThat(views("a")).isOne();
-    String marks = Tables.TRANSIENT + "readers:" + clock.millis() / 600_000;
-    tables.apply(new Changes().remove(marks, "salt").remove(marks, "1")).join();
-    assertThat(tables.length(marks).join()).isZero();
-
-    var elsewhere = new Visits();
-    elsewhere.add(clock.millis(), READER, "news.test", "/a/", BROWSER, "");
-    counter(elsewhere, tables).flush().join();
-    visit(READER, "/a/");
-    visit("203.0.113.9", "/a/");
-    assertThat(views("a")).isEqualTo(3);
   }
 
   @Test
@@ -232,7 +242,7 @@ class ViewsTest extends OnBothStores {
           "local all = '' for _, k in ipairs(redis.call('KEYS', '*')) do all = all .. k .. redis.call('DUMP', k) end return all";
       assertThat(redis.cli("EVAL", dump, "0")).contains(slot, "news.test").doesNotContain(READER);
       assertThat(redis.cli("KEYS", "*").lines().filter(key -> key.matches(".*:(views|tmp):.*")))
-          .hasSize(8)
+          .hasSize(10)
           .allSatisfy(
               key ->
                   assertThat(Long.parseLong(redis.cli("TTL", key)))
@@ -256,23 +266,24 @@ class ViewsTest extends OnBothStores {
     return room.ranking().byDay(id, today).join().getOrDefault(today, 0L);
   }
 
-  /** Tables whose nth write fails, before or after it took effect. */
-  private Tables losing(int nth, boolean arrives) {
-    var writes = new AtomicInteger();
-    return (Tables)
-        Proxy.newProxyInstance(
-            Tables.class.getClassLoader(),
-            new Class<?>[] {Tables.class},
-            (proxy, method, arguments) -> {
-              if (arguments == null
-                  || !(arguments[0] instanceof Changes changes)
-                  || writes.incrementAndGet() != nth) {
-                return method.invoke(tables, arguments);
-              }
-              return tables
-                  .apply(arrives ? changes : new Changes())
-                  .thenCompose(
-                      done -> CompletableFuture.failedFuture(new IOException("connection lost")));
-            });
+  private enum Loss {
+    REQUEST,
+    REPLY
+  }
+
+  /** Makes the first call of a method fail, before or after it took effect. */
+  private static <T> T losing(Class<T> type, T real, String name, Loss loss) {
+    var calls = new AtomicInteger();
+    InvocationHandler handler =
+        (proxy, method, arguments) -> {
+          if (!method.getName().equals(name) || calls.incrementAndGet() > 1) {
+            return method.invoke(real, arguments);
+          }
+          if (loss == Loss.REPLY) {
+            ((CompletableFuture<?>) method.invoke(real, arguments)).join();
+          }
+          return CompletableFuture.failedFuture(new IOException("connection lost"));
+        };
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
   }
 }

@@ -1,11 +1,14 @@
 package inlay.blocks.newsroom.view;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 
 import inlay.blocks.newsroom.story.Catalogue;
 import inlay.blocks.newsroom.story.StoryUrl;
 import inlay.blocks.newsroom.view.Totals.Count;
-import inlay.blocks.newsroom.view.Visits.Crowd;
+import inlay.blocks.newsroom.view.Visits.RequestedUrl;
+import inlay.blocks.newsroom.view.Visits.Visit;
 import inlay.blocks.store.Tables;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -16,80 +19,83 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Queue;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Turns visits into views, a batch at a time: finds their stories, has {@link Marks} take out the
- * repeats, and adds the rest to {@link Totals}. A batch that fails goes on from the step that it
- * had reached, and each step can be taken twice, so a lost reply neither loses views nor doubles
- * them.
+ * Turns visits into views, in batches. A batch takes three steps: find each visit's story, leave
+ * out what {@link SeenViews} already has, and add the rest to {@link Totals}. A step that fails
+ * stays at the head of the queue for the next flush. Each is idempotent, so a lost reply from the
+ * store neither loses views nor doubles them.
  */
 public final class ViewCounter {
-  private static final int CROWDS_PER_BATCH = 2000;
+  /** Keeps each call to Redis to a few milliseconds. */
+  private static final int VISITS_PER_BATCH = 2000;
 
-  /** Less than receipts are kept, so that a batch is never tried after its receipt has gone. */
-  private static final Duration PATIENCE = Totals.RECEIPTS_KEPT.minusMinutes(10);
+  private static final long MINUTE_MILLIS = 60_000;
+
+  /** A batch is given up before its receipt expires, since a later retry could count it twice. */
+  private static final Duration RETRY_FOR = Totals.RECEIPTS_KEPT.minusMinutes(10);
 
   /**
-   * What counting needs of the settings.
+   * The settings that counting depends on.
    *
    * @param regions with the period over which each is ranked
    * @param keyed takes the tracking parameters out of a path and query
    */
   public record Terms(ZoneId zone, Map<String, Duration> regions, UnaryOperator<String> keyed) {}
 
-  private record Readers(String story, Crowd crowd) {}
+  /** A batch's visits are from one minute, and so from one slot and one day. */
+  private record Batch(long id, Instant minute) {
+    long slot() {
+      return Buckets.slotOf(minute.toEpochMilli());
+    }
+  }
 
-  /** Visits of one minute, which lies in one slot and one day. */
-  private static final class Batch {
-    final long name;
-    final Instant minute;
-    final long slot;
-    final List<Crowd> crowds = new ArrayList<>();
-    @Nullable List<Readers> ofStories;
-    @Nullable List<Count> counts;
+  private record Step(Batch batch, Supplier<CompletableFuture<?>> action) {}
 
-    Batch(long name, long minute) {
-      this.name = name;
-      this.minute = Instant.ofEpochMilli(minute * Visits.MINUTE);
-      this.slot = Buckets.slotOf(minute * Visits.MINUTE);
+  private record View(String story, Visit visit) {
+    long hash() {
+      return Visits.hash(visit.reader(), story);
+    }
+
+    Count count() {
+      return new Count(story, visit.region().strip().toLowerCase(Locale.ROOT), 1);
     }
   }
 
   private final Visits visits;
-  private final Tables tables;
+  private final SeenViews seen;
   private final Catalogue catalogue;
   private final InstantSource clock;
+  private final Bots bots = new Bots();
   private final SecureRandom random = new SecureRandom();
   private final LongAdder counted = new LongAdder();
 
-  // These three are touched only by the flush under way.
-  private final Queue<Batch> batches = new ArrayDeque<>();
-  private final NavigableMap<Long, Marks> marks = new TreeMap<>();
+  // Only the flush under way touches these two.
+  private final Queue<Step> steps = new ArrayDeque<>();
   private final Totals totals;
 
   private CompletableFuture<Void> flushing = completedFuture(null);
   private volatile Terms terms = new Terms(ZoneOffset.UTC, Map.of(), UnaryOperator.identity());
 
-  public ViewCounter(Visits visits, Tables tables, InstantSource clock) {
+  public ViewCounter(Visits visits, SeenViews seen, Tables tables, InstantSource clock) {
     this.visits = visits;
-    this.tables = tables;
+    this.seen = seen;
     this.catalogue = new Catalogue(tables, clock);
     this.totals = new Totals(tables);
     this.clock = clock;
   }
 
-  /** Counts by these terms from now on, what is waiting included. */
+  /** Uses these settings from now on, also for the visits that are waiting. */
   public void follow(Terms terms) {
     this.terms = terms;
   }
@@ -99,118 +105,78 @@ public final class ViewCounter {
     return counted.sum();
   }
 
-  /** Counts what is waiting, after any flush under way. What fails stays for the next flush. */
+  /**
+   * Counts the waiting visits, after any flush under way. They stay in their bounded buffer until
+   * the steps that failed earlier have succeeded.
+   */
   public synchronized CompletableFuture<Void> flush() {
     flushing =
         flushing
             .exceptionally(failure -> null)
-            .thenCompose(before -> drain())
-            .thenRun(this::gather)
-            .thenCompose(gathered -> drain())
-            .thenCompose(drained -> totals.trimBefore(Buckets.slotOf(clock.millis())));
+            .thenCompose(previous -> runSteps())
+            .thenRun(this::batchVisits)
+            .thenCompose(batched -> runSteps())
+            .thenCompose(done -> totals.trimBefore(Buckets.slotOf(clock.millis())));
     return flushing;
   }
 
-  private void gather() {
-    Map<Long, Batch> open = new TreeMap<>();
-    for (Crowd crowd : visits.take()) {
-      long minute = crowd.place().minute();
-      Batch batch = open.computeIfAbsent(minute, unused -> new Batch(random.nextLong(), minute));
-      batch.crowds.add(crowd);
-      if (batch.crowds.size() == CROWDS_PER_BATCH) {
-        batches.add(open.remove(minute));
-      }
-    }
-    batches.addAll(open.values());
-  }
-
-  private CompletableFuture<Void> drain() {
-    long now = clock.millis();
-    Batch batch = batches.peek();
-    if (batch == null) {
-      marks.headMap(Buckets.slotOf(now - Visits.MINUTE)).clear();
+  private CompletableFuture<Void> runSteps() {
+    long oldestSlot = Buckets.slotOf(clock.millis() - RETRY_FOR.toMillis());
+    steps.removeIf(step -> step.batch().slot() < oldestSlot);
+    if (steps.isEmpty()) {
       return completedFuture(null);
     }
-    boolean tooOld = batch.slot < Buckets.slotOf(now - PATIENCE.toMillis());
-    return (tooOld ? CompletableFuture.<Void>completedFuture(null) : count(batch))
-        .thenCompose(
-            done -> {
-              batches.remove();
-              return drain();
-            });
+    return steps.element().action().get().thenRun(steps::remove).thenCompose(done -> runSteps());
   }
 
-  private CompletableFuture<Void> count(Batch batch) {
-    LocalDate day = LocalDate.ofInstant(batch.minute, terms.zone());
-    return firstOfTheirKind(batch)
-        .thenCompose(
-            counts ->
-                totals
-                    .add(batch.name, batch.slot, day, counts, terms.regions())
-                    .thenRun(() -> counts.forEach(count -> counted.add(count.views()))));
+  private void batchVisits() {
+    Map<Long, List<Visit>> byMinute =
+        visits.take().stream()
+            .filter(visit -> !bots.isBot(visit.agent()))
+            .collect(groupingBy(visit -> visit.millis() / MINUTE_MILLIS, TreeMap::new, toList()));
+    byMinute.forEach(
+        (minute, all) -> {
+          for (int from = 0; from < all.size(); from += VISITS_PER_BATCH) {
+            List<Visit> some = all.subList(from, Math.min(all.size(), from + VISITS_PER_BATCH));
+            var batch = new Batch(random.nextLong(), Instant.ofEpochMilli(minute * MINUTE_MILLIS));
+            steps.add(new Step(batch, () -> findStories(batch, some)));
+          }
+        });
   }
 
-  private CompletableFuture<List<Count>> firstOfTheirKind(Batch batch) {
-    if (batch.counts != null) {
-      return completedFuture(batch.counts);
+  private CompletableFuture<Void> findStories(Batch batch, List<Visit> some) {
+    Map<RequestedUrl, StoryUrl> urls = new HashMap<>();
+    for (Visit visit : some) {
+      urls.computeIfAbsent(
+          visit.url(), url -> StoryUrl.of(url.host(), terms.keyed().apply(url.target())));
     }
-    return identify(batch)
-        .thenCompose(all -> all.isEmpty() ? completedFuture(List.<Count>of()) : claim(batch, all))
-        .thenApply(counts -> batch.counts = counts);
-  }
-
-  private CompletableFuture<List<Readers>> identify(Batch batch) {
-    if (batch.ofStories != null) {
-      return completedFuture(batch.ofStories);
-    }
-    List<StoryUrl> urls =
-        batch.crowds.stream()
-            .map(Crowd::place)
-            .map(place -> StoryUrl.of(place.host(), terms.keyed().apply(place.target())))
-            .toList();
     return catalogue
-        .identify(urls)
-        .thenApply(
+        .identify(List.copyOf(urls.values()))
+        .thenAccept(
             stories -> {
-              List<Readers> found = new ArrayList<>();
-              for (int i = 0; i < urls.size(); i++) {
-                String story = stories.get(urls.get(i));
+              List<View> views = new ArrayList<>();
+              for (Visit visit : some) {
+                String story = stories.get(urls.get(visit.url()));
                 if (story != null) {
-                  found.add(new Readers(story, batch.crowds.get(i)));
+                  views.add(new View(story, visit));
                 }
               }
-              batch.ofStories = found;
-              return found;
+              if (!views.isEmpty()) {
+                steps.add(new Step(batch, () -> dropRepeats(batch, views)));
+              }
             });
   }
 
-  private CompletableFuture<List<Count>> claim(Batch batch, List<Readers> all) {
-    long[] views = new long[all.stream().mapToInt(some -> some.crowd().readers().length).sum()];
-    int next = 0;
-    for (Readers some : all) {
-      long story = Visits.hash(0, some.story());
-      for (long reader : some.crowd().readers()) {
-        views[next++] = Visits.mix(reader) + story;
-      }
-    }
-    return marks
-        .computeIfAbsent(batch.slot, slot -> new Marks(tables, slot))
-        .claim(batch.name, views)
-        .thenApply(first -> counts(all, first));
+  private CompletableFuture<Void> dropRepeats(Batch batch, List<View> views) {
+    return seen.addAll(batch.slot(), batch.id(), views.stream().mapToLong(View::hash).toArray())
+        .thenApply(added -> added.stream().mapToObj(views::get).map(View::count).toList())
+        .thenAccept(counts -> steps.add(new Step(batch, () -> addToTotals(batch, counts))));
   }
 
-  private static List<Count> counts(List<Readers> all, BitSet first) {
-    List<Count> counts = new ArrayList<>();
-    int from = 0;
-    for (Readers some : all) {
-      int to = from + some.crowd().readers().length;
-      int views = first.get(from, to).cardinality();
-      if (views > 0) {
-        String region = some.crowd().place().region().strip().toLowerCase(Locale.ROOT);
-        counts.add(new Count(some.story(), region, views));
-      }
-      from = to;
-    }
-    return counts;
+  private CompletableFuture<Void> addToTotals(Batch batch, List<Count> counts) {
+    LocalDate day = LocalDate.ofInstant(batch.minute(), terms.zone());
+    return totals
+        .add(batch.id(), batch.slot(), day, counts, terms.regions())
+        .thenRun(() -> counted.add(counts.size()));
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import inlay.blocks.newsroom.view.MemorySeenViews;
 import inlay.blocks.newsroom.view.ViewCounter;
 import inlay.blocks.newsroom.view.Visits;
 import inlay.blocks.store.Tables;
@@ -88,7 +89,7 @@ final class Site implements AutoCloseable {
     Map<String, Duration> periods =
         REGIONS.stream().collect(Collectors.toMap(region -> region, region -> PERIOD));
     var visits = new Visits();
-    var counter = new ViewCounter(visits, tables, clock);
+    var counter = new ViewCounter(visits, new MemorySeenViews(), tables, clock);
     counter.follow(new ViewCounter.Terms(ZoneOffset.UTC, periods, url -> url));
     for (; !time.get().isAfter(end); time.set(time.get().plus(Duration.ofMinutes(10)))) {
       long newest = Duration.between(time.get(), end).toMinutes() / 5;
