@@ -11,9 +11,8 @@ import inlay.proxy.flow.Rules;
 import inlay.proxy.flow.Tiers;
 import inlay.proxy.http.Observer;
 import inlay.proxy.http.Reply;
-import inlay.proxy.metrics.Metric;
+import inlay.proxy.metrics.Gauges;
 import inlay.proxy.metrics.Metrics;
-import inlay.proxy.metrics.Samples;
 import inlay.proxy.metrics.Vitals;
 import inlay.proxy.origin.Origin;
 import inlay.proxy.server.Listener;
@@ -25,7 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** What lets an operator watch a node. It lives as long as the node, across reloads. */
+/** Wires up the metrics, the status page and the access log, which all outlive a reload. */
 final class Operations implements AutoCloseable {
   private final Stores stores;
   private final Tiers tiers;
@@ -72,9 +71,8 @@ final class Operations implements AutoCloseable {
   }
 
   private Reply scrape(Vitals vitals) {
-    Samples samples = vitals.sample();
-    samples.add(Metric.ACCESS_LOG_DROPPED_LINES, accessLog.dropped());
-    return metrics.scrape(samples, vitals.rules().blocks().keySet());
+    var gauges = new Gauges(vitals, accessLog.dropped());
+    return metrics.scrape(gauges, vitals.rules().blocks().keySet());
   }
 
   /** Called four times a second from one thread. */

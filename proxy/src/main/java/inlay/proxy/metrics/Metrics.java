@@ -1,6 +1,9 @@
 package inlay.proxy.metrics;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import inlay.blocks.fragment.BlockEvents;
 import inlay.proxy.http.Observer;
@@ -11,54 +14,45 @@ import inlay.proxy.origin.OriginEvents;
 import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.purge.Applied;
-import java.util.Arrays;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.Collection;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts what the node does. A hit adds to five striped counters, and all else waits for a scrape.
- * Series that alerts watch exist from the start, since a rate cannot see a counter's first value.
+ * Counts and times what the node does. The meters that a hit uses are kept in fields, and the
+ * others are looked up in the registry. Series that alerts watch are registered at zero, since a
+ * rate cannot see a counter's first value.
  */
 public final class Metrics implements Observer, BlockEvents, OriginEvents, AutoCloseable {
-  private static final int STATUS_CLASSES = 5;
+  private static final List<String> STATUS_CLASSES = List.of("1xx", "2xx", "3xx", "4xx", "5xx");
 
-  private final Map<Outcome, Answers> answers = new EnumMap<>(Outcome.class);
-  private final LongAdder[] statuses =
-      Stream.generate(LongAdder::new).limit(STATUS_CLASSES).toArray(LongAdder[]::new);
-  private final Histogram[] origin =
-      Stream.generate(Histogram::new).limit(STATUS_CLASSES).toArray(Histogram[]::new);
-  private final Map<OriginFailure.Kind, LongAdder> originErrors =
-      new EnumMap<>(OriginFailure.Kind.class);
-  private final Map<String, Renders> blocks = new ConcurrentHashMap<>();
-  private final LongAdder hardPurges = new LongAdder();
-  private final LongAdder softPurges = new LongAdder();
-  private final Histogram purgeLag = new Histogram();
-  private @Nullable Exposition exposition;
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final Map<Outcome, OutcomeMeters> outcomes = new EnumMap<>(Outcome.class);
+  private final List<Counter> responses =
+      STATUS_CLASSES.stream().map(status -> Metric.RESPONSES.counter(registry, status)).toList();
+  private final List<Timer> originResponses =
+      STATUS_CLASSES.stream()
+          .map(status -> Metric.ORIGIN_RESPONSE_SECONDS.timer(registry, status))
+          .toList();
+  private final Counter sentBytes = Metric.SENT_BYTES.counter(registry);
+  private final Counter savedBytes = Metric.SAVED_BYTES.counter(registry);
+  private final Counter hardPurges = Metric.PURGES.counter(registry, "hard");
+  private final Counter softPurges = Metric.PURGES.counter(registry, "soft");
+  private final Timer purgeLag = Metric.PURGE_LAG_SECONDS.timer(registry);
 
-  private static final class Answers {
-    final LongAdder withoutReason = new LongAdder();
-    final Map<String, LongAdder> byReason = new ConcurrentHashMap<>();
-    final Histogram time = new Histogram();
-    final LongAdder bytes = new LongAdder();
+  /** Made at the first scrape, because JMX is slow to load. */
+  private @Nullable JvmMeters jvm;
 
-    LongAdder counter(String reason) {
-      return reason.isEmpty()
-          ? withoutReason
-          : byReason.computeIfAbsent(reason, first -> new LongAdder());
-    }
-  }
-
-  private static final class Renders {
-    final Histogram ok = new Histogram();
-    final Histogram failed = new Histogram();
-    final LongAdder toPrevious = new LongAdder();
-    final LongAdder toPlaceholder = new LongAdder();
-  }
+  private record OutcomeMeters(Counter withoutReason, Timer duration) {}
 
   /**
    * Counts since the start.
@@ -76,129 +70,129 @@ public final class Metrics implements Observer, BlockEvents, OriginEvents, AutoC
       double originSeconds) {}
 
   public Metrics() {
-    Stream.of(Outcome.values()).forEach(outcome -> answers.put(outcome, new Answers()));
-    Stream.of(OriginFailure.Kind.values()).forEach(kind -> originErrors.put(kind, new LongAdder()));
+    for (Outcome outcome : Outcome.values()) {
+      Timer duration = Metric.REQUEST_DURATION_SECONDS.timer(registry, outcome.label());
+      outcomes.put(outcome, new OutcomeMeters(requests(outcome, ""), duration));
+    }
     Stream.of(Reason.ORIGIN_ERROR, Reason.ORIGIN_TIMEOUT, Reason.ORIGIN_BUSY)
-        .forEach(reason -> of(Outcome.ERROR).counter(reason.label()));
+        .forEach(reason -> requests(Outcome.ERROR, reason.label()));
     Stream.of(Reason.COOKIE, Reason.SESSION)
-        .forEach(reason -> of(Outcome.BYPASS).counter(reason.label()));
-    of(Outcome.UNSTORED).counter(Reason.SET_COOKIE.label());
+        .forEach(reason -> requests(Outcome.BYPASS, reason.label()));
+    requests(Outcome.UNSTORED, Reason.SET_COOKIE.label());
+    Stream.of(OriginFailure.Kind.values())
+        .filter(Metrics::isOriginsFault)
+        .forEach(kind -> Metric.ORIGIN_ERRORS.counter(registry, kind.label()));
   }
 
   @Override
   public void answered(Request request, Reply reply, long bytes, long nanos) {
-    Answers alike = of(reply.outcome());
-    alike.counter(reply.reason()).increment();
-    alike.time.record(nanos);
-    alike.bytes.add(bytes);
-    statuses[statusClass(reply.status())].increment();
+    Outcome outcome = reply.outcome();
+    OutcomeMeters meters = meters(outcome);
+    String reason = reply.reason();
+    (reason.isEmpty() ? meters.withoutReason() : requests(outcome, reason)).increment();
+    meters.duration().record(nanos, NANOSECONDS);
+    responses.get(statusClass(reply.status())).increment();
+    sentBytes.increment((double) bytes);
+    if (outcome == Outcome.HIT || outcome == Outcome.STALE) {
+      savedBytes.increment((double) bytes);
+    }
   }
 
   @Override
   public void answered(int status, long nanos) {
-    origin[statusClass(status)].record(nanos);
+    originResponses.get(statusClass(status)).record(nanos, NANOSECONDS);
   }
 
   @Override
   public void failed(OriginFailure.Kind kind) {
-    requireNonNull(originErrors.get(kind)).increment();
+    if (isOriginsFault(kind)) {
+      Metric.ORIGIN_ERRORS.counter(registry, kind.label()).increment();
+    }
   }
 
   @Override
   public void rendered(String block, long nanos, boolean succeeded) {
-    (succeeded ? renders(block).ok : renders(block).failed).record(nanos);
+    renders(block, succeeded ? "ok" : "failed").record(nanos, NANOSECONDS);
   }
 
   @Override
   public void fellBack(String block, boolean placeholder) {
-    (placeholder ? renders(block).toPlaceholder : renders(block).toPrevious).increment();
+    fallbacks(block, placeholder ? "placeholder" : "previous").increment();
   }
 
   public void purged(Applied applied) {
     (applied.purge().soft() ? softPurges : hardPurges).increment();
-    purgeLag.record(applied.lag().toNanos());
+    purgeLag.record(applied.lag());
   }
 
   public Totals totals() {
     return new Totals(
-        of(Outcome.HIT).time.count() + of(Outcome.STALE).time.count(),
-        of(Outcome.MISS).time.count() + of(Outcome.UNSTORED).time.count(),
-        of(Outcome.BYPASS).time.count(),
-        of(Outcome.ERROR).time.count(),
-        savedBytes(),
-        Arrays.stream(origin).mapToLong(Histogram::count).sum(),
-        Arrays.stream(origin).mapToDouble(Histogram::seconds).sum());
+        count(Outcome.HIT) + count(Outcome.STALE),
+        count(Outcome.MISS) + count(Outcome.UNSTORED),
+        count(Outcome.BYPASS),
+        count(Outcome.ERROR),
+        (long) savedBytes.count(),
+        originResponses.stream().mapToLong(Timer::count).sum(),
+        originResponses.stream().mapToDouble(timer -> timer.totalTime(SECONDS)).sum());
   }
 
   public long fallbacks(String block) {
-    return renders(block).toPrevious.sum() + renders(block).toPlaceholder.sum();
+    return (long) (fallbacks(block, "previous").count() + fallbacks(block, "placeholder").count());
   }
 
-  /** Answers a scrape with {@code samples} of the node's state, and all that is counted here. */
-  public synchronized Reply scrape(Samples samples, Collection<String> blockNames) {
-    addReaders(samples);
-    for (int i = 0; i < STATUS_CLASSES; i++) {
-      samples.add(Metric.RESPONSES, statuses[i].sum(), (i + 1) + "xx");
-      samples.add(Metric.ORIGIN_RESPONSE_SECONDS, origin[i], (i + 1) + "xx");
-    }
-    for (OriginFailure.Kind kind : OriginFailure.Kind.values()) {
-      if (kind != OriginFailure.Kind.UPLOAD) {
-        samples.add(
-            Metric.ORIGIN_ERRORS, requireNonNull(originErrors.get(kind)).sum(), kind.label());
+  private Counter fallbacks(String block, String to) {
+    return Metric.BLOCK_FALLBACKS.counter(registry, block, to);
+  }
+
+  /** The response to a scrape, with series for exactly the blocks that are named. */
+  public synchronized Reply scrape(Gauges gauges, Collection<String> blocks) {
+    for (Meter meter : registry.getMeters()) {
+      String block = meter.getId().getTag("block");
+      if (block != null && !blocks.contains(block)) {
+        registry.remove(meter);
       }
     }
-    for (String name : blockNames) {
-      Renders block = renders(name);
-      samples.add(Metric.BLOCK_RENDER_SECONDS, block.ok, name, "ok");
-      samples.add(Metric.BLOCK_RENDER_SECONDS, block.failed, name, "failed");
-      samples.add(Metric.BLOCK_FALLBACKS, block.toPrevious.sum(), name, "previous");
-      samples.add(Metric.BLOCK_FALLBACKS, block.toPlaceholder.sum(), name, "placeholder");
+    for (String block : blocks) {
+      List.of("ok", "failed").forEach(result -> renders(block, result));
+      List.of("previous", "placeholder").forEach(to -> fallbacks(block, to));
     }
-    samples.add(Metric.PURGES, hardPurges.sum(), "hard");
-    samples.add(Metric.PURGES, softPurges.sum(), "soft");
-    samples.add(Metric.PURGE_LAG_SECONDS, purgeLag);
-    if (exposition == null) {
-      exposition = new Exposition();
+    if (jvm == null) {
+      jvm = new JvmMeters();
     }
-    return exposition.reply(samples);
+    String text = registry.scrape() + gauges.scrape() + jvm.scrape();
+    return Reply.own(200, "text/plain; version=0.0.4; charset=utf-8", text.getBytes(UTF_8));
   }
 
-  private void addReaders(Samples samples) {
-    for (Outcome outcome : Outcome.values()) {
-      Answers alike = of(outcome);
-      if (alike.byReason.isEmpty() || alike.withoutReason.sum() > 0) {
-        samples.add(Metric.REQUESTS, alike.withoutReason.sum(), outcome.label(), "");
-      }
-      alike.byReason.forEach(
-          (reason, count) -> samples.add(Metric.REQUESTS, count.sum(), outcome.label(), reason));
-      samples.add(Metric.REQUEST_DURATION_SECONDS, alike.time, outcome.label());
-    }
-    samples.add(
-        Metric.SENT_BYTES, answers.values().stream().mapToLong(alike -> alike.bytes.sum()).sum());
-    samples.add(Metric.SAVED_BYTES, savedBytes());
+  private Counter requests(Outcome outcome, String reason) {
+    return Metric.REQUESTS.counter(registry, outcome.label(), reason);
   }
 
-  private long savedBytes() {
-    return of(Outcome.HIT).bytes.sum() + of(Outcome.STALE).bytes.sum();
+  private Timer renders(String block, String result) {
+    return Metric.BLOCK_RENDER_SECONDS.timer(registry, block, result);
   }
 
-  private Answers of(Outcome outcome) {
-    return requireNonNull(answers.get(outcome));
+  private OutcomeMeters meters(Outcome outcome) {
+    return requireNonNull(outcomes.get(outcome));
   }
 
-  private Renders renders(String block) {
-    return blocks.computeIfAbsent(block, first -> new Renders());
+  private long count(Outcome outcome) {
+    return meters(outcome).duration().count();
   }
 
-  /** An origin may send any three digits; what is past 599 counts as an error of its own. */
+  private static boolean isOriginsFault(OriginFailure.Kind kind) {
+    return kind != OriginFailure.Kind.UPLOAD;
+  }
+
+  /** An origin may send any three digits, so a status above 599 counts as 5xx. */
   private static int statusClass(int status) {
-    return Math.max(1, Math.min(STATUS_CLASSES, status / 100)) - 1;
+    return Math.max(1, Math.min(STATUS_CLASSES.size(), status / 100)) - 1;
   }
 
   @Override
   public synchronized void close() {
-    if (exposition != null) {
-      exposition.close();
+    if (jvm != null) {
+      jvm.close();
     }
+    registry.close();
   }
 }

@@ -8,12 +8,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.Scenario;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -113,9 +117,11 @@ class MetricsTest extends Scenario {
     assertThat(
             text.lines()
                 .filter(line -> line.startsWith("# TYPE inlay_"))
-                .map(line -> line.split(" ", -1)[2]))
+                .map(line -> line.split(" ", -1)[2])
+                .filter(name -> !name.endsWith("_seconds_max")))
         .containsExactlyInAnyOrderElementsOf(
             Stream.of(Metric.values()).map(Metric::exposed).toList());
+    assertThat(text).containsPattern("(?m)^inlay_build_info\\{site=\".+\",version=\".+\"} 1");
     assertThat(text).containsPattern("(?m)^process_cpu_seconds_total \\d");
     Promtool.run(text.getBytes(UTF_8), "check", "metrics");
 
@@ -136,15 +142,23 @@ class MetricsTest extends Scenario {
   }
 
   @Test
-  void aDurationOnABoundFallsInThatBucket() {
-    var histogram = new Histogram();
-    histogram.record(25_000);
-    histogram.record(25_001);
-    histogram.record(Duration.ofHours(1).toNanos());
+  void histogramsKeepTheirBucketsAndADurationOnABoundFallsInThatBucket() {
+    var registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    Timer timer = Metric.PURGE_LAG_SECONDS.timer(registry);
+    timer.record(Duration.ofNanos(25_000));
+    timer.record(Duration.ofNanos(25_001));
+    timer.record(Duration.ofHours(1));
 
-    assertThat(Histogram.bounds()).startsWith(25e-6, 100e-6).endsWith(Double.POSITIVE_INFINITY);
-    assertThat(histogram.counts()).startsWith(1, 1, 0).endsWith(0, 1);
-    assertThat(histogram.seconds()).isEqualTo(3600.000050001);
+    var scrape = new Scrape(registry.scrape());
+    assertThat(Pattern.compile("le=\"(.*)\"").matcher(scrape.text()).results())
+        .map(bound -> bound.group(1))
+        .containsExactly(
+            "2.5E-5 1.0E-4 2.5E-4 0.001 0.0025 0.01 0.025 0.05 0.1 0.25 0.5 1.0 2.5 5.0 10.0 30.0 60.0 +Inf"
+                .split(" ", -1));
+    assertThat(Stream.of("2.5E-5", "1.0E-4", "60.0", "+Inf"))
+        .map(bound -> scrape.value("inlay_purge_lag_seconds_bucket{le='" + bound + "'}"))
+        .containsExactly(1.0, 2.0, 2.0, 3.0);
+    assertThat(scrape.value("inlay_purge_lag_seconds_sum")).isEqualTo(3600.000050001);
   }
 
   /** A request is counted after its reply has left. */
