@@ -20,6 +20,13 @@ const HOLD_SECONDS = 20;
 
 /** @type {Record<string, () => Promise<string>>} */
 const CASES = {
+  turnover: async () => {
+    for (let round = 0; round < 2; round++) {
+      await inlay.admin('POST', '/purge', { all: true });
+      await fill();
+    }
+    return 'every page replaced twice';
+  },
   urls: distinctUrls,
   idle: idleConnections,
   'slow-stored': async () => {
@@ -57,6 +64,12 @@ async function hotMisses() {
 function crawl(prefix, count) {
   const script = join(ROOT, 'bench/robust/distinct.lua');
   return run(['wrk', '-t1', '-c32', '-d1h', '--timeout', '60s', '-s', script, `http://${LOOPBACK}:${inlay.port}`, '--', prefix, String(count)]);
+}
+
+async function fill() {
+  await crawl('/page/', FILLING_PAGES);
+  await until('the hot pages to be stored', async () => (await hotMisses()) === 0);
+  return `${FILLING_PAGES} pages`;
 }
 
 async function distinctUrls() {
@@ -149,10 +162,6 @@ async function measure(name, strain) {
 }
 
 console.log('| Case | Peak resident | Outcome |\n|---|---|---|');
-await measure('filling', async () => {
-  await crawl('/page/', FILLING_PAGES);
-  await until('the hot pages to be stored', async () => (await hotMisses()) === 0);
-  return `${FILLING_PAGES} pages`;
-});
+await measure('filling', fill);
 for (const name of positionals.length > 0 ? positionals : Object.keys(CASES)) await measure(name, CASES[name]);
 process.exit(failed ? 1 : 0);

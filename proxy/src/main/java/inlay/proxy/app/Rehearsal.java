@@ -27,7 +27,7 @@ public final class Rehearsal {
   private static final String SETTINGS =
       """
       origin: http://${STUB}
-      # The stub is no Redis, but trying it loads the client.
+      # The stub is not Redis, but the attempt to connect loads the client's classes.
       redis: redis://${STUB}
       listen: 127.0.0.1:0
       admin: { listen: "127.0.0.1:0" }
@@ -45,6 +45,7 @@ public final class Rehearsal {
   public static void main(String[] arguments) throws IOException {
     System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "error");
     Main.commandLine().parseArgs("serve", "--listen", "127.0.0.1:0");
+    JvmOptions.of("").flags();
     Signals.on("HUP", () -> {});
     var stub = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     stub.createContext("/", Rehearsal::answer);

@@ -19,20 +19,23 @@ final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    try (var node = new Node(() -> Heap.requireRoom(options.read()), InstantSource.system())) {
+    try (var node =
+        new Node(() -> JvmOptions.requireRoom(options.read()), InstantSource.system())) {
       runUntilStopped(node, greeting(node));
     }
     return 0;
   }
 
-  /** Prints once the signals are in hand, so that whoever waits for the message may send one. */
+  /**
+   * Installs the signal handlers before it prints, since a script may signal as soon as it sees the
+   * message.
+   */
   static void runUntilStopped(Node node, String message) throws InterruptedException {
     var stop = new CountDownLatch(1);
     Signals.on("TERM", stop::countDown);
     Signals.on("INT", stop::countDown);
     Signals.on("HUP", node::reload);
     System.out.print(message);
-    Heap.keepNear(node.settings().store().memory());
     stop.await();
   }
 

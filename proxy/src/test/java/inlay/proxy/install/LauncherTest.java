@@ -50,22 +50,16 @@ class LauncherTest {
     Shell.writeScript(
         home.resolve("jdk/bin/java"),
         """
-        if [[ $* == *inlay.proxy.app.Heap* ]]; then touch ~/asked; exec '%s/bin/java' "$@"; fi
-        if [[ $1 == -version ]]; then echo 'openjdk version "%s" 2025-01-21' >&2; exit; fi
+        if [[ $* == *inlay.proxy.app.JvmOptions* ]]; then exec '%s/bin/java' "${@/--sun-misc*/-Dold}"; fi
+        if [[ $1 == -Xinternalversion ]]; then echo 'OpenJDK 64-Bit Server VM for linux-amd64 JRE (%s-b08), built'; exit; fi
         printf '%%s\\n' "$@"
         """
             .formatted(System.getProperty("java.home"), version));
-    Files.writeString(home.resolve("jdk/release"), "JAVA_VERSION=\"" + version + "\"\n");
     shell.with("JAVA_HOME", home.resolve("jdk"));
   }
 
   private List<String> flags(String arguments) throws IOException {
     return shell.output("~/inlay " + arguments).lines().toList();
-  }
-
-  private String heapFor(long megabytes) throws IOException {
-    Files.writeString(home.resolve("plain.yaml"), "pages:\n  memory: " + megabytes + "MB\n");
-    return heap("serve -c ~/plain.yaml");
   }
 
   private String heap(String arguments) throws IOException {
@@ -74,38 +68,38 @@ class LauncherTest {
 
   static Stream<Arguments> spellings() {
     return Stream.of(
-        Arguments.of(ORIGIN, UTF_8, true),
-        Arguments.of(ORIGIN + "pages:\n  #memory: 9GB\n  redis-memory: 8GB\n", UTF_8, true),
-        Arguments.of(ORIGIN + "pages:\n  memory: 2GB  # was memory: 1GB\n", UTF_8, true),
-        Arguments.of(ORIGIN + "pages: { ttl: 5m, memory: 64m, redis-memory: 1GB }", UTF_8, true),
-        Arguments.of("\uFEFF" + ORIGIN + "Pages:\r\n  MEMORY: 1 GiB\r\n\r\n", UTF_8, true),
-        Arguments.of(ORIGIN + "pages:\n  memory: ${SIZE}\n", UTF_8, false),
-        Arguments.of(ORIGIN + "pages:\n  \"m\\x65mory\":\n    '1.5GB'\n", UTF_8, false),
-        Arguments.of(ORIGIN + "pages: { ttl: 5m } # , memory: 9GB\n", UTF_8, false),
-        Arguments.of(ORIGIN + "pages:\r\n  memory: 700MB\r\n", UTF_16, false));
+        Arguments.of(ORIGIN, UTF_8),
+        Arguments.of("\uFEFF" + ORIGIN + "Pages:\r\n  MEMORY: 64 MiB\r\n\r\n", UTF_8),
+        Arguments.of(ORIGIN + "pages:\n  memory: ${SIZE}\n", UTF_8),
+        Arguments.of(ORIGIN + "pages:\r\n  memory: 400MB\r\n", UTF_16));
   }
 
   @ParameterizedTest
   @MethodSource("spellings")
-  void theHeapFollowsWhatTheNodeWillRead(String yaml, Charset charset, boolean plain)
-      throws IOException {
+  void theHeapFollowsWhatTheNodeWillRead(String yaml, Charset charset) throws IOException {
     Path file = Files.writeString(home.resolve("inlay.yaml"), yaml, charset);
     long memory = Settings.read(file, Map.of("SIZE", "300MB"), Map.of()).store().memory();
 
-    String heap = heap("serve --config ~/inlay.yaml");
-
-    assertThat(Files.exists(home.resolve("asked"))).as("a second JVM").isNotEqualTo(plain);
-    assertThat(heap).isEqualTo(heapFor(memory >> 20));
-    assertThat(Long.parseLong(heap.replaceAll("\\D", "")) << 20).isGreaterThan(memory);
+    assertThat(heap("serve --config ~/inlay.yaml"))
+        .isEqualTo("-Xmx" + ((memory >> 20) + 1280) + "m");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"-c $FILE", "-c$FILE", "-c=$FILE", "--config=$FILE", "--listen :0"})
+  @ValueSource(strings = {"-c$FILE", "--config=$FILE", "--listen :0"})
   void theSettingsAreFoundHoweverTheyAreNamed(String arguments) throws IOException {
-    shell.with("FILE", Files.writeString(home.resolve("a.yaml"), "pages: { memory: 3GB }"));
+    shell.with("FILE", Files.writeString(home.resolve("a.yaml"), "pages: { memory: 900MB }"));
     shell.with("INLAY_CONFIG", home.resolve(arguments.contains("FILE") ? "none" : "a.yaml"));
 
-    assertThat(heap("serve " + arguments)).isEqualTo(heapFor(3072)).isNotEqualTo(heapFor(256));
+    assertThat(heap("serve " + arguments)).isEqualTo("-Xmx1712m");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"-c", "-c ~/missing", "-c ~/bad.yaml", "-c <(echo 'pages: {memory: 1GB}')"})
+  void badSettingsAndPipesAreLeftForTheServer(String arguments) throws IOException {
+    Files.writeString(home.resolve("bad.yaml"), "pages: { memory: plenty }");
+
+    assertThat(heap("serve " + arguments)).isEqualTo("-Xmx1536m");
   }
 
   /** JUnit warns of a link that leaves its directory. */
@@ -128,23 +122,20 @@ class LauncherTest {
 
     assertThat(flags).containsSequence("-Xmx3g", "-XX:+UseZGC", "-Dall=*", "-jar");
     assertThat(flags).filteredOn(flag -> flag.matches("-XX:\\+Use\\w+GC")).hasSize(1);
+    assertThat(flags("status")).filteredOn(flag -> flag.matches("-XX:\\+Use\\w+GC")).hasSize(1);
   }
 
   @Test
   void onlyAJavaThatKnowsAFlagGetsIt() throws IOException {
     String unsafe = "--sun-misc-unsafe-memory-access=allow";
-    String trim = "-XX:TrimNativeHeapInterval=5000";
-    assertThat(flags("serve")).doesNotContain(unsafe, trim);
-    useJava("17.0.15");
-    assertThat(flags("serve")).doesNotContain(unsafe).contains(trim);
+    assertThat(flags("serve")).doesNotContain(unsafe);
     useJava("25");
-    assertThat(flags("serve")).contains(unsafe, trim);
+    assertThat(flags("serve")).contains(unsafe);
   }
 
   @Test
-  void aShimOnThePathIsAskedItsVersion() throws IOException {
+  void anOldJavaOnThePathIsNamed() throws IOException {
     useJava("1.8.0_392");
-    Files.delete(home.resolve("jdk/release"));
 
     Job job = shell.run("JAVA_HOME= PATH=~/jdk/bin:$PATH ~/inlay serve");
 

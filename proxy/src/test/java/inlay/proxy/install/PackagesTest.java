@@ -74,7 +74,7 @@ class PackagesTest {
     Path log = home.resolve("collections");
     var shell =
         new Shell(home)
-            .with("INLAY_JAVA_OPTS", "-Xms1g -Xlog:gc:file=" + log)
+            .with("INLAY_JAVA_OPTS", "-Xlog:gc:file=" + log)
             .with("INLAY_CACHE_DIR", "/dev/null/none");
     String serve =
         "exec ~/tar/bin/inlay serve -c ~/small.yaml --origin %s --listen %d --admin-listen 0";
@@ -92,6 +92,7 @@ class PackagesTest {
       }
     }
 
+    assertThat(log).content().doesNotContain("System.gc");
     assertThat(Pattern.compile("(\\d+)M->").matcher(Files.readString(log)).results())
         .isNotEmpty()
         .allSatisfy(before -> assertThat(Integer.parseInt(before.group(1))).isLessThan(170));
