@@ -84,6 +84,8 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
 
   private String collector() {
     if (pages > MAX_SMALL_CACHE) {
+      // Regions are large because a body over half a region takes whole regions. Without a cap,
+      // the young generation grows until it doubles the process.
       return "-XX:+UseG1GC -XX:G1HeapRegionSize=32m -XX:MaxGCPauseMillis=10 -XX:MaxNewSize=128m";
     }
     // Both of these collect before they grow the heap, and so keep it near what is live.

@@ -4,9 +4,13 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import java.util.regex.Pattern;
 
-/** Tells readers from programs by what they call themselves. */
+/**
+ * Recognises crawlers and other programs by their User-Agent. It matches generic words rather than
+ * product names, so most new crawlers need no entry. Yauaa, a maintained library for this, takes
+ * 3 s to load, over 100 MB of heap, and most of a millisecond for each new User-Agent.
+ */
 final class Bots {
-  /** Cubot makes phones. Crawlers give a URL at which to complain, which no browser does. */
+  /** Cubot is a make of phone. Crawlers often include a contact URL, which no browser does. */
   private static final Pattern PROGRAM =
       Pattern.compile(
           String.join(
