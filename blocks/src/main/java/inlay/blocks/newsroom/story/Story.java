@@ -1,5 +1,7 @@
 package inlay.blocks.newsroom.story;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -7,12 +9,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that is published. Text that a story lacks is empty.
+ * A published item, such as a post. Missing text is empty. The components' names, and those of
+ * {@link Labels}, are the stored format.
  *
  * @param title plain text
- * @param published null only until the catalogue has taken the story
+ * @param published null only until the catalogue has stored the story
  * @param engagement counters by name, such as likes
- * @param importedAs the WordPress post type, if the importer is the one that keeps this story
+ * @param importedAs the WordPress post type, if the importer manages this story
  */
 public record Story(
     String id,
@@ -23,11 +26,11 @@ public record Story(
     String author,
     String image,
     String channel,
-    Labels labels,
+    @JsonUnwrapped Labels labels,
     Map<String, Long> engagement,
-    String importedAs) {
+    @JsonProperty("imported") String importedAs) {
 
-  /** The CMS's clock may run a little ahead of this one. */
+  /** How far the CMS's clock may run ahead of this node's. */
   static final Duration SKEW = Duration.ofMinutes(1);
 
   /** What a story is filed under. */
@@ -38,7 +41,7 @@ public record Story(
     return published == null ? Instant.EPOCH : published;
   }
 
-  /** A scheduled story was last modified before it came out, and is new when it does. */
+  /** The later of the two times, since a scheduled story is modified before it is published. */
   public Instant editedAt() {
     return modified != null && modified.isAfter(publishedAt()) ? modified : publishedAt();
   }
@@ -53,7 +56,9 @@ public record Story(
     return !publishedAt().isAfter(now.plus(SKEW));
   }
 
-  /** This version in place of {@code old}, whose counters and publishing time are not lost. */
+  /**
+   * This story with the counters of {@code old} and, if it has none itself, the publishing time.
+   */
   Story replacing(@Nullable Story old, Instant now) {
     Instant since = published;
     if (since == null) {
@@ -66,7 +71,10 @@ public record Story(
     return with(published, counters, importedAs);
   }
 
-  /** As an import leaves it, which knows nothing of the channel, sections and topics it had. */
+  /**
+   * Marks this story as imported. An import has no channel, sections or topics, so those of {@code
+   * old} stay.
+   */
   public Story imported(String type, @Nullable Story old) {
     if (old == null) {
       return with(published, engagement, type);

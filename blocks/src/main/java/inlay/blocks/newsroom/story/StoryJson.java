@@ -1,22 +1,29 @@
 package inlay.blocks.newsroom.story;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonInclude.Include;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A story as senders write it, which is checked, and as it is stored, which is trusted. */
+/** Converts stories to and from JSON. The API's form is validated; the stored form is trusted. */
 public final class StoryJson {
   private static final int VERSION = 1;
   private static final int LONGEST_URL = 4096;
@@ -26,21 +33,20 @@ public final class StoryJson {
   private static final Pattern ID = Pattern.compile("[A-Za-z0-9._:~-]{1,128}");
   private static final Pattern URL =
       Pattern.compile("(?i)(https?://[^/\\\\?#\\s]|/(?![/\\\\]))[^\\p{Cntrl}]*");
-  private static final List<String> FIELDS =
-      List.of(
-          "id",
-          "url",
-          "title",
-          "published",
-          "modified",
-          "author",
-          "image",
-          "channel",
-          "categories",
-          "tags",
-          "sections",
-          "topics");
-  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final String FIELDS =
+      "id, url, title, published, modified, author, image, channel, categories, tags, sections and topics";
+
+  /** Binds the stored form, which has times in milliseconds and leaves out what is empty. */
+  private static final ObjectMapper JSON =
+      JsonMapper.builder()
+          .addModule(new JavaTimeModule())
+          .disable(SerializationFeature.WRITE_DATE_TIMESTAMPS_AS_NANOSECONDS)
+          .disable(DeserializationFeature.READ_DATE_TIMESTAMPS_AS_NANOSECONDS)
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
+          .defaultPropertyInclusion(JsonInclude.Value.construct(Include.NON_EMPTY, Include.ALWAYS))
+          .defaultSetterInfo(JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY))
+          .build();
 
   private StoryJson() {}
 
@@ -57,120 +63,62 @@ public final class StoryJson {
     return id;
   }
 
-  /** Reads what a sender wrote, or throws an IllegalArgumentException that names the fault. */
+  /** Reads the API's form, or throws an IllegalArgumentException that names the bad field. */
   public static Story parse(String id, JsonNode json) {
     if (!json.isObject()) {
       throw new IllegalArgumentException("a story must be a JSON object");
     }
-    for (Map.Entry<String, JsonNode> field : json.properties()) {
-      if (!FIELDS.contains(field.getKey())) {
-        throw new IllegalArgumentException(
-            "\"" + field.getKey() + "\" is not a field of a story; those are " + FIELDS);
-      }
-    }
     if (json.hasNonNull("id") && !id(json.path("id")).equals(id)) {
       throw new IllegalArgumentException("\"id\" differs from the id in the URL");
     }
-    String url = url(json, "url");
-    String title = text(json.path("title"), "title", LONGEST_TITLE);
-    if (url.isEmpty() || title.isEmpty()) {
+    Map<String, @Nullable Object> fields = new HashMap<>();
+    json.forEachEntry((field, value) -> fields.put(field, checked(value, field)));
+    fields.put("id", id(id));
+    Story story = JSON.convertValue(fields, Story.class);
+    if (story.url().isEmpty() || story.title().isEmpty()) {
       throw new IllegalArgumentException(
-          "\"" + (url.isEmpty() ? "url" : "title") + "\" is required");
+          "\"" + (story.url().isEmpty() ? "url" : "title") + "\" is required");
     }
-    return new Story(
-        id(id),
-        url,
-        title,
-        time(json, "published"),
-        time(json, "modified"),
-        text(json.path("author"), "author", LONGEST_NAME),
-        url(json, "image"),
-        text(json.path("channel"), "channel", LONGEST_NAME),
-        new Story.Labels(
-            names(json, "categories"),
-            names(json, "tags"),
-            names(json, "sections"),
-            names(json, "topics")),
-        Map.of(),
-        "");
+    return story;
   }
 
   /** The form that {@link #parse} reads. */
   public static ObjectNode write(Story story) {
-    ObjectNode json = JSON.createObjectNode().put("id", story.id());
+    ObjectNode json =
+        JSON.<ObjectNode>valueToTree(story).without(List.of("engagement", "imported"));
     json.put("published", story.publishedAt().toString());
-    if (story.modified() != null) {
-      json.put("modified", story.modified().toString());
-    }
-    return describe(story, json);
+    return story.modified() == null ? json : json.put("modified", story.modified().toString());
   }
 
   static String encode(Story story) {
-    ObjectNode json = JSON.createObjectNode().put("v", VERSION);
-    json.put("published", story.publishedAt().toEpochMilli());
-    if (story.modified() != null) {
-      json.put("modified", story.modified().toEpochMilli());
-    }
-    if (!story.engagement().isEmpty()) {
-      new TreeMap<>(story.engagement()).forEach(json.putObject("engagement")::put);
-    }
-    putText(json, "imported", story.importedAs());
-    return describe(story, json).toString();
+    ObjectNode fields = JSON.<ObjectNode>valueToTree(story).without("id");
+    return JSON.createObjectNode().put("v", VERSION).setAll(fields).toString();
   }
 
   static Story decode(String id, String stored) {
-    JsonNode json;
     try {
-      json = JSON.readTree(stored);
+      return JSON.treeToValue(JSON.readValue(stored, ObjectNode.class).put("id", id), Story.class);
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException("story " + id + " is damaged", e);
     }
-    Map<String, Long> engagement = new TreeMap<>();
-    json.path("engagement").forEachEntry((name, count) -> engagement.put(name, count.asLong()));
-    return new Story(
-        id,
-        json.path("url").asText(),
-        json.path("title").asText(),
-        Instant.ofEpochMilli(json.path("published").asLong()),
-        json.has("modified") ? Instant.ofEpochMilli(json.path("modified").asLong()) : null,
-        json.path("author").asText(),
-        json.path("image").asText(),
-        json.path("channel").asText(),
-        new Story.Labels(
-            texts(json.path("categories")),
-            texts(json.path("tags")),
-            texts(json.path("sections")),
-            texts(json.path("topics"))),
-        engagement,
-        json.path("imported").asText());
   }
 
-  private static ObjectNode describe(Story story, ObjectNode json) {
-    json.put("url", story.url()).put("title", story.title());
-    putText(json, "author", story.author());
-    putText(json, "image", story.image());
-    putText(json, "channel", story.channel());
-    story.labels().categories().forEach(name -> json.withArrayProperty("categories").add(name));
-    story.labels().tags().forEach(name -> json.withArrayProperty("tags").add(name));
-    story.labels().sections().forEach(name -> json.withArrayProperty("sections").add(name));
-    story.labels().topics().forEach(name -> json.withArrayProperty("topics").add(name));
-    return json;
-  }
-
-  private static void putText(ObjectNode json, String field, String text) {
-    if (!text.isEmpty()) {
-      json.put(field, text);
-    }
-  }
-
-  private static List<String> texts(JsonNode array) {
-    List<String> texts = new ArrayList<>(array.size());
-    array.forEach(text -> texts.add(text.asText()));
-    return texts;
+  private static @Nullable Object checked(JsonNode value, String field) {
+    return switch (field) {
+      case "id" -> value;
+      case "url", "image" -> url(value, field);
+      case "title" -> text(value, field, LONGEST_TITLE);
+      case "author", "channel" -> text(value, field, LONGEST_NAME);
+      case "published", "modified" -> time(value, field);
+      case "categories", "tags", "sections", "topics" -> names(value, field);
+      default ->
+          throw new IllegalArgumentException(
+              "\"" + field + "\" is not a field of a story; those are " + FIELDS);
+    };
   }
 
   private static String text(JsonNode value, String field, int longest) {
-    if (value.isMissingNode() || value.isNull()) {
+    if (value.isNull()) {
       return "";
     }
     if (!value.isTextual() && !value.isIntegralNumber()) {
@@ -186,8 +134,8 @@ public final class StoryJson {
     return text;
   }
 
-  private static String url(JsonNode json, String field) {
-    String url = text(json.path(field), field, LONGEST_URL);
+  private static String url(JsonNode value, String field) {
+    String url = text(value, field, LONGEST_URL);
     if (!url.isEmpty() && !URL.matcher(url).matches()) {
       throw new IllegalArgumentException(
           "\"" + field + "\" must start with http://, https:// or one /, and be on one line");
@@ -195,9 +143,8 @@ public final class StoryJson {
     return url;
   }
 
-  private static List<String> names(JsonNode json, String field) {
-    JsonNode names = json.path(field);
-    if (json.hasNonNull(field) && (!names.isArray() || names.size() > MOST_NAMES)) {
+  private static List<String> names(JsonNode names, String field) {
+    if (!names.isNull() && (!names.isArray() || names.size() > MOST_NAMES)) {
       throw new IllegalArgumentException(
           "\"" + field + "\" must be a list of at most " + MOST_NAMES + " names");
     }
@@ -209,8 +156,8 @@ public final class StoryJson {
         .toList();
   }
 
-  private static @Nullable Instant time(JsonNode json, String field) {
-    String text = text(json.path(field), field, LONGEST_NAME);
+  private static @Nullable Instant time(JsonNode value, String field) {
+    String text = text(value, field, LONGEST_NAME);
     if (text.isEmpty()) {
       return null;
     }

@@ -6,8 +6,8 @@ import java.util.regex.Pattern;
 
 /**
  * Recognises crawlers and other programs by their User-Agent. It matches generic words rather than
- * product names, so most new crawlers need no entry. Yauaa, a maintained library for this, takes
- * 3 s to load, over 100 MB of heap, and most of a millisecond for each new User-Agent.
+ * product names, so most new crawlers need no entry. Yauaa, a maintained library for this, takes 3
+ * s to load, over 100 MB of heap, and most of a millisecond for each new User-Agent.
  */
 final class Bots {
   /** Cubot is a make of phone. Crawlers often include a contact URL, which no browser does. */
