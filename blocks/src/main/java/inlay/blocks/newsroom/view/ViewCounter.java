@@ -38,7 +38,7 @@ import java.util.function.UnaryOperator;
  */
 public final class ViewCounter {
   /** Keeps each call to Redis to a few milliseconds. */
-  private static final int VISITS_PER_BATCH = 2000;
+  private static final int VISITS_PER_BATCH = 1000;
 
   private static final long MINUTE_MILLIS = 60_000;
 
