@@ -24,7 +24,7 @@ function inlay_register_fragment( string $name, callable $render, array $params 
  *
  * @param string                    $name     The block's name in Inlay's settings.
  * @param array<string, string|int> $params   Its parameters.
- * @param string                    $fallback HTML to show when there is nothing better.
+ * @param string                    $fallback HTML to show when the block has no content.
  */
 function inlay_live_block( string $name, array $params = array(), string $fallback = '' ): string {
 	return apply_filters( 'inlay_live_block', $fallback, $name, $params );

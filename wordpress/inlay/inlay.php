@@ -25,17 +25,17 @@ spl_autoload_register(
 );
 require __DIR__ . '/functions.php';
 
-/** Wires the parts together. Runs as the plugin loads, so that no query or change goes unseen. */
+/** Creates the plugin's objects and adds their hooks. Runs as the plugin loads, so that it misses no query or change. */
 function start(): void {
-	$settings = new Settings();
-	$reader   = new Reader( $settings->token() );
-	$client   = new Client( $settings );
-	$outbox   = new Outbox( $client );
-	$blocks   = new Live_Blocks( $reader );
-	$health   = new Health( $client, $outbox, $reader );
+	$settings    = new Settings();
+	$client_info = new Client_Info( $settings->token() );
+	$client      = new Admin_Client( $settings );
+	$outbox      = new Outbox( $client );
+	$blocks      = new Live_Blocks( $client_info );
+	$health      = new Health_Check( $client, $outbox, $client_info );
 
-	$reader->restore();
-	( new Reply( new Flushed_Page( $client, $outbox, $reader ) ) )->watch();
+	$client_info->restore();
+	( new Response( new Flushed_Page( $client, $outbox, $client_info ) ) )->watch();
 	( new Post_Changes( $outbox ) )->watch();
 	( new Site_Changes( $outbox ) )->watch();
 	if ( is_multisite() ) {
@@ -44,12 +44,12 @@ function start(): void {
 	$outbox->register();
 	$blocks->register();
 	$health->register();
-	( new Editor( $blocks, $client ) )->register();
-	( new View_Script( $reader ) )->register();
+	( new Block_Editor( $blocks, $client ) )->register();
+	( new View_Script( $client_info ) )->register();
 	( new Admin_Bar( $outbox ) )->register();
 	( new Settings_Page( $settings, $outbox, $health ) )->register();
 
-	register_activation_hook( __FILE__, array( $outbox, 'start_over' ) );
+	register_activation_hook( __FILE__, array( $outbox, 'resync' ) );
 }
 
 start();

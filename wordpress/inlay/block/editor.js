@@ -46,7 +46,7 @@
 				} )
 			),
 			el( InnerBlocks, {
-				template: [ [ 'core/paragraph', { placeholder: __( 'Shown when there is nothing better', 'inlay' ) } ] ],
+				template: [ [ 'core/paragraph', { placeholder: __( 'Shown when the live block has no content', 'inlay' ) } ] ],
 			} )
 		);
 	}

@@ -1,6 +1,6 @@
 <?php
 /**
- * Purging by hand.
+ * The admin bar's purge menu.
  *
  * @package Inlay
  */
@@ -11,9 +11,9 @@ use WP_Admin_Bar;
 
 /** Editors may purge a page; administrators may purge everything. */
 final class Admin_Bar {
-	private const ACTION         = 'inlay_purge';
-	private const MAY_PAGE       = 'edit_others_posts';
-	private const MAY_EVERYTHING = 'manage_options';
+	private const ACTION          = 'inlay_purge';
+	private const PAGE_CAPABILITY = 'edit_others_posts';
+	private const SITE_CAPABILITY = 'manage_options';
 
 	/**
 	 * A path and query as a browser sends them. Inlay reads a closing * as a prefix, and when it rejects a URL as
@@ -23,7 +23,7 @@ final class Admin_Bar {
 
 	private Outbox $outbox;
 
-	/** Purges through this outbox. */
+	/** Takes the outbox that sends its purges. */
 	public function __construct( Outbox $outbox ) {
 		$this->outbox = $outbox;
 	}
@@ -36,7 +36,7 @@ final class Admin_Bar {
 
 	/** Adds the menu, whose title tells how the last purge went. */
 	public function add_menu( WP_Admin_Bar $bar ): void {
-		if ( ! current_user_can( self::MAY_PAGE ) || ( is_admin() && ! current_user_can( self::MAY_EVERYTHING ) ) ) {
+		if ( ! current_user_can( self::PAGE_CAPABILITY ) || ( is_admin() && ! current_user_can( self::SITE_CAPABILITY ) ) ) {
 			return;
 		}
 		$outcome = get_transient( self::outcome_key() );
@@ -52,7 +52,7 @@ final class Admin_Bar {
 		if ( ! is_admin() ) {
 			self::add_item( $bar, 'page', __( 'Purge this page', 'inlay' ) );
 		}
-		if ( current_user_can( self::MAY_EVERYTHING ) ) {
+		if ( current_user_can( self::SITE_CAPABILITY ) ) {
 			self::add_item( $bar, 'everything', __( 'Purge everything', 'inlay' ) );
 		}
 	}
@@ -61,7 +61,7 @@ final class Admin_Bar {
 	public function purge(): void {
 		check_admin_referer( self::ACTION );
 		$everything = 'everything' === sanitize_key( $_GET['what'] ?? '' );
-		if ( ! current_user_can( $everything ? self::MAY_EVERYTHING : self::MAY_PAGE ) ) {
+		if ( ! current_user_can( $everything ? self::SITE_CAPABILITY : self::PAGE_CAPABILITY ) ) {
 			wp_die( esc_html__( 'You are not allowed to purge that.', 'inlay' ), '', 403 );
 		}
 		$path = '/' . ltrim( is_string( $_GET['path'] ?? null ) ? wp_unslash( $_GET['path'] ) : '', '/' );
@@ -103,7 +103,7 @@ final class Admin_Bar {
 		);
 	}
 
-	/** Where the outcome waits for this user's next page. */
+	/** The transient that holds the last purge's outcome until this user's next page. */
 	private static function outcome_key(): string {
 		return 'inlay_outcome_' . get_current_user_id();
 	}

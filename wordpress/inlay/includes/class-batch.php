@@ -1,6 +1,6 @@
 <?php
 /**
- * What Inlay has yet to be told.
+ * The purges and story updates that have not yet been sent to Inlay.
  *
  * @package Inlay
  */
@@ -40,7 +40,7 @@ final class Batch {
 		$this->since = time();
 	}
 
-	/** Reads a stored batch. One that cannot be read could have named any page. */
+	/** Reads a stored batch. An unreadable one could have named any page, so it becomes a purge of everything. */
 	public static function decode( string $json ): self {
 		$stored = json_decode( $json, true );
 		$batch  = new self();
@@ -113,8 +113,8 @@ final class Batch {
 		}
 	}
 
-	/** Takes in an older batch. */
-	public function absorb( self $older ): void {
+	/** Adds an older batch's purges and stories to this one. */
+	public function merge( self $older ): void {
 		$this->since    = min( $this->since, $older->since );
 		$this->error    = '' === $this->error ? $older->error : $this->error;
 		$this->network  = $this->network || $older->network;
@@ -157,7 +157,7 @@ final class Batch {
 		return array_keys( $this->stories );
 	}
 
-	/** Records that Inlay took the purge. */
+	/** Records that Inlay accepted the purge. */
 	public function purged(): void {
 		$this->everything = false;
 		$this->network    = false;
@@ -165,7 +165,7 @@ final class Batch {
 		$this->urls       = array();
 	}
 
-	/** Records that Inlay took these stories. */
+	/** Records that Inlay accepted these stories. */
 	public function updated( int ...$ids ): void {
 		foreach ( $ids as $id ) {
 			unset( $this->stories[ $id ] );

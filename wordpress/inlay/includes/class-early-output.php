@@ -1,20 +1,20 @@
 <?php
 /**
- * Pages that left before their end, and so could not be stored.
+ * Records pages whose headers were sent before they finished rendering.
  *
  * @package Inlay
  */
 
 namespace Inlay;
 
-/** Inlay sees only that such a page refuses to be stored, so the cause is kept here for Site Health. */
+/** Only PHP knows which code sent the output, so the cause is kept in a transient for Site Health. */
 final class Early_Output {
 	private const LAST = 'inlay_sent_early';
 
-	/** Where this request let its body go: null until it does, '' if that is unknown. */
+	/** The file and line that released the body: null until that happens, '' if they are unknown. */
 	private ?string $place = null;
 
-	/** Called from the output handler: remembers the code that set it off. */
+	/** Called from the output handler: records the code that caused the call. */
 	public function note(): void {
 		if ( null !== $this->place ) {
 			return;
@@ -40,7 +40,7 @@ final class Early_Output {
 		}
 	}
 
-	/** A sentence about the last such page, or null when there has been none of late. */
+	/** A sentence about the last such page, or null if there was none in the last ten minutes. */
 	public static function finding(): ?string {
 		$last = get_transient( self::LAST );
 		if ( ! is_array( $last ) ) {

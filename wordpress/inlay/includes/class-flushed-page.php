@@ -16,9 +16,9 @@ final class Flushed_Page {
 	/** When a page last called flush(). The option is autoloaded, so reading it costs no query. */
 	public const OPTION = 'inlay_flush_seen';
 
-	private Client $client;
+	private Admin_Client $client;
 	private Outbox $outbox;
-	private Reader $reader;
+	private Client_Info $client_info;
 
 	/** This page's own tag, once it has been offered. */
 	private ?string $tag = null;
@@ -28,10 +28,10 @@ final class Flushed_Page {
 	private int $limit    = PHP_INT_MAX;
 
 	/** Purges through the client, and through the outbox if that fails. */
-	public function __construct( Client $client, Outbox $outbox, Reader $reader ) {
-		$this->client = $client;
-		$this->outbox = $outbox;
-		$this->reader = $reader;
+	public function __construct( Admin_Client $client, Outbox $outbox, Client_Info $client_info ) {
+		$this->client      = $client;
+		$this->outbox      = $outbox;
+		$this->client_info = $client_info;
 	}
 
 	/** Whether a page of this site has called flush() in the last month. */
@@ -49,13 +49,13 @@ final class Flushed_Page {
 	/** Whether purges are reaching Inlay, as far as the plugin can tell. */
 	public function can_withdraw(): bool {
 		$waiting = $this->outbox->waiting();
-		return $this->reader->is_proven() && ( null === $waiting || '' === $waiting->error );
+		return $this->client_info->is_verified() && ( null === $waiting || '' === $waiting->error );
 	}
 
 	/**
 	 * Adds the two tags, and remembers the terms on which Inlay may store the page.
 	 *
-	 * @param int|null $lifetime From Lifetime::wanted().
+	 * @param int|null $lifetime From Cache_Control::wanted().
 	 * @param int      $limit    The longest that its nonces allow.
 	 */
 	public function offer( ?int $lifetime, int $limit ): void {
@@ -68,8 +68,8 @@ final class Flushed_Page {
 	/**
 	 * Withdraws an offered page if it may not be kept as long as was offered.
 	 *
-	 * @param int|null $lifetime From Lifetime::wanted(), or 0 if the page must not be stored.
-	 * @param int|null $limit    From Nonces::limit().
+	 * @param int|null $lifetime From Cache_Control::wanted(), or 0 if the page must not be stored.
+	 * @param int|null $limit    From Nonce_Tracker::limit().
 	 */
 	public function settle( ?int $lifetime, ?int $limit ): void {
 		if ( null === $this->tag || ( ( $lifetime ?? PHP_INT_MAX ) >= $this->lifetime && ( $limit ?? PHP_INT_MAX ) >= $this->limit ) ) {

@@ -7,7 +7,7 @@
 
 namespace Inlay;
 
-/** Authors choose a marker's name and parameters, so nothing in either may act in a browser. */
+/** Authors choose a marker's name and parameters, so both are checked for anything that a browser would execute. */
 final class Live_Blocks {
 	private const NAME            = '/^[a-z0-9][a-z0-9_-]{0,63}$/Di';
 	private const MAX_VALUE_CHARS = 128;
@@ -18,14 +18,14 @@ final class Live_Blocks {
 	 */
 	private const INERT_PARAM = '/^(?!on|(name|style|is|popover|autofocus|tabindex|contenteditable|accesskey|nonce)$)[a-z][a-z0-9_]{0,63}$/D';
 
-	private Reader $reader;
+	private Client_Info $client_info;
 
-	/** @var array<string, true> The fragments being rendered, so that one which holds itself comes to an end. */
+	/** @var array<string, true> The fragments being rendered, so that one which includes itself does not recurse. */
 	private array $rendering = array();
 
-	/** Needs to know whether Inlay will see the page. */
-	public function __construct( Reader $reader ) {
-		$this->reader = $reader;
+	/** Takes the client's details, which show whether the request came through Inlay. */
+	public function __construct( Client_Info $client_info ) {
+		$this->client_info = $client_info;
 	}
 
 	/** Adds the shortcode, the template function and the fragments' URL. */
@@ -77,7 +77,7 @@ final class Live_Blocks {
 			return $this->render( $name, $params ) ?? $fallback;
 		}
 		// Behind Inlay the callback does not run here, or whatever purges the fragment would purge the page too.
-		$content    = $this->reader->is_proven() ? $fallback : $this->render( $name, $params ) ?? $fallback;
+		$content    = $this->client_info->is_verified() ? $fallback : $this->render( $name, $params ) ?? $fallback;
 		$attributes = '';
 		foreach ( array( 'name' => $name ) + $params as $key => $value ) {
 			// Brackets are encoded because shortcodes run after blocks.

@@ -16,12 +16,12 @@ final class Network_Changes {
 
 	private Outbox $outbox;
 
-	/** Purges through this outbox. */
+	/** Takes the outbox that sends its purges. */
 	public function __construct( Outbox $outbox ) {
 		$this->outbox = $outbox;
 	}
 
-	/** Whether readers are kept out of a site. */
+	/** Whether a site is archived, marked as spam or deleted. */
 	public static function is_closed( WP_Site $site ): bool {
 		return $site->archived || $site->spam || $site->deleted || doing_action( 'wp_uninitialize_site' );
 	}
@@ -32,12 +32,12 @@ final class Network_Changes {
 			add_action( "{$verb}_site_option", fn( $name ) => $this->option_changed( (string) $name ) );
 		}
 		add_action( 'wp_update_site', array( $this, 'site_changed' ), 10, 2 );
-		// Its stories must be named while its tables are still there.
+		// A deleted site's story IDs must be read before its tables are dropped.
 		add_action( 'wp_uninitialize_site', array( $this, 'site_opens_or_closes' ), PHP_INT_MIN );
 		add_action( 'wp_delete_site', fn( WP_Site $site ) => $this->outbox->forget( $site->id ) );
 	}
 
-	/** WordPress updates a site with each post, which changes nothing here. */
+	/** Purges when a site opens, closes or moves. WordPress also fires this hook for each new post. */
 	public function site_changed( WP_Site $site, WP_Site $before ): void {
 		if ( self::is_closed( $site ) !== self::is_closed( $before ) ) {
 			$this->site_opens_or_closes( $site );
@@ -46,21 +46,21 @@ final class Network_Changes {
 		}
 	}
 
-	/** A closed site runs no cron, so its stories go now. */
+	/** A closed site runs no cron, so its stories are sent in this request. */
 	public function site_opens_or_closes( WP_Site $site ): void {
 		$this->purge();
-		Outbox::on_site( $site->id, array( $this->outbox, 'start_over_now' ) );
+		Outbox::on_site( $site->id, array( $this->outbox, 'resync_now' ) );
 	}
 
 	/** Purges for an option that any site's pages may show. */
 	private function option_changed( string $name ): void {
 		$is_shown = in_array( $name, self::SHOWN_OPTIONS, true ) || Site_Changes::is_saving_setting( $name );
-		if ( $is_shown && ! Reply::is_rendering() ) {
+		if ( $is_shown && ! Response::is_rendering() ) {
 			$this->purge();
 		}
 	}
 
-	/** Purges every site, by way of the one that is sure to be there for a retry. */
+	/** Purges every site. It uses the main site's outbox, since that site is sure to exist for a retry. */
 	private function purge(): void {
 		Outbox::on_site( get_main_site_id(), fn() => $this->outbox->batch()->purge_network() );
 	}

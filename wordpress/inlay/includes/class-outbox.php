@@ -1,6 +1,6 @@
 <?php
 /**
- * Sends changes to Inlay, and keeps them until it has taken them.
+ * Sends changes to Inlay, and keeps them until it has accepted them.
  *
  * @package Inlay
  */
@@ -18,23 +18,23 @@ final class Outbox {
 	private const ROW   = 'inlay_outbox_';
 	private const RETRY = 'inlay_retry';
 
-	/** Rows of stories that are merely many. Only cron touches them, or each save would undo its progress. */
+	/** The prefix of rows whose stories did not fit in one call. Only cron reads them, or each save would undo its progress. */
 	private const BACKLOG = self::ROW . 'backlog_';
 
 	/** How long a cron run goes on sending stories. Any other request sends one call's worth. */
 	private const CRON_SECONDS = 20;
 
-	private Client $client;
+	private Admin_Client $client;
 
 	/** @var array<int, Batch> This request's changes, by site. */
 	private array $batches = array();
 
 	/** Sends through this client. */
-	public function __construct( Client $client ) {
+	public function __construct( Admin_Client $client ) {
 		$this->client = $client;
 	}
 
-	/** Sends at the start of shutdown, before anything can end the reply, and again for changes made during it. */
+	/** Sends at the start of shutdown, before anything can end the response, and again for changes made during it. */
 	public function register(): void {
 		add_action( 'shutdown', array( $this, 'flush' ), PHP_INT_MIN );
 		add_action( 'shutdown', array( $this, 'flush' ), PHP_INT_MAX );
@@ -48,15 +48,15 @@ final class Outbox {
 		return $this->batches[ get_current_blog_id() ] ??= new Batch();
 	}
 
-	/** Assumes that Inlay knows nothing true about the site. */
-	public function start_over(): void {
+	/** Purges the whole site and sends all its stories again. */
+	public function resync(): void {
 		$this->batch()->purge_everything();
 		$this->batch()->update_stories( ...Stories::ids() );
 	}
 
-	/** Starts over, and does at once what the next cron run would. */
-	public function start_over_now(): void {
-		$this->start_over();
+	/** Like resync(), but also sends the backlog now instead of leaving it to cron. */
+	public function resync_now(): void {
+		$this->resync();
 		$this->flush();
 		do_action( self::RETRY );
 	}
@@ -124,7 +124,7 @@ final class Outbox {
 		}
 	}
 
-	/** Forgets all that is waiting. */
+	/** Deletes the stored batches without sending them. */
 	public static function discard(): void {
 		array_map( 'delete_option', wp_list_pluck( self::rows(), 'option_name' ) );
 		wp_clear_scheduled_hook( self::RETRY );
@@ -139,7 +139,7 @@ final class Outbox {
 		}
 	}
 
-	/** Sends what it can, taking it out of the batch, and returns the first failure. */
+	/** Sends the batch, removes from it what Inlay accepted, and returns the first failure. */
 	private function send( Batch $batch ): ?WP_Error {
 		$failure = null;
 		if ( null !== $batch->purge() ) {
@@ -198,7 +198,7 @@ final class Outbox {
 	 */
 	private static function merge( array $rows, Batch $into ): Batch {
 		foreach ( $rows as $row ) {
-			$into->absorb( Batch::decode( $row->option_value ) );
+			$into->merge( Batch::decode( $row->option_value ) );
 		}
 		return $into;
 	}

@@ -17,12 +17,12 @@ final class Post_Changes {
 	/** Posts that make up the theme, and so may be on any page. */
 	public const SITE_WIDE_TYPES = array( 'wp_template', 'wp_template_part', 'wp_global_styles', 'wp_navigation', 'wp_font_family', 'wp_font_face', 'nav_menu_item', 'custom_css' );
 
-	private const UNSEEN_TYPES = array( 'revision', 'oembed_cache', 'customize_changeset' );
+	private const IGNORED_TYPES = array( 'revision', 'oembed_cache', 'customize_changeset' );
 
 	/** Core's bookkeeping, and counters that would empty the cache as fast as readers fill it. */
-	private const UNSEEN_META = '/^_(edit_|oembed_|wp_old_|wp_trash_|encloseme$|pingme$)|(^|[_-])(views?|hits|visits)(count)?([_-]|$)/i';
+	private const IGNORED_META = '/^_(edit_|oembed_|wp_old_|wp_trash_|encloseme$|pingme$)|(^|[_-])(views?|hits|visits)(count)?([_-]|$)/i';
 
-	/** An import is settled in steps of this many posts, to bound its memory. */
+	/** During an import, snapshots are compared and dropped after this many posts, to bound memory. */
 	private const MAX_NOTED = 1000;
 
 	private Outbox $outbox;
@@ -30,10 +30,10 @@ final class Post_Changes {
 	/** @var array<int, array<int, Post_State>> By site and post. */
 	private array $before = array();
 
-	/** @var array<int, array<int, true>> Posts that entered or left the site, which a late note may not show. */
+	/** @var array<int, array<int, true>> Posts that were published or withdrawn. A snapshot taken after the write would not show it. */
 	private array $moved = array();
 
-	/** Purges through this outbox. */
+	/** Takes the outbox that sends its purges. */
 	public function __construct( Outbox $outbox ) {
 		$this->outbox = $outbox;
 	}
@@ -66,14 +66,14 @@ final class Post_Changes {
 		add_action( 'inlay_before_flush', array( $this, 'settle' ) );
 	}
 
-	/** Bounds the notes of a long import. */
+	/** Keeps a long import from piling up snapshots. */
 	public function settle_if_many(): void {
 		if ( count( $this->before[ get_current_blog_id() ] ?? array() ) >= self::MAX_NOTED ) {
 			$this->settle();
 		}
 	}
 
-	/** Puts what the noted changes touch into the outbox. */
+	/** Compares each snapshot with the post as it is now, and adds the purges to the outbox. */
 	public function settle(): void {
 		list( $before, $moved )             = array( $this->before, $this->moved );
 		list( $this->before, $this->moved ) = array( array(), array() );
@@ -89,24 +89,24 @@ final class Post_Changes {
 		}
 	}
 
-	/** Notes a post's state, unless this request already has. */
+	/** Takes a snapshot of a post, unless this request already has. */
 	private function note( int $id ): ?Post_State {
 		$post = $id ? get_post( $id ) : null;
-		if ( ! $post instanceof WP_Post || in_array( $post->post_type, self::UNSEEN_TYPES, true ) ) {
+		if ( ! $post instanceof WP_Post || in_array( $post->post_type, self::IGNORED_TYPES, true ) ) {
 			return null;
 		}
 		return $this->before[ get_current_blog_id() ][ $id ] ??= new Post_State( $post );
 	}
 
-	/** Code that writes a post with plain SQL, as set_post_type() does, only drops the copy that it had loaded. */
+	/** Detects a write by plain SQL, such as set_post_type()'s, by comparing the copy that leaves the object cache with the row. */
 	private function note_written( WP_Post $copy ): void {
 		global $wpdb;
-		if ( isset( $this->before[ get_current_blog_id() ][ $copy->ID ] ) || in_array( $copy->post_type, self::UNSEEN_TYPES, true ) ) {
+		if ( isset( $this->before[ get_current_blog_id() ][ $copy->ID ] ) || in_array( $copy->post_type, self::IGNORED_TYPES, true ) ) {
 			return;
 		}
 		$row = (array) $wpdb->get_row( $wpdb->prepare( "SELECT * FROM $wpdb->posts WHERE ID = %d", $copy->ID ), ARRAY_A );
 		unset( $row['comment_count'], $row['to_ping'], $row['pinged'] );
-		if ( array_diff_assoc( $row, array_intersect_key( get_object_vars( $copy ), $row ) ) && ! Reply::is_rendering() ) {
+		if ( array_diff_assoc( $row, array_intersect_key( get_object_vars( $copy ), $row ) ) && ! Response::is_rendering() ) {
 			$this->before[ get_current_blog_id() ][ $copy->ID ] = new Post_State( $copy );
 			$this->settle_if_many();
 		}
@@ -116,7 +116,7 @@ final class Post_Changes {
 	private function note_move( int $id, string $old_status ): void {
 		$state = $this->note( $id );
 		if ( $state ) {
-			$state->is_public                            = $state->is_public || Post_State::shows( $old_status, $state->type );
+			$state->is_public                            = $state->is_public || Post_State::is_public_status( $old_status, $state->type );
 			$this->moved[ get_current_blog_id() ][ $id ] = true;
 		}
 	}
@@ -149,7 +149,7 @@ final class Post_Changes {
 		 * @param bool   $purges False for counters, and for what a template writes as it renders.
 		 * @param string $key    The field's name.
 		 */
-		if ( apply_filters( 'inlay_meta_purges', ! preg_match( self::UNSEEN_META, $key ) && ! Reply::is_rendering(), $key ) ) {
+		if ( apply_filters( 'inlay_meta_purges', ! preg_match( self::IGNORED_META, $key ) && ! Response::is_rendering(), $key ) ) {
 			$this->note( $id );
 		}
 	}
@@ -162,7 +162,7 @@ final class Post_Changes {
 	 */
 	private function note_meta_rows( array $rows, string $key ): void {
 		if ( count( $rows ) > self::MAX_NOTED ) {
-			$this->outbox->start_over();
+			$this->outbox->resync();
 			return;
 		}
 		foreach ( $rows as $row ) {
@@ -170,12 +170,12 @@ final class Post_Changes {
 		}
 	}
 
-	/** Purges what one post's change touches. */
+	/** Purges the pages that one post's change affects. */
 	private function compare( int $id, Post_State $before, bool $moved ): void {
 		$post   = get_post( $id );
 		$after  = $post ? new Post_State( $post ) : null;
 		$public = array_filter( array( $before, $after ), static fn( ?Post_State $state ): bool => $state->is_public ?? false );
-		$moved  = $moved || ! $after || ! $after->stands_like( $before );
+		$moved  = $moved || ! $after || ! $after->has_same_position( $before );
 		$batch  = $this->outbox->batch();
 		foreach ( $public as $state ) {
 			if ( in_array( $state->type, self::SITE_WIDE_TYPES, true ) ) {

@@ -1,6 +1,6 @@
 <?php
 /**
- * Where a post stands at one moment.
+ * A snapshot of a post's visibility, address and position in lists.
  *
  * @package Inlay
  */
@@ -9,7 +9,7 @@ namespace Inlay;
 
 use WP_Post;
 
-/** Comparing two of these tells an edit, which touches only the pages that show the post, from a move. */
+/** Two snapshots distinguish an edit, which purges only the pages that show the post, from a move, which also purges lists. */
 final class Post_State {
 	public bool $is_public;
 	public string $type;
@@ -18,7 +18,7 @@ final class Post_State {
 	/** @var string[] Its permalink and, for an upload, its files. */
 	public array $urls = array();
 
-	/** @var string[] The tags of the lists that hold it; Query_Tags names them from the query's side. */
+	/** @var string[] The tags of the lists that hold it; Query_Tags gives pages the same tags. */
 	public array $lists;
 
 	/** @var int[] The pages below it, whose addresses hold its slug. */
@@ -29,7 +29,7 @@ final class Post_State {
 
 	/** Reads the post as the database holds it now. */
 	public function __construct( WP_Post $post ) {
-		$this->is_public = self::shows( $post->post_status, $post->post_type );
+		$this->is_public = self::is_public_status( $post->post_status, $post->post_type );
 		$this->type      = $post->post_type;
 		$this->date      = $post->post_date;
 		$this->place     = array( $post->post_status, $post->post_name, $post->post_parent, $post->menu_order, '' === $post->post_password );
@@ -47,12 +47,12 @@ final class Post_State {
 	}
 
 	/** Whether readers can see a post of this status. Types with no page of their own still appear in others. */
-	public static function shows( string $status, string $type ): bool {
+	public static function is_public_status( string $status, string $type ): bool {
 		return is_post_status_viewable( $status ) || ( 'attachment' === $type && 'inherit' === $status );
 	}
 
 	/** Whether the post is at the same address, and in the same place in every list. */
-	public function stands_like( self $other ): bool {
+	public function has_same_position( self $other ): bool {
 		return array( $this->date, $this->place, $this->lists, $this->urls ) === array( $other->date, $other->place, $other->lists, $other->urls );
 	}
 

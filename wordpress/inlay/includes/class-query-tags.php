@@ -10,12 +10,12 @@ namespace Inlay;
 use WP_Query;
 
 /**
- * Names a condition that every post in the result must meet, the narrowest that is certain.
- * Post_State names the same lists from the post's side.
+ * Tags a query with the narrowest condition that every post in its result must meet, such as a term or an author.
+ * Post_State computes the same tags for a post that changes.
  */
 final class Query_Tags {
-	/** Orders that only publishing or moving a post can disturb. */
-	private const STEADY_ORDER = '/^(\s*(post_date|date|ID|none|post__in|include|parent|menu_order|author|type)\b)*\s*$/';
+	/** Sort orders that an edit to a post's text or custom fields cannot change. */
+	private const EDIT_PROOF_ORDER = '/^(\s*(post_date|date|ID|none|post__in|include|parent|menu_order|author|type)\b)*\s*$/';
 
 	/**
 	 * The tags for a query that is about to run.
@@ -80,7 +80,7 @@ final class Query_Tags {
 	 */
 	private static function lists( WP_Query $query, array $types ): ?array {
 		if ( $query->is_singular ) {
-			return array(); // Asked for by slug: Shown tags the post that is found, or the lack of one.
+			return array(); // Asked for by slug: Tag_Collector tags the post that is found, or the lack of one.
 		}
 		$terms = isset( $query->tax_query ) ? self::terms( $query->tax_query->queries ) : array();
 		if ( $terms ) {
@@ -98,7 +98,7 @@ final class Query_Tags {
 	}
 
 	/**
-	 * Terms of which every result has at least one; none when the clauses promise no such thing.
+	 * Terms of which every result has at least one; empty if the clauses do not guarantee any.
 	 *
 	 * @param array<int|string, mixed> $clauses A sanitised tax query, or one clause of it.
 	 * @return int[]
@@ -110,7 +110,7 @@ final class Query_Tags {
 			}
 			$field = in_array( $clauses['field'], array( 'slug', 'name', 'term_taxonomy_id' ), true ) ? $clauses['field'] : 'id';
 			$found = array_map( static fn( $term ) => get_term_by( $field, $term, $clauses['taxonomy'] ), (array) $clauses['terms'] );
-			// A term that does not exist yet may come to, under an ID that nobody knows.
+			// A missing term may be created later, and its ID cannot be known now.
 			return in_array( false, $found, true ) ? array() : wp_list_pluck( $found, 'term_id' );
 		}
 		$each = array_map( array( self::class, 'terms' ), array_values( array_filter( $clauses, 'is_array' ) ) );
@@ -138,10 +138,10 @@ final class Query_Tags {
 			|| '' !== $query->get( 'title' )
 			|| ! empty( $query->meta_query->queries )
 			|| false !== strpos( (string) wp_json_encode( $query->get( 'date_query' ) ), 'modified' )
-			|| ! preg_match( self::STEADY_ORDER, self::order( $query ) );
+			|| ! preg_match( self::EDIT_PROOF_ORDER, self::order( $query ) );
 	}
 
-	/** The fields that the query sorts by, parted by spaces. */
+	/** The fields that the query sorts by, separated by spaces. */
 	private static function order( WP_Query $query ): string {
 		$order = $query->get( 'orderby' );
 		return is_array( $order ) ? implode( ' ', array_keys( $order ) ) : (string) $order;

@@ -7,16 +7,16 @@
 
 namespace Inlay;
 
-/** Shows the state of the wiring above the two settings. */
+/** Shows the health check above the two settings. */
 final class Settings_Page {
 	private const SLUG = 'inlay';
 
 	private Settings $settings;
 	private Outbox $outbox;
-	private Health $health;
+	private Health_Check $health;
 
 	/** Edits these settings. */
-	public function __construct( Settings $settings, Outbox $outbox, Health $health ) {
+	public function __construct( Settings $settings, Outbox $outbox, Health_Check $health ) {
 		$this->settings = $settings;
 		$this->outbox   = $outbox;
 		$this->health   = $health;
@@ -28,7 +28,7 @@ final class Settings_Page {
 		add_action( 'admin_post_' . self::SLUG, array( $this, 'save' ) );
 	}
 
-	/** Saves the form, and brings the Inlay that it names up to date. */
+	/** Saves the form, then purges everything and sends all stories. */
 	public function save(): void {
 		check_admin_referer( self::SLUG );
 		if ( ! current_user_can( $this->settings->capability() ) ) {
@@ -37,7 +37,7 @@ final class Settings_Page {
 		$url   = self::posted( 'admin_url', '~^((https?://)?[\w.:\[\]-]+(/[\w./-]*)?)?$~Di', __( 'The admin URL must look like http://127.0.0.1:6082.', 'inlay' ) );
 		$token = self::posted( 'token', '/^[ -~]{0,1024}$/D', __( 'The token must be one line of at most 1,024 ASCII characters.', 'inlay' ) );
 		$this->settings->save( $url, $token );
-		$this->outbox->start_over();
+		$this->outbox->resync();
 		$this->outbox->flush();
 		wp_safe_redirect( admin_url( 'options-general.php?updated=1&page=' . self::SLUG ) );
 		exit;

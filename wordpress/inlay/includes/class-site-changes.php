@@ -41,7 +41,7 @@ final class Site_Changes {
 	/** @var array<int, WP_Term> Terms as they were before an edit. */
 	private array $terms = array();
 
-	/** Purges through this outbox. */
+	/** Takes the outbox that sends its purges. */
 	public function __construct( Outbox $outbox ) {
 		$this->outbox = $outbox;
 	}
@@ -78,13 +78,13 @@ final class Site_Changes {
 		add_action( 'deleted_user', fn( $id ) => $this->purge( "user-$id" ) );
 
 		foreach ( array( 'added', 'updated', 'deleted' ) as $verb ) {
-			add_action( "{$verb}_term_meta", fn( $row, $id ) => Reply::is_rendering() || $this->purge( "term-$id" ), 10, 2 );
+			add_action( "{$verb}_term_meta", fn( $row, $id ) => Response::is_rendering() || $this->purge( "term-$id" ), 10, 2 );
 			add_action( "{$verb}_user_meta", fn( $row, $id, $key ) => in_array( $key, self::SHOWN_USER_META, true ) && $this->purge( "user-$id" ), 10, 3 );
 		}
 	}
 
 	/**
-	 * The theme and plugin editors announce no save. They ask which files may be edited, after checking the user and nonce.
+	 * The theme and plugin editors fire no hook on saving. They apply this filter after checking the user and nonce, so it stands in for one.
 	 *
 	 * @param mixed $extensions Passed through.
 	 * @return mixed
@@ -97,7 +97,7 @@ final class Site_Changes {
 	}
 
 	/**
-	 * The eraser of personal data rewrites a comment with plain SQL, and asks only this first.
+	 * The personal data eraser rewrites a comment with plain SQL. This filter is the only hook that it fires.
 	 *
 	 * @param mixed       $allowed Passed through.
 	 * @param object|null $comment The comment.
@@ -115,11 +115,11 @@ final class Site_Changes {
 
 	/** Purges for an option that pages show. */
 	private function option_changed( string $name ): void {
-		if ( Reply::is_rendering() ) {
+		if ( Response::is_rendering() ) {
 			return;
 		}
 		if ( in_array( $name, self::ADDRESS_OPTIONS, true ) ) {
-			$this->outbox->start_over();
+			$this->outbox->resync();
 		} elseif ( preg_match( self::SITE_WIDE_OPTIONS, $name ) || self::is_saving_setting( $name ) ) {
 			$this->outbox->batch()->purge_everything();
 		}
@@ -135,7 +135,7 @@ final class Site_Changes {
 			&& ( 'options.php' === ( $GLOBALS['pagenow'] ?? '' ) || '/wp/v2/settings' === ( $GLOBALS['wp']->query_vars['rest_route'] ?? '' ) );
 	}
 
-	/** A comment that readers neither saw nor see purges nothing. */
+	/** Purges for a comment that is or was approved. */
 	private function comment_changed( ?object $comment, bool $was_shown ): void {
 		if ( $comment && ( $was_shown || '1' === (string) $comment->comment_approved ) ) {
 			$this->purge( "comments-$comment->comment_post_ID", Tags::COMMENTS );
@@ -163,7 +163,7 @@ final class Site_Changes {
 		}
 	}
 
-	/** A term takes its posts to, or from, the archives above it, and changes the addresses below it. */
+	/** Purges for a term that is renamed, moved or deleted: its ancestors' archives gain or lose posts, and its descendants' URLs change. */
 	private function term_moves( ?object $term ): void {
 		if ( ! $term instanceof WP_Term ) {
 			return;
@@ -187,7 +187,7 @@ final class Site_Changes {
 		$this->outbox->batch()->update_stories( ...Stories::ids( array( 'tax_query' => array( $in_term ) ) ) );
 	}
 
-	/** A new name also moves a user in the lists, and a new slug in the stories, of the other sites that they belong to. */
+	/** Purges for an edited profile. A new name or slug also affects the user's other sites in a network. */
 	private function profile_saved( int $id, ?object $old ): void {
 		$user     = get_userdata( $id );
 		$old_slug = $old->user_nicename ?? '';
@@ -207,7 +207,7 @@ final class Site_Changes {
 		}
 	}
 
-	/** WordPress hands a departing user's posts to another with plain SQL, and no hook. */
+	/** Purges for a removed user. WordPress reassigns their posts with plain SQL and fires no hook. */
 	private function user_leaves( int $id ): void {
 		$this->user_changed( $id, '' );
 		if ( count_user_posts( $id, array_values( get_post_types() ), true ) > 0 ) {

@@ -20,10 +20,10 @@ final class Stories {
 	/** After this many refusals within one call's worth of stories, the rest of those wait. */
 	private const MAX_REFUSALS = 32;
 
-	private Client $client;
+	private Admin_Client $client;
 
 	/** Sends through this client. */
-	public function __construct( Client $client ) {
+	public function __construct( Admin_Client $client ) {
 		$this->client = $client;
 	}
 
@@ -81,7 +81,7 @@ final class Stories {
 				} elseif ( ! in_array( $result->get_error_data(), array( 400, 413 ), true ) ) {
 					return $result;
 				} else {
-					// Halving finds the story that was refused, so that it holds up no other.
+					// Bisect to find the story that Inlay rejected, so that it does not block the others.
 					$refusal = $result;
 					++$refusals;
 					array_unshift( $calls, ...( count( $ids ) > 1 ? array_chunk( $ids, (int) ceil( count( $ids ) / 2 ) ) : array() ) );
@@ -111,7 +111,7 @@ final class Stories {
 		if ( is_wp_error( $result ) || ! $put ) {
 			return $result;
 		}
-		// Another request may have taken one down, and said so, since it was read here.
+		// Another request may have unpublished a story and deleted it from Inlay since it was read here, so check again.
 		$marks = implode( ',', array_fill( 0, count( $put ), '%d' ) );
 		$rows  = $wpdb->get_results( $wpdb->prepare( "SELECT ID, post_status FROM $wpdb->posts WHERE post_password = '' AND ID IN ($marks)", array_keys( $put ) ) );
 		if ( '' !== $wpdb->last_error ) {

@@ -12,7 +12,7 @@ namespace Inlay;
  * "any-FAMILY" in place of a whole family, and every purge names that wide tag too.
  */
 final class Tags {
-	/** On 404s and redirects, which any new or changed address may overturn. */
+	/** On 404s and redirects, which any new or changed URL may make wrong. */
 	public const ADDRESSES = 'addresses';
 
 	/** On lists of comments, and of users, that are not limited to one post. */
@@ -28,10 +28,10 @@ final class Tags {
 	/** On every page of a site in a network. */
 	public const SITE = 'site';
 
-	/** An nginx in front of PHP refuses a reply whose headers pass 4 KB in all. */
+	/** An nginx in front of PHP refuses a response whose headers pass 4 KB in all. */
 	private const MAX_HEADER_BYTES = 2800;
 
-	/** The tag for a subject of the site's own, whatever characters it holds. */
+	/** The tag for a name given to inlay_depends_on(). A name that is unsafe in a header is hashed. */
 	public static function own( string $subject ): string {
 		return 'own-' . ( preg_match( '/^[\w.:-]{1,64}$/D', $subject ) ? $subject : md5( $subject ) );
 	}

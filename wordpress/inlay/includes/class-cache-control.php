@@ -1,19 +1,19 @@
 <?php
 /**
- * How long Inlay may keep the reply being rendered.
+ * Builds the Inlay-Cache-Control header.
  *
  * @package Inlay
  */
 
 namespace Inlay;
 
-/** Inlay-Cache-Control overrides every other header, so it is sent only where it cannot overrule a refusal. */
-final class Lifetime {
+/** Inlay-Cache-Control overrides every other caching header, so it never gives a lifetime to a response that PHP code marked uncacheable. */
+final class Cache_Control {
 	private const MISSING  = 10;
 	private const SLOT     = 10 * MINUTE_IN_SECONDS;
 	private const FINISHED = 3 * DAY_IN_SECONDS;
 
-	/** Stands in for a lifetime when other code forbids storing the reply. */
+	/** Stands in for a lifetime when other code forbids storing the response. */
 	private const REFUSED = -1;
 
 	/** The headers, besides Cache-Control, in which other code may instruct a cache. */
@@ -48,10 +48,10 @@ final class Lifetime {
 	}
 
 	/**
-	 * The Inlay-Cache-Control value, or null to let the reply's other headers speak.
+	 * The Inlay-Cache-Control value, or null if Inlay should follow the response's other headers.
 	 *
 	 * @param int|null              $wanted  From wanted().
-	 * @param int|null              $limit   From Nonces::limit().
+	 * @param int|null              $limit   From Nonce_Tracker::limit().
 	 * @param array<string, string> $headers What WordPress and other plugins set, by lower-case name.
 	 */
 	public static function header( ?int $wanted, ?int $limit, array $headers ): ?string {
@@ -67,10 +67,10 @@ final class Lifetime {
 		$seconds = 0 === $seconds ? null : $seconds;
 		if ( null !== $limit ) {
 			if ( null === $seconds ) {
-				return "at-most=$limit" . ( $limit < Nonces::USUAL_LIMIT ? ', stale-if-error=0' : '' );
+				return "at-most=$limit" . ( $limit < Nonce_Tracker::USUAL_LIMIT ? ', stale-if-error=0' : '' );
 			}
 			$seconds = min( $seconds, $limit );
-			if ( $limit < Nonces::USUAL_LIMIT ) {
+			if ( $limit < Nonce_Tracker::USUAL_LIMIT ) {
 				return "max-age=$seconds, stale-if-error=" . ( $limit - $seconds );
 			}
 		}
@@ -103,7 +103,7 @@ final class Lifetime {
 	}
 
 	/**
-	 * Whether this is a 404 that only core has marked. Core marks every one uncacheable; other code has a reason.
+	 * Whether this 404 has only core's no-cache headers. Core sends those on every 404, so they can be overridden; a plugin's cannot.
 	 *
 	 * @param array<string, string> $headers By lower-case name.
 	 */
@@ -114,7 +114,7 @@ final class Lifetime {
 	}
 
 	/**
-	 * The lifetime that other code gave the reply: REFUSED for a refusal, null for none.
+	 * The lifetime that other code gave the response: REFUSED for a refusal, null for none.
 	 *
 	 * @param array<string, string> $headers By lower-case name.
 	 */
@@ -143,7 +143,7 @@ final class Lifetime {
 	}
 
 	/**
-	 * Whether other code has told nginx's or LiteSpeed's page cache not to store the reply.
+	 * Whether other code has told nginx's or LiteSpeed's page cache not to store the response.
 	 *
 	 * @param array<string, string> $headers By lower-case name.
 	 */

@@ -1,6 +1,6 @@
 <?php
 /**
- * The headers that tell Inlay about the reply being rendered.
+ * The headers that tell Inlay about the response being rendered.
  *
  * @package Inlay
  */
@@ -9,17 +9,17 @@ namespace Inlay;
 
 /**
  * What a page shows, and whether it broke, is known only at its end, so the body is held back until then.
- * The reply starts out as unstorable and stays so if its headers leave early, unless Flushed_Page takes it over.
+ * The response starts out as unstorable and stays so if its headers leave early, unless Flushed_Page takes it over.
  */
-final class Reply {
+final class Response {
 	private const UNFINISHED = 'Inlay-Cache-Control: no-store, reason=sent-early';
 
 	/** A larger body, such as a download, streams through unstored. */
 	private const MAX_HELD_BYTES = 4 * MB_IN_BYTES;
 
-	private Shown $shown;
-	private Damage $damage;
-	private Nonces $nonces;
+	private Tag_Collector $tags;
+	private Error_Detector $errors;
+	private Nonce_Tracker $nonces;
 	private Early_Output $early;
 	private Flushed_Page $flushed;
 	private bool $released        = false;
@@ -30,14 +30,14 @@ final class Reply {
 
 	/** Creates the listeners. */
 	public function __construct( Flushed_Page $flushed ) {
-		$this->shown   = new Shown();
-		$this->damage  = new Damage();
-		$this->nonces  = new Nonces();
+		$this->tags    = new Tag_Collector();
+		$this->errors  = new Error_Detector();
+		$this->nonces  = new Nonce_Tracker();
 		$this->early   = new Early_Output();
 		$this->flushed = $flushed;
 	}
 
-	/** Whether a template is being rendered for a reader. What it writes then is a cache or a counter, not news. */
+	/** Whether a template is being rendered for a reader. Writes during a render are caches or counters, and purge nothing. */
 	public static function is_rendering(): bool {
 		return did_filter( 'template_include' ) && 'POST' !== ( $_SERVER['REQUEST_METHOD'] ?? '' );
 	}
@@ -47,22 +47,22 @@ final class Reply {
 		if ( 'GET' !== ( $_SERVER['REQUEST_METHOD'] ?? '' ) || 'cli' === PHP_SAPI || is_admin() || wp_doing_cron() || headers_sent() ) {
 			return;
 		}
-		$this->shown->watch();
-		$this->damage->watch();
+		$this->tags->watch();
+		$this->errors->watch();
 		$this->nonces->watch();
 		header( self::UNFINISHED );
 		ob_start( array( $this, 'release' ), self::MAX_HELD_BYTES );
-		// A theme's ob_flush() empties only the top buffer, so it gets a spare one. An event stream means what it says.
+		// ob_flush() empties only the top buffer, so a second one absorbs a theme's call. An event stream needs its flushes.
 		if ( false === stripos( $_SERVER['HTTP_ACCEPT'] ?? '', 'text/event-stream' ) ) {
 			ob_start( null, self::MAX_HELD_BYTES );
 		}
-		add_action( 'shutdown', array( $this, 'conclude' ), PHP_INT_MIN );
+		add_action( 'shutdown', array( $this, 'finish_render' ), PHP_INT_MIN );
 		foreach ( array( 'wp_footer', 'embed_footer' ) as $hook ) {
 			add_action( $hook, array( $this, 'note_footer' ), PHP_INT_MAX );
 		}
 		// PHP keeps one such callback, and this one replaces any earlier plugin's, so it is set only where it is needed.
 		if ( Flushed_Page::is_expected() ) {
-			header_register_callback( array( $this, 'headers_leave' ) );
+			header_register_callback( array( $this, 'before_headers' ) );
 		}
 	}
 
@@ -72,25 +72,25 @@ final class Reply {
 	}
 
 	/** Called by PHP just before it sends the headers. Acts only when flush() sends them in the middle of a template. */
-	public function headers_leave(): void {
+	public function before_headers(): void {
 		$headers = self::headers();
 		if ( $this->ending || $this->early->has_happened() || ! self::is_rendering() || ! self::is_page( $headers ) ) {
 			return;
 		}
 		$this->logged_in = is_user_logged_in();
 		if ( null === $this->refusal() && $this->flushed->can_withdraw() ) {
-			$wanted = Lifetime::wanted();
-			$limit  = min( $this->nonces->limit( null ) ?? PHP_INT_MAX, Nonces::limit_for( -1 ) );
+			$wanted = Cache_Control::wanted();
+			$limit  = min( $this->nonces->limit( null ) ?? PHP_INT_MAX, Nonce_Tracker::limit_for( -1 ) );
 			$this->flushed->offer( $wanted, $limit );
-			$this->set_headers( Lifetime::as_cap( Lifetime::header( $wanted, $limit, $headers ) ), $headers );
+			$this->set_headers( Cache_Control::as_cap( Cache_Control::header( $wanted, $limit, $headers ) ), $headers );
 		}
 	}
 
 	/** Runs the site's filter here, because code inside an output handler may not buffer output. */
-	public function conclude(): void {
-		if ( null === $this->damage->cause() && did_action( 'init' ) ) {
+	public function finish_render(): void {
+		if ( null === $this->errors->cause() && did_action( 'init' ) ) {
 			$this->logged_in = is_user_logged_in();
-			$this->wanted    = Lifetime::wanted();
+			$this->wanted    = Cache_Control::wanted();
 			if ( ( $this->released || headers_sent() ) && self::is_rendering() && null === $this->refusal() ) {
 				$this->early->report();
 				if ( ! $this->early->has_happened() ) {
@@ -102,7 +102,7 @@ final class Reply {
 		$this->ending = true;
 	}
 
-	/** The output handler: sets the headers, then lets the body go as it is. */
+	/** The output handler: sets the headers, then passes the body on unchanged. */
 	public function release( string $body, int $phase ): string {
 		$this->released = (bool) ( $phase & PHP_OUTPUT_HANDLER_FINAL );
 		if ( ! $this->ending || ! $this->released ) {
@@ -110,7 +110,7 @@ final class Reply {
 		} elseif ( ! headers_sent() ) {
 			$headers = self::headers();
 			if ( 200 !== http_response_code() ) {
-				$this->shown->add( Tags::ADDRESSES );
+				$this->tags->add( Tags::ADDRESSES );
 			}
 			$this->set_headers( $this->control( $phase & PHP_OUTPUT_HANDLER_CLEAN ? '' : $body, $headers ), $headers );
 		}
@@ -118,7 +118,7 @@ final class Reply {
 	}
 
 	/**
-	 * The Inlay-Cache-Control value for a reply that has ended.
+	 * The Inlay-Cache-Control value for a response that has ended.
 	 *
 	 * @param string                $body    What is left of the body.
 	 * @param array<string, string> $headers From headers().
@@ -129,13 +129,13 @@ final class Reply {
 			return "no-store, reason=$refusal";
 		}
 		$text    = isset( $headers['content-encoding'] ) || $this->early->has_happened() ? null : $body;
-		$control = Lifetime::header( $this->wanted, $this->nonces->limit( $text ), $headers );
+		$control = Cache_Control::header( $this->wanted, $this->nonces->limit( $text ), $headers );
 		if ( ! self::is_page( $headers ) ) {
 			return $control;
 		}
 		// A minifier may drop </html>, and a template may have no footer hook. Either one shows that the page is complete.
 		$is_complete = '' !== trim( $body ) && ( $this->footer_rendered || ( self::is_rendering() && false !== strripos( $text ?? '', '</html' ) ) );
-		return $is_complete ? Lifetime::vouch( $control, $headers ) : Lifetime::as_cap( $control );
+		return $is_complete ? Cache_Control::vouch( $control, $headers ) : Cache_Control::as_cap( $control );
 	}
 
 	/**
@@ -150,14 +150,14 @@ final class Reply {
 		if ( null !== $control ) {
 			header( "Inlay-Cache-Control: $control" );
 		}
-		$tags = $this->shown->header();
+		$tags = $this->tags->header();
 		if ( '' !== $tags ) {
 			header( "Surrogate-Key: $tags", false );
 		}
 	}
 
 	/**
-	 * Whether the reply is a 200 with HTML, which is also PHP's default type.
+	 * Whether the response is a 200 with HTML, which is also PHP's default type.
 	 *
 	 * @param array<string, string> $headers From headers().
 	 */
@@ -165,12 +165,12 @@ final class Reply {
 		return 200 === http_response_code() && false !== stripos( $headers['content-type'] ?? 'html', 'html' );
 	}
 
-	/** One word for why the reply must not be stored, or null. */
+	/** The reason why the response must not be stored, such as 'logged-in', or null. */
 	private function refusal(): ?string {
 		if ( defined( 'DONOTCACHEPAGE' ) && DONOTCACHEPAGE ) {
 			return 'donotcachepage';
 		}
-		return $this->logged_in ? 'logged-in' : $this->damage->cause();
+		return $this->logged_in ? 'logged-in' : $this->errors->cause();
 	}
 
 	/**

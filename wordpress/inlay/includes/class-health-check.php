@@ -1,6 +1,6 @@
 <?php
 /**
- * Whether the wiring between WordPress and Inlay works.
+ * Checks the connection between WordPress and Inlay.
  *
  * @package Inlay
  */
@@ -8,20 +8,20 @@
 namespace Inlay;
 
 /** One set of findings serves Site Health and the settings page. */
-final class Health {
-	private const GOOD     = 'good';
-	private const DOUBTFUL = 'recommended';
-	private const BROKEN   = 'critical';
+final class Health_Check {
+	private const GOOD    = 'good';
+	private const WARNING = 'recommended';
+	private const BROKEN  = 'critical';
 
-	private Client $client;
+	private Admin_Client $client;
 	private Outbox $outbox;
-	private Reader $reader;
+	private Client_Info $client_info;
 
-	/** Looks at these three. */
-	public function __construct( Client $client, Outbox $outbox, Reader $reader ) {
-		$this->client = $client;
-		$this->outbox = $outbox;
-		$this->reader = $reader;
+	/** Takes the objects whose state it reports. */
+	public function __construct( Admin_Client $client, Outbox $outbox, Client_Info $client_info ) {
+		$this->client      = $client;
+		$this->outbox      = $outbox;
+		$this->client_info = $client_info;
 	}
 
 	/** Adds the Site Health test and the notice. */
@@ -60,7 +60,7 @@ final class Health {
 		$findings = $this->findings();
 		$labels   = array(
 			self::BROKEN   => __( 'Inlay is not working with this site', 'inlay' ),
-			self::DOUBTFUL => __( 'Inlay needs attention', 'inlay' ),
+			self::WARNING => __( 'Inlay needs attention', 'inlay' ),
 			self::GOOD     => __( 'Inlay is working', 'inlay' ),
 		);
 		$status   = current( array_intersect( array_keys( $labels ), $findings ) );
@@ -91,7 +91,7 @@ final class Health {
 			$findings = array( sprintf( __( 'Inlay %s answers on its admin port and accepts the token.', 'inlay' ), $check['version'] ?? '' ) => self::GOOD );
 			foreach ( array_diff( array_keys( Live_Blocks::fragments() ), array_column( $check['blocks'] ?? array(), 'name' ) ) as $name ) {
 				/* translators: %s: a fragment's name */
-				$findings[ sprintf( __( 'The fragment "%s" is not under "blocks" in Inlay\'s settings, so pages show only its fallback.', 'inlay' ), $name ) ] = self::DOUBTFUL;
+				$findings[ sprintf( __( 'The fragment "%s" is not under "blocks" in Inlay\'s settings, so pages show only its fallback.', 'inlay' ), $name ) ] = self::WARNING;
 			}
 		}
 		$waiting = $this->outbox->waiting();
@@ -100,7 +100,7 @@ final class Health {
 		}
 		$early = Early_Output::finding();
 		if ( null !== $early ) {
-			$findings[ $early ] = self::DOUBTFUL;
+			$findings[ $early ] = self::WARNING;
 		}
 		return $findings + $this->route();
 	}
@@ -111,7 +111,7 @@ final class Health {
 	 * @return array<string, string>
 	 */
 	private function route(): array {
-		if ( $this->reader->is_claimed() && ! $this->reader->is_proven() ) {
+		if ( $this->client_info->is_present() && ! $this->client_info->is_verified() ) {
 			return array( __( 'This request came through an Inlay that has a different token, so readers\' addresses are not restored.', 'inlay' ) => self::BROKEN );
 		}
 		$front  = wp_remote_get( home_url( '/' ), array( 'timeout' => 5 ) );
@@ -121,23 +121,23 @@ final class Health {
 		}
 		if ( preg_match( '/\binlay;[^,]*/', $status, $ours ) ) {
 			/* translators: %s: a Cache-Status header */
-			return array( sprintf( __( 'Inlay does not store the front page (%s). Run "inlay explain" on its URL to see why.', 'inlay' ), $ours[0] ) => self::DOUBTFUL );
+			return array( sprintf( __( 'Inlay does not store the front page (%s). Run "inlay explain" on its URL to see why.', 'inlay' ), $ours[0] ) => self::WARNING );
 		}
 		// Many hosts send a site's requests for itself straight to PHP, or block them.
-		return $this->reader->is_proven()
+		return $this->client_info->is_verified()
 			? array( __( 'This request came through Inlay.', 'inlay' ) => self::GOOD )
-			: array( __( 'Neither this request nor one for the front page came through Inlay. Does the site\'s address lead to it?', 'inlay' ) => self::DOUBTFUL );
+			: array( __( 'Neither this request nor one for the front page came through Inlay. Does the site\'s address lead to it?', 'inlay' ) => self::WARNING );
 	}
 
-	/** A sentence about what is waiting. */
+	/** A sentence about the changes that are waiting to be sent. */
 	private static function describe( Batch $waiting ): string {
 		if ( '' === $waiting->error ) {
 			/* translators: %d: a number of stories */
-			return sprintf( __( 'Stories on their way to Inlay: %d.', 'inlay' ), count( $waiting->stories() ) );
+			return sprintf( __( 'Stories waiting to be sent to Inlay: %d.', 'inlay' ), count( $waiting->stories() ) );
 		}
 		return sprintf(
 			/* translators: 1: a length of time, 2: an error message */
-			__( 'Readers may see old pages: Inlay has not taken the changes of the last %1$s. They are kept and will be sent again. %2$s', 'inlay' ),
+			__( 'Readers may see old pages: Inlay has not accepted the changes of the last %1$s. They are kept and will be sent again. %2$s', 'inlay' ),
 			human_time_diff( $waiting->since ),
 			$waiting->error
 		);

@@ -1,6 +1,6 @@
 <?php
 /**
- * The reader behind a request that Inlay forwards.
+ * The client's address and scheme, from the Inlay-Reader header.
  *
  * @package Inlay
  */
@@ -8,7 +8,7 @@
 namespace Inlay;
 
 /** Inlay signs "ADDRESS SCHEME" with the token, so nobody who reaches WordPress directly can claim another address. */
-final class Reader {
+final class Client_Info {
 	private string $claim;
 	private string $address = '';
 	private bool $secure    = false;
@@ -24,13 +24,13 @@ final class Reader {
 		}
 	}
 
-	/** Whether the request says that it comes from Inlay. */
-	public function is_claimed(): bool {
+	/** Whether the request has the header, which anyone can send. */
+	public function is_present(): bool {
 		return '' !== $this->claim;
 	}
 
-	/** Whether it provably does. */
-	public function is_proven(): bool {
+	/** Whether the header's signature is valid. */
+	public function is_verified(): bool {
 		return '' !== $this->address;
 	}
 
@@ -39,7 +39,7 @@ final class Reader {
 		if ( filter_var( $this->address, FILTER_VALIDATE_IP ) ) {
 			$_SERVER['REMOTE_ADDR'] = $this->address;
 		}
-		// Never switched off: a wp-config.php that forces it on would then redirect in a loop.
+		// HTTPS is never turned off, because a wp-config.php that forces it on would then redirect in a loop.
 		if ( $this->secure ) {
 			$_SERVER['HTTPS'] = 'on';
 		}

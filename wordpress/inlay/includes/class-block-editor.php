@@ -8,17 +8,17 @@
 namespace Inlay;
 
 /** The blocks inside a live block are its fallback. */
-final class Editor {
+final class Block_Editor {
 	private const SCRIPT = 'inlay-live-block';
 
-	/** Spares the editor a call to Inlay, which may be slow to fail, each time it opens. */
+	/** A transient that caches Inlay's list of blocks, since a call to an unreachable Inlay would delay the editor. */
 	private const KNOWN = 'inlay_blocks';
 
 	private Live_Blocks $blocks;
-	private Client $client;
+	private Admin_Client $client;
 
 	/** Renders through the live blocks, and asks Inlay which exist. */
-	public function __construct( Live_Blocks $blocks, Client $client ) {
+	public function __construct( Live_Blocks $blocks, Admin_Client $client ) {
 		$this->blocks = $blocks;
 		$this->client = $client;
 	}

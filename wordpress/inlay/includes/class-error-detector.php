@@ -1,14 +1,14 @@
 <?php
 /**
- * Whether the page being rendered is broken.
+ * Detects errors in the page being rendered.
  *
  * @package Inlay
  */
 
 namespace Inlay;
 
-/** Notices the failures after which WordPress still sends a page that looks whole. */
-final class Damage {
+/** Detects the failures after which WordPress still sends a page that looks complete, and which must not be cached. */
+final class Error_Detector {
 	private const FATAL = E_ERROR | E_PARSE | E_CORE_ERROR | E_COMPILE_ERROR | E_USER_ERROR | E_RECOVERABLE_ERROR;
 
 	private bool $died          = false;
@@ -25,7 +25,7 @@ final class Damage {
 				}
 			);
 		}
-		// A later query may reconnect and hide the gap, so look before each one.
+		// A later query may reconnect and hide a lost connection, so check before each one.
 		add_filter(
 			'query',
 			function ( $sql ) {
@@ -35,7 +35,7 @@ final class Damage {
 		);
 	}
 
-	/** One word for what broke, or null when nothing did. */
+	/** The reason for Inlay-Cache-Control, such as 'fatal-error', or null if there was no error. */
 	public function cause(): ?string {
 		$this->check_connection();
 		if ( ( error_get_last()['type'] ?? 0 ) & self::FATAL ) {

@@ -1,6 +1,6 @@
 <?php
 /**
- * What the reply being rendered shows.
+ * Collects the cache tags of the response being rendered.
  *
  * @package Inlay
  */
@@ -13,11 +13,11 @@ use WP_Term_Query;
 
 /**
  * Listens where WordPress reads its data, so that lists in blocks, widgets, feeds, sitemaps and
- * REST replies are all seen alike. Hook arguments go untyped: other plugins pass all sorts.
+ * REST responses are all seen alike. Hook arguments go untyped: other plugins pass all sorts.
  */
-final class Shown {
-	/** Hooks that reveal one thing shown: the tag's family, and which argument is the thing or its ID. */
-	private const SIGHTINGS = array(
+final class Tag_Collector {
+	/** Hooks that fire when one object is displayed: the tag's family, and which argument is the object or its ID. */
+	private const OBJECT_HOOKS = array(
 		'the_post'            => array( 'post', 0 ),
 		'the_title'           => array( 'post', 1 ),
 		'post_link'           => array( 'post', 1 ),
@@ -33,7 +33,7 @@ final class Shown {
 		'get_comment'         => array( 'comments', 0 ),
 	);
 
-	/** Hooks that reveal a list which WordPress reads with SQL of its own. */
+	/** Hooks that fire for a list which WordPress reads with SQL of its own. */
 	private const LISTS = array(
 		'get_calendar'  => 'list-post',
 		'pre_get_users' => Tags::USERS,
@@ -50,25 +50,25 @@ final class Shown {
 
 	/** Starts listening. */
 	public function watch(): void {
-		foreach ( self::SIGHTINGS as $hook => list( $family, $index ) ) {
-			$this->listen( $hook, fn( ...$args ) => $this->saw( $family, $args[ $index ] ?? 0 ) );
+		foreach ( self::OBJECT_HOOKS as $hook => list( $family, $index ) ) {
+			$this->listen( $hook, fn( ...$args ) => $this->tag_object( $family, $args[ $index ] ?? 0 ) );
 		}
 		foreach ( self::LISTS as $hook => $tag ) {
 			$this->listen( $hook, fn() => $this->add( $tag ) );
 		}
 		foreach ( array( 'getarchives_where', 'get_pages' ) as $hook ) {
-			$this->listen( $hook, fn( $value, $args = array() ) => $this->saw_types( $args['post_type'] ?? 'post' ) );
+			$this->listen( $hook, fn( $value, $args = array() ) => $this->tag_types( $args['post_type'] ?? 'post' ) );
 		}
 		$this->listen( 'posts_where', fn( $where, $query = null ) => $this->note_where( $query, 0, (string) $where ), PHP_INT_MIN );
 		$this->listen( 'posts_clauses_request', fn( $sql, $query = null ) => $this->note_where( $query, 1, $sql['where'] ?? '' ) );
-		$this->listen( 'posts_pre_query', fn( $posts, $query ) => $this->saw_query( $query ) );
-		$this->listen( 'terms_pre_query', fn( $terms, $query ) => $this->saw_terms( $query ) );
-		$this->listen( 'comments_pre_query', fn( $comments, $query ) => $this->saw_comments( $query ) );
-		$this->listen( 'get_previous_post_where', fn( ...$args ) => $this->saw_neighbour( ...$args ) );
-		$this->listen( 'get_next_post_where', fn( ...$args ) => $this->saw_neighbour( ...$args ) );
-		$this->listen( 'render_block_core/block', fn( $html, $block ) => $this->saw( 'post', $block['attrs']['ref'] ?? 0 ) );
+		$this->listen( 'posts_pre_query', fn( $posts, $query ) => $this->tag_query( $query ) );
+		$this->listen( 'terms_pre_query', fn( $terms, $query ) => $this->tag_terms( $query ) );
+		$this->listen( 'comments_pre_query', fn( $comments, $query ) => $this->tag_comments( $query ) );
+		$this->listen( 'get_previous_post_where', fn( ...$args ) => $this->tag_neighbour( ...$args ) );
+		$this->listen( 'get_next_post_where', fn( ...$args ) => $this->tag_neighbour( ...$args ) );
+		$this->listen( 'render_block_core/block', fn( $html, $block ) => $this->tag_object( 'post', $block['attrs']['ref'] ?? 0 ) );
 		// A menu hides its link to a page that is not published, and fires no hook as it checks.
-		$this->listen( 'render_block_core/navigation-link', fn( $html, $block ) => 'taxonomy' === ( $block['attrs']['kind'] ?? '' ) || $this->saw( 'linked', $block['attrs']['id'] ?? 0 ) );
+		$this->listen( 'render_block_core/navigation-link', fn( $html, $block ) => 'taxonomy' === ( $block['attrs']['kind'] ?? '' ) || $this->tag_object( 'linked', $block['attrs']['id'] ?? 0 ) );
 		$this->watch_authors();
 		$this->listen( 'inlay_depends_on', fn( string $subject ) => $this->add( Tags::own( $subject ) ) );
 		$this->listen( 'rest_api_init', fn() => $this->watch_term_counts() );
@@ -82,7 +82,7 @@ final class Shown {
 		}
 	}
 
-	/** The Surrogate-Key value. Asks nothing of the database. */
+	/** The Surrogate-Key value. Runs no query, so an output handler may call it. */
 	public function header(): string {
 		$this->read_results();
 		return Tags::header( array_keys( $this->tags ) );
@@ -103,7 +103,7 @@ final class Shown {
 	 * @param string $family The tag's family.
 	 * @param mixed  $thing  An object or an ID.
 	 */
-	private function saw( string $family, $thing ): void {
+	private function tag_object( string $family, $thing ): void {
 		// Asking a post for a property that it lacks would load its custom fields.
 		$fields = is_object( $thing ) ? get_object_vars( $thing ) : array( 'ID' => $thing );
 		$id     = $fields['comment_post_ID'] ?? $fields['ID'] ?? $fields['term_id'] ?? 0;
@@ -117,7 +117,7 @@ final class Shown {
 	 *
 	 * @param string|string[] $types Post types.
 	 */
-	private function saw_types( $types ): void {
+	private function tag_types( $types ): void {
 		foreach ( (array) $types as $type ) {
 			$this->add( 'list-' . sanitize_key( $type ) );
 		}
@@ -137,7 +137,7 @@ final class Shown {
 	}
 
 	/** No hook follows get_posts() or a query for IDs, so the query is kept until its result is there. */
-	private function saw_query( WP_Query $query ): void {
+	private function tag_query( WP_Query $query ): void {
 		$id                     = spl_object_id( $query );
 		list( $before, $after ) = ( $this->where[ $id ] ?? array() ) + array( '', '' );
 		unset( $this->where[ $id ] );
@@ -154,7 +154,7 @@ final class Shown {
 		$this->running[ $id ] = $query;
 	}
 
-	/** Tags the posts that finished queries found, and lets those queries go. */
+	/** Tags the results of the queries that have finished, and drops the references to them. */
 	private function read_results( ?WP_Query $starting = null ): void {
 		foreach ( $this->running as $id => $query ) {
 			if ( $query === $starting || ! isset( $query->posts ) ) {
@@ -162,9 +162,9 @@ final class Shown {
 			}
 			unset( $this->running[ $id ] );
 			foreach ( (array) $query->posts as $post ) {
-				$this->saw( 'post', $post );
+				$this->tag_object( 'post', $post );
 				if ( $query->is_singular ) {
-					$this->saw( 'comments', $post );
+					$this->tag_object( 'comments', $post );
 				}
 			}
 			if ( $query->is_singular && ! $query->posts ) {
@@ -174,7 +174,7 @@ final class Shown {
 	}
 
 	/** Tags a list of terms. Looking up a post's terms, or terms by name, is not one. */
-	private function saw_terms( WP_Term_Query $query ): void {
+	private function tag_terms( WP_Term_Query $query ): void {
 		$vars  = array_filter( $query->query_vars );
 		$named = array_intersect_key( $vars, array_flip( array( 'include', 'slug', 'name', 'term_taxonomy_id' ) ) );
 		if ( ! isset( $vars['object_ids'] ) && ( ! $named || isset( $vars['hide_empty'] ) || did_action( 'rest_api_init' ) ) ) {
@@ -185,10 +185,10 @@ final class Shown {
 	}
 
 	/** Tags a list of comments. */
-	private function saw_comments( WP_Comment_Query $query ): void {
+	private function tag_comments( WP_Comment_Query $query ): void {
 		$posts = array_filter( wp_parse_id_list( $query->query_vars['post_id'] ? $query->query_vars['post_id'] : $query->query_vars['post__in'] ) );
 		foreach ( $posts as $post ) {
-			$this->saw( 'comments', $post );
+			$this->tag_object( 'comments', $post );
 		}
 		if ( ! $posts ) {
 			$this->add( Tags::COMMENTS );
@@ -200,29 +200,29 @@ final class Shown {
 	 *
 	 * @param mixed ...$args The SQL, whether to stay within a term, terms to leave out, the taxonomy and the post.
 	 */
-	private function saw_neighbour( ...$args ): void {
+	private function tag_neighbour( ...$args ): void {
 		list( , $in_same_term, $excluded, , $post ) = $args + array( '', false, array(), '', get_post() );
 		if ( $in_same_term || $excluded ) {
-			$this->saw_types( $post->post_type ?? 'post' );
+			$this->tag_types( $post->post_type ?? 'post' );
 		} else {
-			$this->saw( 'beside', $post );
+			$this->tag_object( 'beside', $post );
 		}
 	}
 
 	/** Newer releases of WordPress load an author without their capabilities. */
 	private function watch_authors(): void {
 		foreach ( array( 'display_name', 'user_login', 'user_nicename', 'user_email', 'user_url' ) as $field ) {
-			$this->listen( "get_the_author_$field", fn( $value, $id = 0 ) => $this->saw( 'user', $id ) );
+			$this->listen( "get_the_author_$field", fn( $value, $id = 0 ) => $this->tag_object( 'user', $id ) );
 		}
-		$this->listen( 'the_post', fn( $post ) => $this->saw( 'user', $post->post_author ?? 0 ) );
-		$this->listen( 'wp', fn() => is_author() && $this->saw( 'user', get_queried_object_id() ) );
-		$this->listen( 'rest_prepare_user', fn( $reply, $user = 0 ) => $this->saw( 'user', $user ) );
+		$this->listen( 'the_post', fn( $post ) => $this->tag_object( 'user', $post->post_author ?? 0 ) );
+		$this->listen( 'wp', fn() => is_author() && $this->tag_object( 'user', get_queried_object_id() ) );
+		$this->listen( 'rest_prepare_user', fn( $response, $user = 0 ) => $this->tag_object( 'user', $user ) );
 	}
 
-	/** A term in a REST reply says how many posts it has. */
+	/** A term in a REST response says how many posts it has. */
 	private function watch_term_counts(): void {
 		foreach ( get_taxonomies() as $taxonomy ) {
-			$this->listen( "rest_prepare_$taxonomy", fn( $reply, $term ) => $this->saw( 'list-term', $term ) );
+			$this->listen( "rest_prepare_$taxonomy", fn( $response, $term ) => $this->tag_object( 'list-term', $term ) );
 		}
 	}
 }

@@ -8,7 +8,7 @@
 namespace Inlay;
 
 /** Core makes nonces on every page and seldom prints them, so each one is looked for in the body. */
-final class Nonces {
+final class Nonce_Tracker {
 	/** Inlay serves a stale page up to this age, and WordPress's own nonces are sure to outlast it. */
 	public const USUAL_LIMIT = 10 * HOUR_IN_SECONDS;
 
@@ -52,7 +52,7 @@ final class Nonces {
 	/**
 	 * The longest that a body may be kept, in seconds, or null when it holds no nonce.
 	 *
-	 * @param string|null $body Null when it cannot be searched, being compressed or partly gone.
+	 * @param string|null $body Null when it cannot be searched, being compressed or partly sent.
 	 */
 	public function limit( ?string $body ): ?int {
 		$is_held = static fn( $nonce ): bool => null === $body || false !== strpos( $body, (string) $nonce );

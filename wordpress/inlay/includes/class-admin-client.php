@@ -10,7 +10,7 @@ namespace Inlay;
 use WP_Error;
 
 /** A failure's error data is the HTTP status, or 0 when there was no answer. */
-final class Client {
+final class Admin_Client {
 	/** An editor's save waits this long for an Inlay that hangs. */
 	private const TIMEOUT_SECONDS = 3;
 
@@ -33,8 +33,8 @@ final class Client {
 		if ( '' === $token ) {
 			return new WP_Error( 'inlay', __( 'No token is set. Enter it under Settings, Inlay, or define INLAY_TOKEN in wp-config.php.', 'inlay' ), 0 );
 		}
-		$url   = $this->settings->admin_url() . $path;
-		$reply = wp_remote_request(
+		$url      = $this->settings->admin_url() . $path;
+		$response = wp_remote_request(
 			$url,
 			array(
 				'method'      => null === $body ? 'GET' : 'POST',
@@ -48,12 +48,12 @@ final class Client {
 				),
 			)
 		);
-		if ( is_wp_error( $reply ) ) {
+		if ( is_wp_error( $response ) ) {
 			/* translators: 1: URL, 2: error message */
-			return new WP_Error( 'inlay', sprintf( __( '%1$s did not answer: %2$s', 'inlay' ), $url, $reply->get_error_message() ), 0 );
+			return new WP_Error( 'inlay', sprintf( __( '%1$s did not answer: %2$s', 'inlay' ), $url, $response->get_error_message() ), 0 );
 		}
-		$status = (int) wp_remote_retrieve_response_code( $reply );
-		$json   = json_decode( wp_remote_retrieve_body( $reply ), true );
+		$status = (int) wp_remote_retrieve_response_code( $response );
+		$json   = json_decode( wp_remote_retrieve_body( $response ), true );
 		// WordPress answers any POST with 200, so a URL that points at the site must not pass for success.
 		if ( 204 === $status || ( 200 === $status && is_array( $json ) ) ) {
 			return (array) $json;
