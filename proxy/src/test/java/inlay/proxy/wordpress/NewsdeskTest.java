@@ -10,7 +10,6 @@ import inlay.proxy.wordpress.Visitor.Page;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jsoup.nodes.Document;
 import org.junit.jupiter.api.AfterAll;
@@ -153,12 +152,11 @@ class NewsdeskTest {
         .isEqualTo(403);
     assertThat(editor.get(purgePage.replace("_wpnonce=", "_wpnonce=0")).status()).isEqualTo(403);
 
-    String fetched = page.toLowerCase(Locale.ROOT);
-    long renders = paper.site().fetches(fetched);
+    long renders = paper.site().fetches(page);
     paper.assertUntouched(
         UNRELATED, () -> assertThat(editor.get(purgePage).header("Location")).isEqualTo(page));
     paper.reader().get(page);
-    assertThat(paper.site().fetches(fetched)).isEqualTo(renders + 1);
+    assertThat(paper.site().fetches(page)).isEqualTo(renders + 1);
     assertThat(editor.get(page).text()).contains("Inlay: purged");
 
     paper.site().php("$wpdb->update($wpdb->terms, ['name' => 'Unannounced'], ['slug' => 'golf']);");

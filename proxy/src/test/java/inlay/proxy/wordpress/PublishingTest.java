@@ -305,6 +305,25 @@ class PublishingTest {
   }
 
   @Test
+  void aMinifiedPageIsStoredOnlyIfItIsComplete() throws IOException {
+    paper
+        .site()
+        .mustUse(
+            "minifier",
+            """
+            if (isset($_GET['minify'])) add_action('template_redirect', fn() => ob_start(fn($html) => str_replace('</html>', '', $html)));
+            add_filter('inlay_page_lifetime', fn($seconds) => isset($_GET['long']) ? 5000 : $seconds);
+            """);
+    paper.store("/sample-page/?minify");
+    paper.assertGone("</html>", "/sample-page/?minify");
+
+    for (String cut : List.of("/sample-page/?minify&do=exit", "/sample-page/?long&do=exit")) {
+      paper.reader().get(cut);
+      assertThat(paper.reader().get(cut).isHit()).as(cut).isFalse();
+    }
+  }
+
+  @Test
   void aLifetimeThatTheWebServerAddsForBrowsersIsOverridden() throws IOException {
     // PHP calls this after the plugin has had its say, as if it were WP Rocket's .htaccess.
     paper

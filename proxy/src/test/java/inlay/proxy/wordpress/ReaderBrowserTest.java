@@ -10,6 +10,7 @@ import inlay.proxy.testing.TestNode;
 import inlay.proxy.testing.WordPress;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -63,6 +64,34 @@ class ReaderBrowserTest {
           .isEqualTo(prefetches ? "navigational-prefetch" : "");
       eventually().during(Duration.ofSeconds(2)).until(() -> views(id) == 1);
     }
+  }
+
+  @Test
+  void aSecondPageViewRevalidatesNoAsset() {
+    try (Chromium chromium = Chromium.asReader()) {
+      Map<String, Long> first = assetsOf(chromium.driver(), site.paths().get(2));
+      Map<String, Long> second = assetsOf(chromium.driver(), site.paths().get(3));
+
+      assertThat(first.keySet()).anyMatch(url -> url.contains("/wp-includes/"));
+      assertThat(first.values()).allMatch(bytes -> bytes > 0);
+      assertThat(second.keySet()).isEqualTo(first.keySet());
+      assertThat(second).allSatisfy((url, bytes) -> assertThat(bytes).as(url).isZero());
+    }
+  }
+
+  /**
+   * Opens a page, and gives the bytes transferred for each asset; a 304 counts as 300. The emoji
+   * script is left out, since it loads at no fixed time and only where a font is missing.
+   */
+  @SuppressWarnings("unchecked")
+  private static Map<String, Long> assetsOf(ChromeDriver browser, String path) {
+    browser.get(node.url() + path);
+    return (Map<String, Long>)
+        browser.executeScript(
+            """
+            return document.fonts.ready.then(() => Object.fromEntries(performance.getEntriesByType('resource')
+              .filter(entry => /\\.(css|js|woff2|ttf)\\b/.test(entry.name) && !entry.name.includes('wp-emoji'))
+              .map(entry => [entry.name, entry.transferSize])));""");
   }
 
   private static int views(String id) {
