@@ -21,7 +21,7 @@ listen: 127.0.0.1:6081
 # Sends every request to the origin and stores nothing.
 #pass-through: false
 
-# For the token, and without Redis for stories, views and pushed fragments. One for each node. Restart.
+# For the token, and without Redis for stories, views, pushed fragments and pages. One for each node. Restart.
 # The default is ~/.local/state/inlay/SITE-PORT. Example.
 #state-dir: /var/lib/inlay
 
@@ -50,8 +50,10 @@ tls:
 pages:
   # A page's lifetime when the origin gives none; 0s stores no such page.
   #ttl: 30m
-  # For pages, fragments and, without Redis, stories. The launcher sizes Java's heap from it. Restart.
+  # For pages and fragments. The launcher sizes Java's heap from it. Restart.
   #memory: 256MB
+  # For pages in state-dir, from which a node without Redis restarts warm; 0 for none. Restart.
+  #disk: 1GB
   # For pages in Redis. Restart.
   #redis-memory: 512MB
   # A larger body streams through and is not stored.

@@ -189,6 +189,13 @@
                         <exclude>**/*.dll</exclude>
                         <exclude>aix/**</exclude>
                         <exclude>freebsd/**</exclude>
+                        <exclude>org/sqlite/native/FreeBSD/**</exclude>
+                        <exclude>org/sqlite/native/Linux/ppc64/**</exclude>
+                        <exclude>org/sqlite/native/Linux/riscv64/**</exclude>
+                        <exclude>org/sqlite/native/Linux/x86/**</exclude>
+                        <exclude>org/sqlite/native/Linux-Musl/x86/**</exclude>
+                        <exclude>org/sqlite/native/Linux/arm/**</exclude>
+                        <exclude>org/sqlite/native/Linux/armv6/**</exclude>
                       </excludes>
                     </filter>
                   </filters>

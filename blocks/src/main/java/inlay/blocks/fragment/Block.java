@@ -6,7 +6,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Supplies one configured block's fragments. A block never fails a page, nor any of its futures.
+ * Supplies one configured block's fragments. Its futures never fail: a block in trouble gives a
+ * fallback.
  */
 public interface Block {
   /** No reader waits longer than this for a fragment. */
@@ -14,7 +15,10 @@ public interface Block {
 
   List<String> params();
 
-  /** The hit path: what to show now, or null if that is worth waiting for. Does no I/O. */
+  /**
+   * The hit path: returns what to show now, or null if the caller should {@link #resolve}. Never
+   * blocks.
+   */
   @Nullable Fragment ready(BlockRef ref, long now);
 
   /** What to show, within the deadline. */
@@ -23,14 +27,11 @@ public interface Block {
   /** The same for a preview, which neither reads nor writes rendered fragments. */
   CompletableFuture<Fragment> preview(BlockRef ref);
 
-  /** When the slot that holds {@code now} ends. */
+  /** When the time slot that contains {@code now} ends. */
   long slotEnd(BlockRef ref, long now);
 
   /** Called a few times a second, to render what is in use before a reader asks for it. */
   default void tick(long now) {}
-
-  /** Called as the node stops, while the stores still work. */
-  default void stop() {}
 
   /** The fragments in this node's memory. */
   List<Fragment> fragments(int limit);

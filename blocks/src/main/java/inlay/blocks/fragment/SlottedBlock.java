@@ -2,15 +2,13 @@ package inlay.blocks.fragment;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import inlay.blocks.fragment.SlotRenderer.Slot;
 import inlay.blocks.page.BlockRef;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -20,33 +18,42 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A block that a {@link Source} renders once per slot.
+ * A block that a {@link Source} renders once per time slot.
  *
  * <p>Each set of parameters has a cell that holds its newest fragment. Hits read the cell without a
- * lock; starting an attempt and installing its result hold the cell's. Deadlines count from the
- * start of an attempt, not from each reader's arrival, so a slow source delays only the first few.
+ * lock; starting a render and installing its result lock the cell. Deadlines count from the start
+ * of a render, not from each reader's arrival, so a slow source delays only the first few readers.
  */
 public final class SlottedBlock implements Block {
   private static final Logger LOG = LoggerFactory.getLogger(SlottedBlock.class);
   private static final long DEADLINE_WITH_FALLBACK_MILLIS = 50;
   private static final long MAX_BACK_OFF_MILLIS = 30_000;
-  private static final int MAX_AHEAD_PER_TICK = 32;
+  private static final int MAX_RENDERS_PER_TICK = 32;
 
-  private final String name;
-  private final Source source;
-  private final Workshop shop;
-  private final SlotRenderer renderer;
+  private final FragmentRenderer renderer;
+  private final SharedFragments shared;
+  private final Purges purges;
+  private final InstantSource clock;
+  private final BlockEvents events;
   private final Cache<String, Cell> cells;
 
-  public SlottedBlock(String name, Source source, Workshop shop) {
-    this.name = name;
-    this.source = source;
-    this.shop = shop;
-    this.renderer = new SlotRenderer(name, source, shop);
+  /** {@code maxBytes} bounds the fragments that this block keeps in memory. */
+  public SlottedBlock(
+      FragmentRenderer renderer,
+      SharedFragments shared,
+      Purges purges,
+      InstantSource clock,
+      BlockEvents events,
+      long maxBytes) {
+    this.renderer = renderer;
+    this.shared = shared;
+    this.purges = purges;
+    this.clock = clock;
+    this.events = events;
     this.cells =
         Caffeine.newBuilder()
             .executor(Runnable::run)
-            .maximumWeight(shop.memory())
+            .maximumWeight(maxBytes)
             .weigher((String key, Cell cell) -> 600 + cell.newest.weight())
             .build();
   }
@@ -57,7 +64,7 @@ public final class SlottedBlock implements Block {
     final BlockRef ref;
     final long length;
     volatile Fragment newest = Fragment.NONE;
-    volatile long wantedIn;
+    volatile long usedInSlotEnding;
     @Nullable Attempt attempt;
     long retryAt;
     long backOff;
@@ -67,14 +74,14 @@ public final class SlottedBlock implements Block {
       this.length = length;
     }
 
-    Slot slot(long now) {
-      return new Slot(ref, now / length, length);
+    BlockSlot slot(long now) {
+      return BlockSlot.at(now, ref, length);
     }
   }
 
   @Override
   public List<String> params() {
-    return source.params();
+    return renderer.params();
   }
 
   @Override
@@ -84,51 +91,46 @@ public final class SlottedBlock implements Block {
       return null;
     }
     Fragment newest = cell.newest;
-    if (cell.wantedIn != newest.until()) {
-      cell.wantedIn = newest.until();
+    if (cell.usedInSlotEnding != newest.until()) {
+      cell.usedInSlotEnding = newest.until();
     }
     return isCurrent(newest, now) ? newest : null;
   }
 
   @Override
   public CompletableFuture<Fragment> resolve(BlockRef ref) {
-    Cell cell = cells.get(renderer.identity(ref), key -> new Cell(ref, length(ref)));
-    long now = shop.clock().millis();
-    cell.wantedIn = cell.slot(now).end();
-    long deadline = System.nanoTime() + MILLISECONDS.toNanos(DEADLINE_MILLIS);
-    return await(cell, deadline);
+    long now = clock.millis();
+    Cell cell =
+        cells.get(renderer.identity(ref), key -> new Cell(ref, renderer.slot(ref, now).length()));
+    cell.usedInSlotEnding = cell.slot(now).end();
+    return await(cell, now + DEADLINE_MILLIS);
   }
 
-  private CompletableFuture<Fragment> await(Cell cell, long deadline) {
-    long now = shop.clock().millis();
+  private CompletableFuture<Fragment> await(Cell cell, long readerDeadline) {
+    long now = clock.millis();
     Attempt attempt = attempt(cell, now);
     if (attempt == null) {
       return completedFuture(best(cell));
     }
-    long patience = usable(cell, now).isNone() ? DEADLINE_MILLIS : DEADLINE_WITH_FALLBACK_MILLIS;
-    long time = System.nanoTime();
-    long left =
-        Math.min(attempt.startedAt() + MILLISECONDS.toNanos(patience) - time, deadline - time);
-    if (left <= 0) {
-      return completedFuture(best(cell));
-    }
-    return attempt
-        .done()
-        .handle((result, failure) -> true)
-        .completeOnTimeout(false, left, NANOSECONDS)
+    long wait = usable(cell, now).isNone() ? DEADLINE_MILLIS : DEADLINE_WITH_FALLBACK_MILLIS;
+    return new ClockDeadline(clock, now, Math.min(attempt.startedAt() + wait, readerDeadline))
+        .orElse(attempt.done().handle((result, failure) -> true), false)
         .thenCompose(
             ended ->
-                // A purge since the attempt began may have hit what it brought.
-                ended && attempt.mark() < shop.purges().now()
-                    ? await(cell, deadline)
+                // A purge during the render may apply to its result.
+                ended && attempt.mark() < purges.now() && clock.millis() < readerDeadline
+                    ? await(cell, readerDeadline)
                     : completedFuture(best(cell)));
   }
 
-  /** The attempt under way for the present slot, begun here if needed; null if none is due. */
+  /**
+   * Returns the current slot's render, starting it if needed; null if the cell is fresh or backing
+   * off.
+   */
   private @Nullable Attempt attempt(Cell cell, long now) {
-    Slot slot = cell.slot(now);
+    BlockSlot slot = cell.slot(now);
     var done = new CompletableFuture<Boolean>();
-    var attempt = new Attempt(slot.number(), shop.purges().now(), System.nanoTime(), done);
+    var attempt = new Attempt(slot.number(), purges.now(), now, done);
     synchronized (cell) {
       Attempt running = cell.attempt;
       if (running != null && running.slot() == slot.number()) {
@@ -140,11 +142,13 @@ public final class SlottedBlock implements Block {
       cell.attempt = attempt;
     }
     CompletableFuture<?> fallback =
-        cell.newest.until() >= slot.before().end()
+        cell.newest.until() >= slot.start()
             ? completedFuture(true)
-            : renderer.find(slot.before()).thenAccept(old -> old.ifPresent(f -> install(cell, f)));
-    renderer
-        .obtain(slot)
+            : shared
+                .find(renderer, slot.previous())
+                .thenAccept(old -> old.ifPresent(f -> install(cell, f)));
+    shared
+        .findOrRender(renderer, slot)
         .thenAccept(fragment -> install(cell, fragment))
         .whenComplete(
             (installed, failure) -> {
@@ -165,7 +169,7 @@ public final class SlottedBlock implements Block {
     cells.asMap().replace(renderer.identity(cell.ref), cell, cell);
   }
 
-  private void finish(Cell cell, Attempt attempt, Slot slot, @Nullable Throwable failure) {
+  private void finish(Cell cell, Attempt attempt, BlockSlot slot, @Nullable Throwable failure) {
     boolean firstFailure;
     synchronized (cell) {
       if (attempt.equals(cell.attempt)) {
@@ -174,8 +178,7 @@ public final class SlottedBlock implements Block {
       firstFailure = failure != null && cell.backOff == 0;
       cell.backOff =
           failure == null ? 0 : Math.min(Math.max(1_000, 2 * cell.backOff), MAX_BACK_OFF_MILLIS);
-      cell.retryAt =
-          failure == null ? 0 : Math.min(shop.clock().millis() + cell.backOff, slot.end());
+      cell.retryAt = failure == null ? 0 : Math.min(clock.millis() + cell.backOff, slot.end());
     }
     if (firstFailure) {
       Throwable cause =
@@ -188,42 +191,48 @@ public final class SlottedBlock implements Block {
   }
 
   private boolean isCurrent(Fragment fragment, long now) {
-    long deafSince = shop.purges().deafSince();
+    long disconnectedSince = purges.deafSince();
     return now < fragment.until()
-        && (deafSince == 0
-            || now < Math.max(fragment.madeAt(), deafSince) + Purges.LIFETIME_WHILE_DEAF)
-        && fragment.stamp().verdict(shop.purges()) == Verdict.VALID;
+        && (disconnectedSince == 0
+            || now < Math.max(fragment.madeAt(), disconnectedSince) + Purges.LIFETIME_WHILE_DEAF)
+        && fragment.stamp().verdict(purges) == Verdict.VALID;
   }
 
-  /** The newest fragment, unless it is older than the slot before or has been purged for good. */
+  /** The newest fragment, unless it is older than the previous slot or was hard-purged. */
   private Fragment usable(Cell cell, long now) {
     Fragment newest = cell.newest;
     boolean recent = now < newest.until() + cell.length;
-    return recent && newest.stamp().verdict(shop.purges()) != Verdict.HARD ? newest : Fragment.NONE;
+    return recent && newest.stamp().verdict(purges) != Verdict.HARD ? newest : Fragment.NONE;
   }
 
   private Fragment best(Cell cell) {
-    long now = shop.clock().millis();
+    long now = clock.millis();
     Fragment best = usable(cell, now);
     if (now >= best.until()) {
-      shop.events().fellBack(name, best.isNone());
+      events.fellBack(renderer.name(), best.isNone());
     }
     return best;
   }
 
   @Override
   public CompletableFuture<Fragment> preview(BlockRef ref) {
-    long length = length(ref);
-    return renderer
-        .afresh(new Slot(ref, shop.clock().millis() / length, length))
-        .exceptionally(failure -> Fragment.NONE)
-        .completeOnTimeout(Fragment.NONE, DEADLINE_MILLIS, MILLISECONDS);
+    BlockSlot slot = renderer.slot(ref, clock.millis());
+    long mark = purges.now();
+    CompletableFuture<Fragment> rendered =
+        renderer
+            .proposeMode(slot)
+            .thenCompose(
+                mode ->
+                    renderer
+                        .render(slot, mode, purges.share(mark))
+                        .thenApply(made -> made.toFragment(renderer.key(slot, mode), mark)))
+            .exceptionally(failure -> Fragment.NONE);
+    return ClockDeadline.in(DEADLINE_MILLIS, clock).orElse(rendered, Fragment.NONE);
   }
 
   @Override
   public long slotEnd(BlockRef ref, long now) {
-    long length = length(ref);
-    return (now / length + 1) * length;
+    return renderer.slot(ref, now).end();
   }
 
   @Override
@@ -231,8 +240,8 @@ public final class SlottedBlock implements Block {
     int started = 0;
     for (Cell cell : cells.asMap().values()) {
       long slotStart = now - now % cell.length;
-      boolean due = cell.wantedIn == slotStart && cell.newest.until() == slotStart;
-      if (due && attempt(cell, now) != null && ++started == MAX_AHEAD_PER_TICK) {
+      boolean due = cell.usedInSlotEnding == slotStart && cell.newest.until() == slotStart;
+      if (due && attempt(cell, now) != null && ++started == MAX_RENDERS_PER_TICK) {
         return;
       }
     }
@@ -245,9 +254,5 @@ public final class SlottedBlock implements Block {
         .filter(fragment -> !fragment.isNone())
         .limit(limit)
         .toList();
-  }
-
-  private long length(BlockRef ref) {
-    return source.slot(ref.params()).toMillis();
   }
 }

@@ -2,14 +2,13 @@ package inlay.blocks.fragment;
 
 import inlay.blocks.store.Packed;
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Purges;
 import inlay.blocks.store.Stamp;
 import inlay.blocks.store.Subject;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * A fragment as nodes share it. Pushed fragments are users' data: a new format must still read this
+ * A fragment as it is stored. Pushed fragments are users' data: a new format must still read this
  * one.
  *
  * @param version orders the pushes to one key; 0 for a rendered fragment
@@ -17,6 +16,8 @@ import java.util.Optional;
  */
 record StoredFragment(
     String html, Subject subject, Position position, long version, long madeAt, long until) {
+  static final long UNVERSIONED = -1;
+
   private static final int FORMAT = 1;
 
   static Optional<StoredFragment> unpack(byte[] value) {
@@ -54,13 +55,16 @@ record StoredFragment(
         && !held.isNone();
   }
 
-  /** Expired and empty, but with its version. */
+  /** A tombstone: expired and empty, but with its version. */
   StoredFragment erased() {
     return new StoredFragment("", Subject.tagged(List.of()), position, version, madeAt, 0);
   }
 
-  Fragment adopt(String key, Purges purges) {
-    return toFragment(key, purges.adopt(position));
+  /** Whether this push is newer: by version if both have one, and otherwise by time. */
+  boolean supersedes(StoredFragment other) {
+    return (version != other.version && other.version != UNVERSIONED)
+        ? version > other.version
+        : madeAt > other.madeAt;
   }
 
   Fragment toFragment(String key, long mark) {

@@ -8,12 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes to {@link Tables} that take effect together, in order. */
 public final class Changes {
-  /** What a step does. The codes are written to disk and read by the Redis script. */
+  /** What a step does. The Redis script and the version 1 file {@code tables} use the codes. */
   public enum Verb {
     EXPECT('='),
     PUT('p'),
     CLAIM('c'),
-    APPEND('n'),
     REMOVE('r'),
     SCORE('s'),
     ADD('a'),
@@ -29,6 +28,15 @@ public final class Changes {
 
     public char code() {
       return code;
+    }
+
+    public static Verb of(char code) {
+      for (Verb verb : values()) {
+        if (verb.code == code) {
+          return verb;
+        }
+      }
+      throw new IllegalArgumentException("no step has the code " + (int) code);
     }
   }
 
@@ -50,11 +58,6 @@ public final class Changes {
   /** Sets a field unless it has a value. */
   public Changes claim(String hash, String field, String value) {
     return step(Verb.CLAIM, hash, field, value);
-  }
-
-  /** Sets the field whose name is the number of fields that the hash has. */
-  public Changes append(String hash, String value) {
-    return step(Verb.APPEND, hash, "", value);
   }
 
   public Changes remove(String hash, String field) {

@@ -16,7 +16,7 @@ public interface Journal {
   /**
    * Reads some of the entries that follow {@code after}, waiting up to {@code patience} for the
    * first. If {@code after} is of another epoch or has been trimmed away, reads from the oldest
-   * entry kept. One reader at a time may call this.
+   * entry kept. Only one caller at a time may wait.
    */
   CompletableFuture<Batch> read(Position after, Duration patience);
 

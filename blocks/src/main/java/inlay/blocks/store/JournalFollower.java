@@ -35,10 +35,10 @@ public final class JournalFollower implements AutoCloseable {
     void restarted(Position position);
 
     /** The newest entry has been reached, for the first time since a restart or a loss. */
-    void caughtUp();
+    default void caughtUp() {}
 
     /** The journal cannot be read. Called once for each outage. */
-    void lost();
+    default void lost() {}
   }
 
   public JournalFollower(String name, Journal journal, Listener listener) {

@@ -14,13 +14,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** The envelope of a shared value: one byte of format version, then one checksummed zstd frame. */
+/**
+ * The envelope of a stored page or fragment: one byte of format version, then one checksummed zstd
+ * frame.
+ */
 public final class Packed {
   private static final int MAX_BYTES = 80 << 20;
 
   private Packed() {}
 
-  /** Gives nothing for a value that is damaged or of another format. */
+  /** Returns nothing for a value that is damaged or of another format. */
   public static <T> Optional<T> read(int format, byte[] value, Function<Reader, T> parser) {
     if (value.length < 2 || value[0] != format) {
       return Optional.empty();

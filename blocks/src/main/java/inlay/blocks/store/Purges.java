@@ -11,10 +11,10 @@ public interface Purges {
   /** A mark older than anything that is trusted. */
   long UNTRUSTED = -1;
 
-  /** The milliseconds that are left of any lifetime once purges may be going unheard. */
+  /** The longest that anything stays fresh, in milliseconds, while the purge log cannot be read. */
   long LIFETIME_WHILE_DEAF = 30_000;
 
-  /** The worst that has happened to a subject. */
+  /** The strongest purge that applies to a subject. */
   enum Verdict {
     VALID,
     SOFT,
@@ -47,6 +47,6 @@ public interface Purges {
    */
   long adopt(Position position);
 
-  /** When this node lost touch with the journal, in epoch milliseconds; 0 while it is in touch. */
+  /** Since when the journal could not be read, in epoch milliseconds; 0 while it can. */
   long deafSince();
 }

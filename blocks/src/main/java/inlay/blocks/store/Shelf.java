@@ -5,9 +5,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * What nodes share and can make again, pages or rendered fragments, within a byte budget: a write
- * past the budget pushes out others on this shelf, and never anything else. Fails as {@link Values}
- * does.
+ * A cache of pages or rendered fragments within a byte budget, since clients can ask for any number
+ * of them. A write past the budget evicts only other entries of the same cache. No call blocks or
+ * throws.
  */
 public interface Shelf {
   CompletableFuture<Optional<byte[]>> get(String key);

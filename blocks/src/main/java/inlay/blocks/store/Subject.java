@@ -3,7 +3,7 @@ package inlay.blocks.store;
 import java.util.List;
 
 /**
- * What a purge can know of a page or fragment.
+ * The URL and tags by which purges match a page or fragment.
  *
  * @param host in lower case and without a port; empty for a fragment that has no URL
  * @param target path and query as they are keyed; empty for a fragment that has no URL

@@ -14,7 +14,7 @@ public interface Tables {
   /** Where a {@link #scan} starts, and the cursor of its last page. */
   String START = "0";
 
-  /** The embedded store never writes to disk what has a key that starts with this. */
+  /** The prefix of keys that only coordinate nodes, and hold nothing of a user's. */
   String TRANSIENT = "tmp:";
 
   /** Those of the fields that exist. */
@@ -37,11 +37,6 @@ public interface Tables {
 
   /** Makes all the changes at once, or none and answers false if an expectation does not hold. */
   CompletableFuture<Boolean> apply(Changes changes);
-
-  /** The bytes that what expires may take. Past that, sorted sets expire early, oldest first. */
-  default long room() {
-    return Long.MAX_VALUE;
-  }
 
   /** Whether what never expires has reached its bound. Writers must then add no more of it. */
   default boolean isFull() {

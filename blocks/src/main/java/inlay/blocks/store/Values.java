@@ -12,11 +12,10 @@ import org.jspecify.annotations.Nullable;
 public interface Values {
   CompletableFuture<Optional<byte[]>> get(String key);
 
-  CompletableFuture<Void> put(String key, byte[] value, Duration ttl);
-
   /** Writes only if the key now holds {@code expected}, where null means that it holds nothing. */
   CompletableFuture<Boolean> swap(
       String key, byte @Nullable [] expected, byte[] value, Duration ttl);
 
-  CompletableFuture<Void> delete(String key);
+  /** Deletes only if the key now holds {@code expected}. */
+  CompletableFuture<Boolean> delete(String key, byte[] expected);
 }

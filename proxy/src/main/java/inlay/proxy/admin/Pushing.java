@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.fragment.Block;
 import inlay.blocks.fragment.Fragment;
+import inlay.blocks.fragment.PushResult;
 import inlay.blocks.fragment.PushedBlock;
 import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Charsets;
@@ -44,7 +45,7 @@ public record Pushing(Map<String, Block> blocks) {
   }
 
   private CompletableFuture<Reply> change(
-      Call call, BiFunction<PushedBlock, BlockRef, CompletableFuture<PushedBlock.Result>> change) {
+      Call call, BiFunction<PushedBlock, BlockRef, CompletableFuture<PushResult>> change) {
     String name = call.rest().toLowerCase(Locale.ROOT);
     if (!(blocks.get(name) instanceof PushedBlock block)) {
       return completedFuture(Json.error(404, "no block named " + name + " has \"source: pushed\""));
@@ -66,19 +67,17 @@ public record Pushing(Map<String, Block> blocks) {
         });
     params.values().removeIf(String::isEmpty);
     var ref = new BlockRef(name, params, "");
-    return change
-        .apply(block, ref)
-        .thenApply(
-            result ->
-                switch (result) {
-                  case STORED -> Json.reply(200, Map.of("block", ref.key()));
-                  case OUTDATED ->
-                      Json.error(
-                          409, "a push with the same or a higher Inlay-Version is already stored");
-                  case THIS_NODE_ONLY ->
-                      Json.error(
-                          503, "shown on this node, but the store is down or full; send it again");
-                });
+    return change.apply(block, ref).thenApply(result -> reply(result, ref));
+  }
+
+  private static Reply reply(PushResult result, BlockRef ref) {
+    if (result instanceof PushResult.NotStored failed) {
+      return Json.error(
+          503, "shown on this node, but not stored; send it again: " + failed.reason());
+    }
+    return result instanceof PushResult.Outdated
+        ? Json.error(409, "a push with the same or a higher Inlay-Version is already stored")
+        : Json.reply(200, Map.of("block", ref.key()));
   }
 
   private static OptionalLong version(Call call) {

@@ -6,8 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import inlay.blocks.assemble.HotCopies;
-import inlay.blocks.fragment.Block;
-import inlay.blocks.store.JournalFollower;
+import inlay.blocks.store.sqlite.StateDatabase;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
 import inlay.proxy.config.BadSettings;
@@ -18,7 +17,6 @@ import inlay.proxy.http.Reply;
 import inlay.proxy.http.Transport;
 import inlay.proxy.metrics.Metrics;
 import inlay.proxy.newsroom.NewsroomFeature;
-import inlay.proxy.purge.Purge;
 import inlay.proxy.server.Certificates;
 import inlay.proxy.server.Listener;
 import inlay.proxy.store.Flights;
@@ -34,7 +32,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -43,7 +40,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -75,6 +71,7 @@ public final class Node implements AutoCloseable {
 
   /** Starts serving. {@code source} is asked again at each reload. */
   public Node(Supplier<Settings> source, InstantSource clock) throws IOException {
+    StateDatabase.preload();
     this.source = source;
     this.first = source.get();
     this.chores = Executors.newSingleThreadScheduledExecutor(threads("chores"));
@@ -83,13 +80,7 @@ public final class Node implements AutoCloseable {
       parts = parts(first.store(), clock);
       wiring = new Wiring(first, parts, routes());
       opened.push(() -> wiring.close());
-      parts.stores().catchUp();
-      parts.stores().holdPushes(wiring.blocks());
-      keep(new JournalFollower(
-              "pushes",
-              parts.stores().pushes(),
-              new PushListener(parts.stores(), () -> wiring.blocks())))
-          .start();
+      parts.stores().start();
       ScheduledExecutorService ticker =
           stopped(Executors.newSingleThreadScheduledExecutor(threads("tick")));
       ticker.scheduleWithFixedDelay(
@@ -120,7 +111,7 @@ public final class Node implements AutoCloseable {
     int cores = Runtime.getRuntime().availableProcessors();
     ExecutorService workers =
         stopped(Executors.newFixedThreadPool(Math.max(2, cores), threads("worker")));
-    Stores stores = keep(new Stores(store, directory, clock));
+    Stores stores = keep(Stores.open(store, directory, clock, workers));
     double forPages = store.memory() * (1 - HOT_SHARE - Wiring.FRAGMENT_SHARE);
     // Bodies on their way to readers come out of the pages' share, as far as that can spare them.
     var memory = new MemoryPages((long) (forPages - Math.min(forPages / 6, BUFFER_BYTES * 4 / 3)));
@@ -130,12 +121,7 @@ public final class Node implements AutoCloseable {
             stopped(Executors.newSingleThreadExecutor(threads("compress"))),
             clock);
     Optional<SharedPages> shared =
-        stores
-            .redis()
-            .map(
-                link ->
-                    new SharedPages(
-                        link.shelf(store.redisMemory()), memory, stores.purges(), workers));
+        stores.pages().map(shelf -> new SharedPages(shelf, memory, stores.purges(), workers));
     var tiers =
         new Tiers(
             memory,
@@ -154,12 +140,11 @@ public final class Node implements AutoCloseable {
             new NewsroomFeature(
                 new NewsroomFeature.Parts(
                     stores.redis(),
+                    stores.tables(),
                     stores.values(),
                     stores.purges(),
                     clock,
-                    workers,
-                    directory,
-                    store.memory() / 2)));
+                    workers)));
     return new Parts(
         keep(Transport.open(cores)), stores, tiers, metrics, newsroom, operations, directory);
   }
@@ -202,21 +187,7 @@ public final class Node implements AutoCloseable {
       }
       Wiring old = wiring;
       wiring = new Wiring(next, parts, routes());
-      old.blocks().values().forEach(Block::stop);
       old.close();
-      parts.stores().holdPushes(wiring.blocks());
-      Set<String> before =
-          old.settings().blocks().stream()
-              .map(BlockSettings::definition)
-              .collect(Collectors.toSet());
-      List<String> changed =
-          next.blocks().stream()
-              .filter(block -> !before.contains(block.definition()))
-              .map(block -> "block:" + block.name())
-              .toList();
-      if (!changed.isEmpty()) {
-        parts.stores().purges().submit(Purge.tags(changed)).join();
-      }
       LOG.info("Reloaded the settings");
       return Optional.empty();
     } catch (BadSettings | IOException | UncheckedIOException | IllegalArgumentException e) {
@@ -228,14 +199,12 @@ public final class Node implements AutoCloseable {
   private void tick(long now) {
     wiring.tick(now);
     parts.newsroom().tick(now);
-    parts.tiers().memory().lend(parts.newsroom().bytes());
     parts.tiers().stragglers().sweep();
     parts.operations().tick(now);
   }
 
   private void doChores() {
     wiring.readers().certificates().ifPresent(Certificates::renew);
-    parts.stores().save();
   }
 
   public Settings settings() {
@@ -274,7 +243,6 @@ public final class Node implements AutoCloseable {
     readers.forEach(listener -> listener.awaitDrained(deadline));
     admin.drain();
     admin.awaitDrained(deadline);
-    wiring.blocks().values().forEach(Block::stop);
     closeParts();
   }
 

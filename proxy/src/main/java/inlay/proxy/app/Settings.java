@@ -77,6 +77,7 @@ public record Settings(
             .only(
                 "ttl",
                 "memory",
+                "disk",
                 "redis-memory",
                 "max-size",
                 "by-device",
@@ -100,6 +101,11 @@ public record Settings(
           "origin", "expected the site's own server, but this is where Inlay listens");
     }
     requireOwnPorts(root, server, admin);
+    boolean liveBlocks = pages.flag("live-blocks", true);
+    // Without live blocks, stored pages contain fragments, so they depend on all that renders
+    // those.
+    List<String> rendering =
+        liveBlocks ? List.of() : blocks.stream().map(BlockSettings::definition).toList();
     String edition =
         Digest.hex(
             pages.describe(
@@ -114,7 +120,8 @@ public record Settings(
                     "live-blocks",
                     "hygiene")
                 + root.describe("blocks", "cookies")
-                + newsroom.headSnippet());
+                + newsroom.headSnippet()
+                + String.join("", rendering));
     return new Settings(
         server,
         admin,
@@ -122,7 +129,7 @@ public record Settings(
         store,
         policy,
         blocks,
-        pages.flag("live-blocks", true),
+        liveBlocks,
         pages.flag("hygiene", false),
         newsroom,
         CronTimer.Terms.read(root),
@@ -182,6 +189,7 @@ public record Settings(
     fixed.put("site", settings -> settings.store.site());
     fixed.put("state-dir", settings -> settings.store.stateDirectory());
     fixed.put("pages.memory", settings -> settings.store.memory());
+    fixed.put("pages.disk", settings -> settings.store.disk());
     fixed.put("pages.redis-memory", settings -> settings.store.redisMemory());
     return fixed.entrySet().stream()
         .filter(key -> !key.getValue().apply(this).equals(key.getValue().apply(running)))

@@ -12,9 +12,7 @@ import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/**
- * The directory in which one node keeps its token and what must outlive it. No two nodes share one.
- */
+/** A node's {@code state-dir}, locked so that no two nodes share one. */
 final class StateDirectory implements Closeable {
   static final String TOKEN = "token";
 

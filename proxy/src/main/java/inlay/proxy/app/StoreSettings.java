@@ -12,6 +12,7 @@ import java.util.Optional;
  * Where pages and state are kept.
  *
  * @param memory for pages, their hot copies and fragments together
+ * @param disk for pages in {@code state-dir}, on a node without Redis; 0 for none
  * @param stateDirectory this node's own; absent for a node on a free port, which keeps nothing
  */
 public record StoreSettings(
@@ -19,6 +20,7 @@ public record StoreSettings(
     Optional<Path> redisCa,
     String site,
     long memory,
+    long disk,
     long redisMemory,
     Optional<Path> stateDirectory) {
 
@@ -43,6 +45,7 @@ public record StoreSettings(
         root.readableFile("redis-ca"),
         site,
         pages.size("memory", "256MB", "1MB", "1TB"),
+        pages.text("disk", "").equals("0") ? 0 : pages.size("disk", "1GB", "0MB", "1TB"),
         pages.size("redis-memory", "512MB", "1MB", "1TB"),
         root.path("state-dir")
             .or(

@@ -5,10 +5,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.fragment.Block;
 import inlay.blocks.fragment.Fragment;
+import inlay.blocks.fragment.FragmentRenderer;
 import inlay.blocks.fragment.PushedBlock;
 import inlay.blocks.fragment.SlottedBlock;
 import inlay.blocks.fragment.Source;
-import inlay.blocks.fragment.Workshop;
 import inlay.blocks.page.Markers;
 import inlay.blocks.page.Scanner;
 import inlay.blocks.page.Selector;
@@ -147,23 +147,34 @@ final class Wiring implements AutoCloseable {
         Math.max(
             LEAST_PER_BLOCK,
             (long) (settings.store().memory() * FRAGMENT_SHARE) / Math.max(1, params.size()));
-    var shop =
-        new Workshop(
-            parts.stores().values(),
-            parts.stores().rendered(),
-            tiers.purges(),
-            markers,
-            tiers.clock(),
-            tiers.workers(),
-            parts.metrics(),
-            each);
     Map<String, Block> blocks = new LinkedHashMap<>();
     for (BlockSettings block : settings.blocks()) {
-      blocks.put(
-          block.name(),
-          block.recipe() instanceof BlockSettings.Pushed pushed
-              ? new PushedBlock(block.name(), pushed.terms(), parts.stores().pushes(), shop)
-              : new SlottedBlock(block.name(), requireNonNull(sources.get(block.name())), shop));
+      String name = block.name();
+      if (block.recipe() instanceof BlockSettings.Pushed pushed) {
+        blocks.put(
+            name,
+            new PushedBlock(
+                name, pushed.terms(), parts.stores().pushes(), markers, parts.metrics()));
+      } else {
+        var renderer =
+            new FragmentRenderer(
+                name,
+                block.definition(),
+                requireNonNull(sources.get(name)),
+                markers,
+                tiers.clock(),
+                tiers.workers(),
+                parts.metrics());
+        blocks.put(
+            name,
+            new SlottedBlock(
+                renderer,
+                parts.stores().fragments(),
+                tiers.purges(),
+                tiers.clock(),
+                parts.metrics(),
+                each));
+      }
     }
     String snippet = settings.newsroom().headSnippet();
     boolean scans = !blocks.isEmpty() || settings.hygiene() || !snippet.isEmpty();
@@ -222,10 +233,6 @@ final class Wiring implements AutoCloseable {
 
   Token token() {
     return token;
-  }
-
-  Map<String, Block> blocks() {
-    return rules.blocks();
   }
 
   Service readers() {

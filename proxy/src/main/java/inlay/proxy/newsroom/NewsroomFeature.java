@@ -8,7 +8,6 @@ import inlay.blocks.newsroom.view.MemorySeenViews;
 import inlay.blocks.newsroom.view.SeenViews;
 import inlay.blocks.newsroom.view.ViewCounter;
 import inlay.blocks.newsroom.view.Visits;
-import inlay.blocks.store.EmbeddedTables;
 import inlay.blocks.store.Tables;
 import inlay.blocks.store.Values;
 import inlay.proxy.admin.Additions;
@@ -25,10 +24,7 @@ import inlay.proxy.purge.Purge;
 import inlay.proxy.purge.PurgeLog;
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.redis.RedisSeenViews;
-import inlay.proxy.redis.RedisTables;
-import java.io.IOException;
 import java.net.URI;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -46,20 +42,14 @@ public final class NewsroomFeature implements AutoCloseable {
   private static final int LARGEST_API_ANSWER = 16 << 20;
   private static final long LAST_FLUSH_SECONDS = 3;
 
-  /**
-   * What the node lends.
-   *
-   * @param directory this node's own, for what must outlive a restart
-   * @param memory the bytes that the embedded store's stories and views may take
-   */
+  /** What the newsroom uses of its node. */
   public record Parts(
       Optional<RedisLink> redis,
+      Tables tables,
       Values values,
       PurgeLog purges,
       InstantSource clock,
-      Executor workers,
-      Path directory,
-      long memory) {}
+      Executor workers) {}
 
   private final Parts parts;
   private final Tables tables;
@@ -68,16 +58,9 @@ public final class NewsroomFeature implements AutoCloseable {
   private volatile List<Chore> chores = List.of();
   private volatile Optional<Importer> importer = Optional.empty();
 
-  public NewsroomFeature(Parts parts) throws IOException {
+  public NewsroomFeature(Parts parts) {
     this.parts = parts;
-    this.tables =
-        parts.redis().isPresent()
-            ? new RedisTables(parts.redis().get(), parts.workers())
-            : new EmbeddedTables(
-                parts.directory().resolve("tables"),
-                parts.memory(),
-                parts.clock(),
-                parts.workers());
+    this.tables = parts.tables();
     SeenViews seen =
         parts.redis().isPresent()
             ? new RedisSeenViews(parts.redis().get(), parts.workers())
@@ -132,11 +115,6 @@ public final class NewsroomFeature implements AutoCloseable {
         observers);
   }
 
-  /** How much of the heap stories and views take. */
-  public long bytes() {
-    return tables instanceof EmbeddedTables embedded ? embedded.bytes() : 0;
-  }
-
   /** Called a few times a second, from one thread. */
   public void tick(long now) {
     chores.forEach(chore -> chore.tick(now));
@@ -157,9 +135,6 @@ public final class NewsroomFeature implements AutoCloseable {
             })
         .exceptionally(told -> null)
         .join();
-    if (tables instanceof EmbeddedTables embedded) {
-      embedded.close();
-    }
   }
 
   private Newsroom room(NewsroomSettings settings, List<NewsroomBlock> blocks) {

@@ -1,10 +1,5 @@
 package inlay.proxy.purge;
 
-import inlay.blocks.store.StateFile;
-import java.io.ByteArrayInputStream;
-import java.io.DataInputStream;
-import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -78,21 +73,5 @@ final class Backlog {
     items.values().forEach(other::add);
     items.clear();
     weight = 0;
-  }
-
-  byte[] encode() {
-    var out =
-        ByteBuffer.allocate(
-            items.values().stream().mapToInt(item -> Integer.BYTES + item.bytes().length).sum());
-    items.values().forEach(item -> out.putInt(item.bytes().length).put(item.bytes()));
-    return out.array();
-  }
-
-  /** Adds what {@link #encode} wrote. */
-  void restore(byte[] encoded) throws IOException {
-    var in = new DataInputStream(new ByteArrayInputStream(encoded));
-    while (in.available() > 0) {
-      add(Item.of(Entry.decode(StateFile.readSized(in))));
-    }
   }
 }

@@ -1,48 +1,44 @@
 package inlay.proxy.purge;
 
-import inlay.blocks.store.StateFile;
+import inlay.blocks.store.sqlite.PendingPurges;
 import inlay.proxy.purge.Backlog.Item;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletionException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The purges that this node answers for: those that the journal lacks, which are kept on disk, and
- * those that it took lately.
+ * This node's purges that may have to be sent to the journal: the pending ones, which it lacks and
+ * which are kept on disk, and the ones that it took recently.
  *
- * <p>The recent ones are sent again when the epoch changes. A new epoch makes each node drop what
- * it holds, but during a failover nodes change over at different times, and one that is early may
- * fetch a page in the new epoch that a late one then purges in the old.
+ * <p>The recent ones are sent again when the epoch changes. A new epoch makes each node drop its
+ * pages, but during a failover nodes change over at different times, and an early one may fetch a
+ * page in the new epoch that a late one then purges in the old.
  */
 final class Outbox {
   private static final Logger LOG = LoggerFactory.getLogger(Outbox.class);
   private static final Duration RECENT = Duration.ofMinutes(10);
 
-  private final Path path;
-  private final StateFile file;
+  private final PendingPurges disk;
   private final Backlog pending = new Backlog();
   private final Backlog recent = new Backlog();
   private volatile int size;
   private boolean changed;
   private boolean failing;
 
-  Outbox(Path path) {
-    this.path = path;
-    this.file = new StateFile(path, "pending-purges", 1);
+  Outbox(PendingPurges disk) {
+    this.disk = disk;
     try {
-      Optional<StateFile.Contents> saved = file.read();
-      if (saved.isPresent()) {
-        pending.restore(saved.get().body());
+      for (byte[] saved : disk.load().join()) {
+        pending.add(Item.of(Entry.decode(saved)));
       }
     } catch (IOException e) {
-      throw new UncheckedIOException(e.getMessage(), e);
+      throw new UncheckedIOException("cannot read the pending purges: " + e.getMessage(), e);
     }
     size = pending.size();
   }
@@ -85,28 +81,32 @@ final class Outbox {
     }
   }
 
-  /** Writes the pending purges if they have changed. Only one thread may call this. */
-  void save() {
-    byte[] body;
+  /**
+   * Writes the pending purges if they have changed, and returns whether the disk has them. It
+   * blocks, and only one thread may call it.
+   */
+  boolean save() {
+    List<byte[]> entries;
     synchronized (this) {
       if (!changed) {
-        return;
+        return true;
       }
       changed = false;
-      body = pending.encode();
+      entries = pending.oldest(Integer.MAX_VALUE).stream().map(Item::bytes).toList();
     }
     try {
-      file.write(body);
+      disk.replace(entries).join();
       failing = false;
-    } catch (IOException e) {
+    } catch (CompletionException e) {
       if (!failing) {
-        LOG.error("Cannot keep pending purges in {}; a restart now would lose them", path, e);
+        LOG.error("Cannot save pending purges, so a restart would lose them: {}", e.getMessage());
       }
       failing = true;
       synchronized (this) {
         changed = true;
       }
     }
+    return !failing;
   }
 
   private void touch() {

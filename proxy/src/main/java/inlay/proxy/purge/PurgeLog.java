@@ -7,9 +7,9 @@ import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.Position;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Subject;
+import inlay.blocks.store.sqlite.PendingPurges;
 import inlay.proxy.purge.Backlog.Item;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.LinkedHashSet;
@@ -32,22 +32,24 @@ import org.slf4j.LoggerFactory;
 /**
  * The purges of all nodes, applied on this one in the journal's order.
  *
- * <p>A node applies its own purge when it hears it back, like any other, so it takes effect once
- * and what is fetched afterwards is good on every node. Only when the journal fails or is slow to
- * echo does the node apply it directly; it then stays in the outbox until the journal is known to
- * have it, and until it has been heard the node adopts no other node's pages.
+ * <p>A node applies its own purge when it reads it back from the journal, like any other, so the
+ * purge takes effect once and pages fetched after it are valid on every node. Only if the journal
+ * fails or is slow does the node apply the purge directly. It then stays in the outbox until the
+ * journal has it, and until it has been read back the node trusts no page from Redis or the disk.
  *
  * <p>The follower's thread and one worker change state, under this object's lock. The worker alone
  * writes the disk. Readers see volatile fields, and the index is written before the clock moves.
  */
 public final class PurgeLog implements Purges, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PurgeLog.class);
-  private static final long ECHO_MILLIS = 500;
+  private static final long READ_BACK_MILLIS = 500;
   private static final long RETRY_MILLIS = 500;
   private static final int IDS_REMEMBERED = 10_000;
   private static final int RETRY_BATCH = 128;
   private static final int MOST_TARGETS_WAITING = 100_000;
   private static final int TARGETS_PER_PURGE = 4;
+  private static final String NOT_SAVED =
+      "purged from this node's memory, but state-dir cannot be written; send the purge again";
 
   private final Journal journal;
   private final InstantSource clock;
@@ -79,12 +81,12 @@ public final class PurgeLog implements Purges, AutoCloseable {
 
   private record Submission(Entry entry, CompletableFuture<Boolean> done) {}
 
-  /** Throws UncheckedIOException if the pending file is damaged or from a later release. */
-  public PurgeLog(Journal journal, Path pendingFile, InstantSource clock) {
+  /** Throws UncheckedIOException if a pending purge is from a later release. */
+  public PurgeLog(Journal journal, PendingPurges pending, InstantSource clock) {
     this.journal = journal;
     this.clock = clock;
-    this.outbox = new Outbox(pendingFile);
-    this.follower = new JournalFollower("purges", journal, new Ear());
+    this.outbox = new Outbox(pending);
+    this.follower = new JournalFollower("purges", journal, new JournalListener());
     this.deafSince = Math.max(1, clock.millis());
     worker.setRemoveOnCancelPolicy(true);
     worker.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
@@ -107,7 +109,8 @@ public final class PurgeLog implements Purges, AutoCloseable {
   /**
    * Purges without blocking. Completes once the purge is in force on this node: with true if the
    * journal has it, and false if it is on disk until the journal takes it. Fails with
-   * RejectedExecutionException, having done nothing, if too much is waiting or the log is closed.
+   * RejectedExecutionException, if too much is waiting, the log is closed, or neither the journal
+   * nor the disk can take it.
    */
   public CompletableFuture<Boolean> submit(Purge purge) {
     int share = TARGETS_PER_PURGE + purge.targets().size();
@@ -128,7 +131,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
   }
 
   /**
-   * Adds a listener, which must be quick. It hears of each purge once it is in force here, except
+   * Adds a listener, which must be quick. It is told of each purge once it is in force here, except
    * for the history that is read at start.
    */
   public void onApplied(Consumer<Applied> listener) {
@@ -178,7 +181,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
     return deafSince;
   }
 
-  /** Whatever has been submitted and not yet heard back goes to disk for the next start. */
+  /** Purges that have not been read back from the journal are saved for the next start. */
   @Override
   public void close() {
     follower.close();
@@ -202,18 +205,20 @@ public final class PurgeLog implements Purges, AutoCloseable {
         .whenCompleteAsync(
             (position, failure) -> {
               if (failure != null || !caughtUp) {
-                giveUpEcho(submission, position);
+                applyUnconfirmed(submission, position);
               } else if (!submission.done().isDone()) {
                 var timer =
                     worker.schedule(
-                        () -> giveUpEcho(submission, position), ECHO_MILLIS, MILLISECONDS);
+                        () -> applyUnconfirmed(submission, position),
+                        READ_BACK_MILLIS,
+                        MILLISECONDS);
                 submission.done().whenComplete((shared, never) -> timer.cancel(false));
               }
             },
             worker);
   }
 
-  private void giveUpEcho(Submission submission, @Nullable Position position) {
+  private void applyUnconfirmed(Submission submission, @Nullable Position position) {
     if (!takeOver(submission)) {
       return;
     }
@@ -224,8 +229,11 @@ public final class PurgeLog implements Purges, AutoCloseable {
     // Queued behind other failed appends, so that a burst of them shares one write.
     Runnable finish =
         () -> {
-          outbox.save();
-          submission.done().complete(position != null);
+          if (outbox.save() || position != null) {
+            submission.done().complete(position != null);
+          } else {
+            submission.done().completeExceptionally(new RejectedExecutionException(NOT_SAVED));
+          }
         };
     try {
       worker.execute(finish);
@@ -234,7 +242,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
     }
   }
 
-  /** Applies a submission directly, unless it has been heard meanwhile. */
+  /** Applies a submission directly, unless it has been read back meanwhile. */
   private synchronized boolean takeOver(Submission submission) {
     if (waiting.remove(submission.entry().id()) == null) {
       return false;
@@ -296,7 +304,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
     }
   }
 
-  /** What cannot be read may have named anything. */
+  /** An unreadable entry may have named any page, so it counts as a purge of everything. */
   private Entry decode(byte[] bytes) {
     try {
       return Entry.decode(bytes);
@@ -306,7 +314,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
     }
   }
 
-  private final class Ear implements JournalFollower.Listener {
+  private final class JournalListener implements JournalFollower.Listener {
     private final Set<UUID> heard = new LinkedHashSet<>();
 
     private void apply(Position position, Entry entry) {

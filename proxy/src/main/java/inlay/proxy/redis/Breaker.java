@@ -26,7 +26,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps connections to Redis, and keeps callers from waiting on one that does not answer.
+ * A circuit breaker over the connections to Redis, so that no caller waits on one that is silent.
  *
  * <p>A command that times out or loses its connection opens the breaker: later commands fail at
  * once. After a timeout the keeper thread pings on the same connection, and an answer closes the

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.Shelf;
 import inlay.blocks.store.Values;
+import io.lettuce.core.RedisException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import java.io.IOException;
@@ -22,18 +23,27 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One site's way to Redis: a server, a Sentinel group or a cluster. No call waits for Redis, and
- * futures complete on the link's one I/O thread, so what is chained to them must be quick.
+ * One site's connection to Redis: a server, a Sentinel group or a cluster. No call waits for Redis,
+ * and futures complete on the link's one I/O thread, so what is chained to them must be quick.
  */
 public final class RedisLink implements AutoCloseable {
   private final RedisAddress address;
   private final String site;
   private final Breaker breaker;
+  private final CompletableFuture<?> ready;
+  private final String refusal;
 
-  private RedisLink(RedisAddress address, String site, @Nullable Path caFile) {
+  private RedisLink(
+      RedisAddress address,
+      String site,
+      Breaker breaker,
+      CompletableFuture<?> ready,
+      String refusal) {
     this.address = address;
     this.site = site;
-    this.breaker = new Breaker(address, caFile);
+    this.breaker = breaker;
+    this.ready = ready;
+    this.refusal = refusal;
   }
 
   /**
@@ -49,9 +59,15 @@ public final class RedisLink implements AutoCloseable {
     if (caFile != null) {
       checkCertificates(caFile);
     }
-    var link = new RedisLink(RedisAddress.parse(url), site, caFile);
-    link.breaker.start();
-    return link;
+    RedisAddress address = RedisAddress.parse(url);
+    var breaker = new Breaker(address, caFile);
+    breaker.start();
+    return new RedisLink(address, site, breaker, CompletableFuture.completedFuture(true), "");
+  }
+
+  /** A view of the same connections whose commands fail with this message until {@code ready}. */
+  public RedisLink refusingUntil(CompletableFuture<?> ready, String refusal) {
+    return new RedisLink(address, site, breaker, ready, refusal);
   }
 
   /** Throws IllegalArgumentException if the URL is bad; the message holds no password. */
@@ -109,7 +125,9 @@ public final class RedisLink implements AutoCloseable {
   /** Runs a command under the breaker and the timeout. Its keys must come from {@code key}. */
   <T> CompletableFuture<T> run(
       Function<RedisClusterAsyncCommands<String, byte[]>, ? extends CompletionStage<T>> command) {
-    return breaker.run(0, Breaker.TIMEOUT, command);
+    return ready.isDone()
+        ? breaker.run(0, Breaker.TIMEOUT, command)
+        : CompletableFuture.failedFuture(new RedisException(refusal));
   }
 
   /**

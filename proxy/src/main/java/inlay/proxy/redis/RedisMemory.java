@@ -5,7 +5,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * How much a Redis may hold, and what it does when full. For a cluster, one of its masters speaks.
+ * How much a Redis may hold, and what it does when full. For a cluster, as one of its masters
+ * reports.
  *
  * @param limit in bytes; zero for none
  * @param policy empty if the server does not say

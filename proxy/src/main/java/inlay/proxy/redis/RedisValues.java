@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Each value is one Redis string with a lifetime. */
 final class RedisValues implements Values {
   private static final Script SWAP = Script.load("swap.lua");
+  private static final Script DELETE = Script.load("delete-if-equal.lua");
 
   private final RedisLink link;
 
@@ -26,15 +27,12 @@ final class RedisValues implements Values {
   }
 
   @Override
-  public CompletableFuture<Void> put(String key, byte[] value, Duration ttl) {
-    return link.run(redis -> redis.set(link.key(key), value, lasting(ttl))).thenAccept(ok -> {});
-  }
-
-  @Override
   public CompletableFuture<Boolean> swap(
       String key, byte @Nullable [] expected, byte[] value, Duration ttl) {
     if (expected == null) {
-      return link.run(redis -> redis.set(link.key(key), value, lasting(ttl).nx()))
+      return link.run(
+              redis ->
+                  redis.set(link.key(key), value, SetArgs.Builder.px(RedisLink.millis(ttl)).nx()))
           .thenApply(Objects::nonNull);
     }
     List<String> keys = List.of(link.key(key));
@@ -42,11 +40,7 @@ final class RedisValues implements Values {
   }
 
   @Override
-  public CompletableFuture<Void> delete(String key) {
-    return link.run(redis -> redis.del(link.key(key))).thenAccept(count -> {});
-  }
-
-  private static SetArgs lasting(Duration ttl) {
-    return SetArgs.Builder.px(RedisLink.millis(ttl));
+  public CompletableFuture<Boolean> delete(String key, byte[] expected) {
+    return link.eval(DELETE, ScriptOutputType.BOOLEAN, List.of(link.key(key)), (Object) expected);
   }
 }

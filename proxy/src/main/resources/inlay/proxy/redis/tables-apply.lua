@@ -21,8 +21,6 @@ for i = 1, #ARGV, 4 do
     redis.call('HSET', key, field, value)
   elseif verb == 'c' then
     redis.call('HSETNX', key, field, value)
-  elseif verb == 'n' then
-    redis.call('HSET', key, redis.call('HLEN', key), value)
   elseif verb == 'r' then
     redis.call('HDEL', key, field)
   elseif verb == 'e' then

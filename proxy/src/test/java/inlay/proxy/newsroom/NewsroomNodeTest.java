@@ -17,7 +17,6 @@ import inlay.proxy.testing.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
-import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jsoup.Jsoup;
@@ -208,45 +207,19 @@ class NewsroomNodeTest extends Scenario {
   }
 
   @Test
-  void storiesComeOutOfThePagesMemoryAndAreRefusedPastHalfOfIt() {
-    start("pages: { memory: 4MB }");
-    origin.otherwise(request -> page(new Random(1).ints(10_000).boxed().toList().toString()));
-    IntStream.range(0, 80).forEach(i -> inlay.get("/" + i));
-    long held = hits(80);
-    Answer answer = null;
+  void onlyMaxStoriesBoundsTheCatalogue() {
+    start("pages: { memory: 1MB }", "newsroom: { max-stories: 3000 }");
     for (int call = 0; call < 3; call++) {
       String stories =
           IntStream.range(1000 * call, 1000 * call + 1000)
               .mapToObj("{'id':%d,'url':'/%<d','title':'T'}"::formatted)
               .collect(Collectors.joining(","));
-      answer = call("POST", "/stories", "{'put':[" + stories + "]}");
+      assertThat(call("POST", "/stories", "{'put':[" + stories + "]}").status()).isEqualTo(200);
     }
-    assertThat(answer.status() + answer.text()).startsWith("507").contains("pages.memory", "redis");
+    Answer refused = put("new");
+    assertThat(refused.status() + refused.text()).startsWith("507").contains("max-stories");
     assertThat(put("0").status()).isEqualTo(200);
     assertThat(inlay.admin("DELETE", "/stories/1", null).status()).isEqualTo(200);
-    eventually().untilAsserted(() -> assertThat(hits(80)).isLessThan(held * 3 / 4));
-  }
-
-  @Test
-  void anArchiveThatFillsTheStoreLeavesRoomForNews() {
-    start("pages: { memory: 4MB }");
-    Answer answer = null;
-    for (int call = 0; call < 30; call++) {
-      String stories =
-          IntStream.range(100 * call, 100 * call + 100)
-              .mapToObj(
-                  "{'id':%d,'url':'/%<d','title':'T','published':'2020-01-01T00:00:00Z'}"
-                      ::formatted)
-              .collect(Collectors.joining(","));
-      answer = call("POST", "/stories", "{'put':[" + stories + "]}");
-    }
-    assertThat(answer.status()).isEqualTo(507);
-    assertThat(call("PUT", "/stories/today", "{'url':'/today','title':'T'}").status())
-        .isEqualTo(200);
-  }
-
-  private long hits(int pages) {
-    return IntStream.range(0, pages).filter(i -> inlay.send("HEAD", "/" + i, null).isHit()).count();
   }
 
   @Test

@@ -15,8 +15,9 @@ import inlay.blocks.newsroom.view.MemorySeenViews;
 import inlay.blocks.newsroom.view.SeenViews;
 import inlay.blocks.newsroom.view.ViewCounter;
 import inlay.blocks.newsroom.view.Visits;
-import inlay.blocks.store.EmbeddedTables;
 import inlay.blocks.store.Tables;
+import inlay.blocks.store.sqlite.SqliteTables;
+import inlay.blocks.store.sqlite.StateDatabase;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.YamlFile;
 import inlay.proxy.redis.RedisLink;
@@ -72,6 +73,7 @@ abstract class OnBothStores {
   final Set<String> purged = ConcurrentHashMap.newKeySet();
   final Visits visits = new Visits();
   String site = "https://news.test";
+  private StateDatabase database;
   Tables tables;
   Newsroom room;
   Newsroom otherRoom;
@@ -98,16 +100,15 @@ abstract class OnBothStores {
       redis.flush();
       tables = new RedisTables(link, ForkJoinPool.commonPool());
     } else {
-      tables =
-          new EmbeddedTables(
-              directory.resolve("tables"), 64 << 20, clock, ForkJoinPool.commonPool());
+      database = new StateDatabase(directory, ForkJoinPool.commonPool());
+      tables = new SqliteTables(database, clock);
     }
   }
 
   @AfterEach
-  void closeTables() {
-    if (tables instanceof EmbeddedTables embedded) {
-      embedded.close();
+  void closeTables() throws IOException {
+    if (database != null) {
+      database.close();
     }
   }
 

@@ -67,12 +67,10 @@ class TablesTest extends OnBothStores {
   }
 
   @Test
-  void appendsAreNumberedAndATrimKeepsTheBest() {
-    Changes changes = new Changes().put("h", "a", "1").append("h", "x").append("h", "y");
+  void aTrimKeepsTheBest() {
+    Changes changes = new Changes();
     changes.score("s", "a", 1).score("s", "b", 1).score("s", "c", 2).trim("s", 2).trim("none", 2);
     tables.apply(changes).join();
-    assertThat(tables.get("h", List.of("0", "1", "2")).join())
-        .isEqualTo(Map.of("1", "x", "2", "y"));
     assertThat(tables.top(List.of(Range.all("s")), 5).join())
         .containsExactly(List.of(new Scored("c", 2), new Scored("b", 1)));
   }

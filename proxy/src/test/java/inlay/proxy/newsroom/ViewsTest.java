@@ -248,7 +248,7 @@ class ViewsTest extends OnBothStores {
                   assertThat(Long.parseLong(redis.cli("TTL", key)))
                       .isBetween(1L, key.contains(":day:") ? 604_800L : 172_800L));
     } else {
-      assertThat(Files.readString(directory.resolve("tables"), StandardCharsets.ISO_8859_1))
+      assertThat(Files.readString(directory.resolve("state.db-wal"), StandardCharsets.ISO_8859_1))
           .contains(slot)
           .doesNotContain(READER, "readers");
       clock.advance(Duration.ofDays(2));

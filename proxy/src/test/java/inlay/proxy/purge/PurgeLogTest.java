@@ -7,14 +7,13 @@ import static inlay.proxy.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import inlay.blocks.store.EmbeddedJournal;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.Position;
 import inlay.blocks.store.Subject;
+import inlay.blocks.store.sqlite.PendingPurges;
+import inlay.proxy.testing.Databases;
 import inlay.proxy.testing.TestClock;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -28,7 +27,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 class PurgeLogTest {
   private static final Purge PURGE = Purge.tags(List.of("post-1"));
@@ -36,9 +35,9 @@ class PurgeLogTest {
   private static final Subject OTHER = new Subject("n.example", "/other", List.of("post-2"));
 
   private final TestClock clock = new TestClock();
-  private final Journal journal = new EmbeddedJournal();
+  @RegisterExtension final Databases databases = new Databases();
+  private final Journal journal = databases.journal("shared");
   private final List<PurgeLog> started = new ArrayList<>();
-  @TempDir Path directory;
 
   /** One node's way to a journal, which can break in either direction or lead elsewhere. */
   private static final class Line implements Journal {
@@ -68,10 +67,14 @@ class PurgeLogTest {
   }
 
   private PurgeLog node(String name, Journal way) {
-    var log = new PurgeLog(way, directory.resolve(name), clock);
+    var log = new PurgeLog(way, disk(name), clock);
     started.add(log);
     log.start(Duration.ofDays(1));
     return log;
+  }
+
+  private PendingPurges disk(String name) {
+    return new PendingPurges(databases.named(name));
   }
 
   @AfterEach
@@ -151,7 +154,7 @@ class PurgeLogTest {
   }
 
   @Test
-  void aPurgeThatTheJournalRefusesAppliesHereAndOutlivesARestart() throws IOException {
+  void aPurgeThatTheJournalRefusesAppliesHereAndOutlivesARestart() {
     var line = new Line(journal);
     PurgeLog a = node("a", line);
     PurgeLog b = node("b", new Line(journal));
@@ -159,7 +162,7 @@ class PurgeLogTest {
     long beforeOnB = b.now();
     line.mute = true;
     assertThat(a.submit(PURGE).join()).isFalse();
-    Files.copy(directory.resolve("a"), directory.resolve("as-a-crash-leaves-it"));
+    disk("as-a-crash-leaves-it").replace(disk("a").load().join()).join();
     assertThat(a.since(beforeOnA, STORY)).isEqualTo(HARD);
     assertThat(a.pending()).isEqualTo(1);
     assertThat(a.adopt(b.share(beforeOnB))).isEqualTo(UNTRUSTED);
@@ -168,8 +171,7 @@ class PurgeLogTest {
     eventually().until(() -> b.since(beforeOnB, STORY) == HARD && again.pending() == 0);
     assertThat(b.since(beforeOnB, OTHER)).isEqualTo(VALID);
     again.close();
-    assertThat(new PurgeLog(journal, directory.resolve("as-a-crash-leaves-it"), clock).pending())
-        .isZero();
+    assertThat(new PurgeLog(journal, disk("as-a-crash-leaves-it"), clock).pending()).isZero();
   }
 
   @Test
@@ -189,7 +191,7 @@ class PurgeLogTest {
   @Test
   void aPurgeAcknowledgedByTheOldMasterReachesANodeAlreadyOnTheNew() {
     var line = new Line(journal);
-    var promoted = new EmbeddedJournal();
+    var promoted = databases.journal("promoted");
     PurgeLog late = node("late", line);
     PurgeLog early = node("early", new Line(promoted));
     long onLate = late.now();
@@ -210,13 +212,13 @@ class PurgeLogTest {
     PurgeLog a = node("a", line);
     a.submit(PURGE).join();
     long pushed = a.now();
-    line.journal = new EmbeddedJournal();
+    line.journal = databases.journal("promoted");
     eventually().until(() -> a.anyTagSince(pushed));
     assertThat(a.tagsSince(pushed, STORY.tags())).isFalse();
   }
 
   @Test
-  void tooManyPendingPurgesWidenToEverything() throws IOException {
+  void tooManyPendingPurgesWidenToEverything() {
     var line = new Line(journal);
     PurgeLog a = node("a", line);
     PurgeLog b = node("b", new Line(journal));
@@ -226,7 +228,8 @@ class PurgeLogTest {
     for (int i = 0; i < 6; i++) {
       a.submit(manyTags(1_000, i + "t".repeat(1_000))).join();
     }
-    assertThat(Files.size(directory.resolve("a"))).isLessThan(4 << 20);
+    assertThat(disk("a").load().join().stream().mapToInt(entry -> entry.length).sum())
+        .isLessThan(4 << 20);
     line.mute = false;
     eventually().until(() -> b.since(before, STORY) == HARD && a.pending() == 0);
   }
@@ -251,7 +254,7 @@ class PurgeLogTest {
     assertThatThrownBy(submitted.get(9)::join).hasCauseInstanceOf(RejectedExecutionException.class);
     a.close();
     assertThat(submitted.get(0).join()).isFalse();
-    assertThat(new PurgeLog(journal, directory.resolve("a"), clock).pending()).isEqualTo(9);
+    assertThat(new PurgeLog(journal, disk("a"), clock).pending()).isEqualTo(9);
   }
 
   @Test
@@ -263,10 +266,21 @@ class PurgeLogTest {
   }
 
   @Test
-  void aDamagedPendingFileStopsTheStartAndIsKept() throws IOException {
-    Path file = Files.writeString(directory.resolve("a"), "inlay pending-purges 1\nnonsense");
-    assertThatThrownBy(() -> node("a", journal)).hasMessageContaining(file + " is damaged");
-    assertThat(file).content().endsWith("nonsense");
+  void aPendingPurgeFromALaterReleaseStopsTheStartAndIsKept() {
+    disk("a").replace(List.of(new byte[] {2, 0, 0})).join();
+    assertThatThrownBy(() -> node("a", journal)).hasMessageContaining("unknown format 2");
+    assertThat(disk("a").load().join()).hasSize(1);
+  }
+
+  @Test
+  void aPurgeThatNeitherJournalNorDiskTakesAppliesHereAndFails() throws IOException {
+    var line = new Line(journal);
+    PurgeLog a = node("a", line);
+    long before = a.now();
+    line.mute = true;
+    databases.named("a").close();
+    assertThatThrownBy(a.submit(PURGE)::join).hasMessageContaining("state-dir cannot be written");
+    assertThat(a.since(before, STORY)).isEqualTo(HARD);
   }
 
   @Test

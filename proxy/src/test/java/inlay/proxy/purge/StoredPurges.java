@@ -17,14 +17,12 @@ public final class StoredPurges {
     return Entry.decode(entry).purge();
   }
 
-  /** Reads and writes the body of the pending file; gives nothing if it is refused as damaged. */
-  public static Optional<byte[]> repackPending(byte[] body) {
-    var backlog = new Backlog();
+  /** Reads and writes an entry; returns nothing if it is refused as damaged. */
+  public static Optional<byte[]> repack(byte[] entry) {
     try {
-      backlog.restore(body);
+      return Optional.of(Entry.decode(entry).encode());
     } catch (IOException damaged) {
       return Optional.empty();
     }
-    return Optional.of(backlog.encode());
   }
 }

@@ -94,7 +94,7 @@ class ClusterStoresTest extends RedisContract {
     List.of(to, from, servers().get(2))
         .forEach(node -> node.cli("CLUSTER", "SETSLOT", slot, "NODE", owner));
 
-    values().put(name, bytes("moved"), HOUR).join();
+    values().swap(name, null, bytes("moved"), HOUR).join();
     assertThat(to.cli("GET", link.key(name))).isEqualTo("moved");
   }
 }

@@ -56,7 +56,7 @@ abstract class RedisContract implements StoreContract {
   void twoSitesNeverMeet() {
     try (RedisLink other = RedisLink.open(url(), "daily.b", null)) {
       other.ping().join();
-      values().put("k", bytes("1"), HOUR).join();
+      values().swap("k", null, bytes("1"), HOUR).join();
       values().swap("{daily:journal:purges}:state", null, bytes("1"), HOUR).join();
       shelf(1 << 20).put("k", bytes("1"), HOUR).join();
       journal().append(bytes("1")).join();
@@ -90,7 +90,7 @@ abstract class RedisContract implements StoreContract {
   @Test
   void aHungServerOpensTheBreakerUntilItAnswers() {
     Values values = values();
-    values.put("k", bytes("1"), HOUR).join();
+    values.swap("k", null, bytes("1"), HOUR).join();
     RedisServer last = servers().get(servers().size() - 1);
     last.hang();
     try {
@@ -144,7 +144,7 @@ abstract class RedisContract implements StoreContract {
     byte[] page = noise(4_000);
     Shelf shelf = shelf(budget);
     Values values = values();
-    values.put("other", page, HOUR).join();
+    values.swap("other", null, page, HOUR).join();
     for (int i = 0; i < 150; i++) {
       shelf.put("/early-junk/" + i, page, HOUR).join();
     }

@@ -135,7 +135,7 @@ class RedisLinkTest {
         RedisLink stranger = RedisLink.open("rediss://127.0.0.1:" + port, "daily", null);
         RedisLink misnamed = RedisLink.open("rediss://localhost:" + port, "daily", ca)) {
       trusting.ping().join();
-      trusting.values().put("k", bytes("v"), HOUR).join();
+      trusting.values().swap("k", null, bytes("v"), HOUR).join();
       assertThat(redis.cli("GET", "daily:k")).isEqualTo("v");
       assertThatThrownBy(stranger.ping()::join).hasMessageContaining("certification path");
       assertThatThrownBy(misnamed.ping()::join).hasMessageContaining("localhost found");
@@ -161,7 +161,7 @@ class RedisLinkTest {
         link.ping().join();
         Journal journal = link.journal("purges", 9, HOUR);
         Position before = journal.append(bytes("a")).join();
-        link.values().put("k", bytes("v"), HOUR).join();
+        link.values().swap("k", null, bytes("v"), HOUR).join();
         eventually().until(() -> replica.cli("GET", "d:k").equals("v"));
         eventually()
             .until(() -> sentinel.cli("SENTINEL", "REPLICAS", "main").contains("link-status\nok"));

@@ -47,7 +47,7 @@ class ServerStoresTest extends RedisContract {
   void aRestartFromAnOldDumpStartsANewEpoch() {
     Journal journal = journal();
     Position saved = journal.append(bytes("a")).join();
-    values().put("k", bytes("1"), HOUR).join();
+    values().swap("k", null, bytes("1"), HOUR).join();
     REDIS.cli("SAVE");
     journal.append(bytes("lost")).join();
     REDIS.restart();

@@ -44,10 +44,11 @@ interface StoreContract {
   default void valuesKeepAnyBytesUnderAnyKey() {
     Values values = values();
     List<String> keys = List.of("", "a", "{a}", "%7ba%7d", "a b\r\n*", "push:é", "k".repeat(9_000));
-    keys.forEach(key -> values.put(key, noise(key.length() * 8), HOUR).join());
+    keys.forEach(key -> values.swap(key, null, noise(key.length() * 8), HOUR).join());
     for (String key : keys) {
       assertThat(values.get(key).join()).contains(noise(key.length() * 8));
-      values.delete(key).join();
+      assertThat(values.delete(key, bytes("other")).join()).isFalse();
+      assertThat(values.delete(key, noise(key.length() * 8)).join()).isTrue();
       assertThat(values.get(key).join()).isEmpty();
     }
   }
@@ -55,10 +56,10 @@ interface StoreContract {
   @Test
   default void valuesExpire() {
     Values values = values();
-    values.put("long", bytes("1"), HOUR).join();
-    values.put("put", bytes("1"), Duration.ofMillis(20)).join();
-    values.put("zero", bytes("1"), Duration.ZERO).join();
-    values.put("swapped", bytes("1"), HOUR).join();
+    values.swap("long", null, bytes("1"), HOUR).join();
+    values.swap("put", null, bytes("1"), Duration.ofMillis(20)).join();
+    values.swap("zero", null, bytes("1"), Duration.ZERO).join();
+    values.swap("swapped", null, bytes("1"), HOUR).join();
     values.swap("swapped", bytes("1"), bytes("2"), Duration.ofMillis(20)).join();
     for (String key : List.of("put", "zero", "swapped")) {
       eventually().until(() -> values.get(key).join().isEmpty());

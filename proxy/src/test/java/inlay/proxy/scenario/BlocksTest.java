@@ -16,6 +16,7 @@ import inlay.proxy.testing.Scenario;
 import inlay.proxy.testing.TestNode;
 import inlay.proxy.testing.Wire;
 import java.nio.charset.Charset;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -43,6 +44,18 @@ class BlocksTest extends Scenario {
 
   private void expect(String target, String content) {
     eventually().untilAsserted(() -> assertThat(inlay.get(target).text()).isEqualTo(html(content)));
+  }
+
+  /** For a reader who is answered only when a block's deadline has passed. */
+  private String getAsTimePasses(String target) {
+    var reader = inlay.getLater(target);
+    eventually()
+        .until(
+            () -> {
+              clock.advance(Duration.ofMillis(50));
+              return reader.isDone();
+            });
+    return reader.join().text();
   }
 
   @ParameterizedTest
@@ -118,9 +131,9 @@ class BlocksTest extends Scenario {
     expect("/", "slot 0");
     var hold = origin.hold("/weather");
     clock.advance(ofMinutes(10));
-    assertThat(inlay.get("/").text()).isEqualTo(html("slot 0"));
+    assertThat(getAsTimePasses("/")).isEqualTo(html("slot 0"));
     clock.advance(ofMinutes(10));
-    assertThat(inlay.get("/").text()).isEqualTo(html("no forecast"));
+    assertThat(getAsTimePasses("/")).isEqualTo(html("no forecast"));
     hold.countDown();
     expect("/", "slot 2");
   }
@@ -435,7 +448,8 @@ class BlocksTest extends Scenario {
     }
     assertThat(origin.fetches("/weather")).isEqualTo(1);
     assertThat(redis.cli("--scan"))
-        .contains("}:block:weather:@http://news.example:-:-:" + clock.millis() / 600_000);
+        .containsPattern(
+            "}:block:weather:@http://news.example:\\p{XDigit}{8}:-:-:" + clock.millis() / 600_000);
 
     redis.kill();
     clock.advance(ofMinutes(10));

@@ -165,7 +165,7 @@ class LoadTest extends Scenario {
   void aCrawlerCannotPushOutAHotPage() {
     var random = new Random(1);
     origin.otherwise(request -> page(new BigInteger(80_000, random).toString(16)));
-    try (Wire wire = start("pages: { memory: 1MB }").connect()) {
+    try (Wire wire = start("pages: { memory: 1MB, disk: 0 }").connect()) {
       for (int i = 0; i < 20; i++) {
         wire.get("/hot").read();
       }

@@ -244,7 +244,7 @@ class WrongVariantTest extends Scenario {
   @Test
   void aFloodOfVariantsPushesOutTheUnusedOnes() {
     origin.on("/", page("x", "Vary: Flavour"));
-    start().get("/");
+    start("pages: { disk: 0 }").get("/");
     for (int i = 0; i < 2 * MemoryPages.MAX_VARIANTS; i++) {
       clock.advance(ofSeconds(2));
       inlay.get("/", "Flavour: " + i);

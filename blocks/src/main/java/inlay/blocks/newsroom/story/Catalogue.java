@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * host hold only that host's stories; lookups by ID or URL are never narrowed.
  */
 public final class Catalogue {
-  static final String STORIES = "stories";
+  public static final String STORIES = "stories";
 
   /** How far a list looks past stories that are not out yet, and how much of a day it sorts. */
   private static final int DEEPEST = 20_000;

@@ -3,7 +3,8 @@ package inlay.proxy.newsroom.bench;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import inlay.blocks.store.EmbeddedTables;
+import inlay.blocks.store.sqlite.SqliteTables;
+import inlay.blocks.store.sqlite.StateDatabase;
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.redis.RedisTables;
 import java.io.IOException;
@@ -127,11 +128,9 @@ public final class NewsroomBench {
     try (Server first = counting("embedded", ROOMY, "23:59")) {
       fill("the embedded store", first);
     }
-    Path file = scratch.resolve("embedded/tables");
-    try (var tables =
-        new EmbeddedTables(
-            file, Long.MAX_VALUE, InstantSource.system(), ForkJoinPool.commonPool())) {
-      Site.read(tables, STORIES);
+    Path file = scratch.resolve("embedded/state.db");
+    try (var database = new StateDatabase(file.getParent(), ForkJoinPool.commonPool())) {
+      Site.read(new SqliteTables(database, InstantSource.system()), STORIES);
     }
     long start = System.nanoTime();
     try (Server again = counting("embedded", ROOMY, "23:59")) {

@@ -1,0 +1,157 @@
+package inlay.blocks.fragment;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import inlay.blocks.page.BlockRef;
+import inlay.blocks.page.Markers;
+import inlay.blocks.store.MemoryValues;
+import inlay.blocks.store.Position;
+import inlay.blocks.store.Purges;
+import inlay.blocks.store.Subject;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Test;
+
+/** Each block stands for one node. They share a store, and a clock that only the test moves. */
+class SlottedBlockTest {
+  private static final BlockRef REF = new BlockRef("weather", Map.of(), "");
+
+  private volatile Instant now = Instant.parse("2026-03-04T12:00:00Z");
+  private final InstantSource clock = () -> now;
+  private final MemoryValues store = new MemoryValues(clock);
+  private final List<CompletableFuture<Rendered>> renders = new CopyOnWriteArrayList<>();
+
+  @Test
+  void aReaderWaitsUntilTheClockReachesTheDeadline() {
+    CompletableFuture<Fragment> reader = node("a").resolve(REF);
+    now = now.plusMillis(Block.DEADLINE_MILLIS - 1);
+    await().during(Duration.ofMillis(150)).until(() -> !reader.isDone());
+    now = now.plusMillis(1);
+    assertThat(reader.join().isNone()).isTrue();
+  }
+
+  @Test
+  void aClockThatIsSetBackEndsTheWait() {
+    CompletableFuture<Fragment> reader = node("a").resolve(REF);
+    now = now.minusSeconds(3_600);
+    assertThat(reader.join().isNone()).isTrue();
+  }
+
+  @Test
+  void aNodeWhoseLeaseRanOutLeavesTheNextHoldersAlone() {
+    node("a").resolve(REF);
+    now = now.plusSeconds(3);
+    node("a").resolve(REF);
+    assertThat(renders).hasSize(2);
+    renders.get(0).completeExceptionally(new IllegalStateException("too slow"));
+
+    CompletableFuture<Fragment> third = node("a").resolve(REF);
+    renders.get(1).complete(Rendered.tagged("sun", List.of()));
+    assertThat(renders).hasSize(2);
+    assertThat(third.join().html()).isEqualTo("sun");
+  }
+
+  @Test
+  void aHolderThatFailsReleasesItsLease() {
+    node("a").resolve(REF);
+    renders.get(0).completeExceptionally(new IllegalStateException("down"));
+    node("a").resolve(REF);
+    assertThat(renders).hasSize(2);
+  }
+
+  @Test
+  void onlyNodesWithTheSameDefinitionShareFragments() {
+    node("path: /old").resolve(REF);
+    renders.get(0).complete(Rendered.tagged("old", List.of()));
+    assertThat(node("path: /old").resolve(REF).join().html()).isEqualTo("old");
+    CompletableFuture<Fragment> changed = node("path: /new").resolve(REF);
+    renders.get(1).complete(Rendered.tagged("new", List.of()));
+    assertThat(changed.join().html()).isEqualTo("new");
+  }
+
+  private Block node(String definition) {
+    var purges = new NoPurges();
+    var events = new NoEvents();
+    var renderer =
+        new FragmentRenderer(
+            "weather",
+            definition,
+            new HeldSource(),
+            new Markers(Map.of()),
+            clock,
+            Runnable::run,
+            events);
+    var shared = new SharedFragments(store, store, purges, clock, Runnable::run);
+    return new SlottedBlock(renderer, shared, purges, clock, events, 1 << 20);
+  }
+
+  private final class HeldSource implements Source {
+    @Override
+    public List<String> params() {
+      return List.of();
+    }
+
+    @Override
+    public Duration slot(Map<String, String> params) {
+      return Duration.ofMinutes(10);
+    }
+
+    @Override
+    public CompletableFuture<Rendered> render(Order order, String mode) {
+      var render = new CompletableFuture<Rendered>();
+      renders.add(render);
+      return render;
+    }
+  }
+
+  private static final class NoEvents implements BlockEvents {
+    @Override
+    public void rendered(String block, long nanos, boolean succeeded) {}
+
+    @Override
+    public void fellBack(String block, boolean placeholder) {}
+  }
+
+  private static final class NoPurges implements Purges {
+    @Override
+    public long now() {
+      return 0;
+    }
+
+    @Override
+    public Verdict since(long mark, Subject subject) {
+      return Verdict.VALID;
+    }
+
+    @Override
+    public boolean anyTagSince(long mark) {
+      return false;
+    }
+
+    @Override
+    public boolean tagsSince(long mark, List<String> tags) {
+      return false;
+    }
+
+    @Override
+    public Position share(long mark) {
+      return new Position("epoch", 0);
+    }
+
+    @Override
+    public long adopt(Position position) {
+      return 0;
+    }
+
+    @Override
+    public long deafSince() {
+      return 0;
+    }
+  }
+}
