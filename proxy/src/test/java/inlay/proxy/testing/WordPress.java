@@ -59,7 +59,14 @@ public final class WordPress implements AutoCloseable {
 
   /** Runs PHP statements with WordPress loaded and returns what they print. */
   public String php(String code) {
-    return run(FIXTURE, "php", dir.toString(), code);
+    // Through a file, because Java encodes a command's arguments by the locale, which may be ASCII.
+    try {
+      Path file =
+          Files.writeString(Files.createTempFile(dir, "code", ".php"), "<?php " + code + ";");
+      return run(FIXTURE, "php", dir.toString(), "require '%s'".formatted(file));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Adds or replaces a must-use plugin; {@code code} comes without the opening tag. */
