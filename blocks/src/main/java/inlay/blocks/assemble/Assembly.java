@@ -7,7 +7,7 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 
-/** A template with its placeholders filled: the pieces of one reply, in order. */
+/** A template with its placeholders filled: the pieces of one response, in order. */
 public final class Assembly {
   private final List<Piece> pieces;
   private final long version;

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * The bytes of a reply, in parts that are shared and must not be changed.
+ * The bytes of a response, in parts that are shared and must not be changed.
  *
  * @param length the sum of the parts' lengths
  */

@@ -21,7 +21,7 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the coding of a reply. Gzip is always at hand, by splicing. Brotli, zstd and plain bytes
+ * Picks the coding of a response. Gzip is always at hand, by splicing. Brotli, zstd and plain bytes
  * cannot be spliced from what is stored, so a hot page gets a whole copy in them, once per set of
  * fragments; a very hot one gets whole gzip too, which is a tenth smaller than spliced. Copies are
  * made in the background within a share of one core. Until one is ready, the reader gets spliced
@@ -45,7 +45,7 @@ public final class HotCopies {
 
   private static final long BURST_NANOS = Duration.ofMillis(500).toNanos() * ONE_IN;
 
-  private record Key(Heat page, Coding coding) {}
+  private record Key(HitCounter page, Coding coding) {}
 
   private record Copy(long version, Body body, long madeAt, boolean best) {}
 
@@ -77,7 +77,7 @@ public final class HotCopies {
   }
 
   /** The best body at hand for a reader who takes the {@code accepted} set of codings. */
-  public Body choose(Assembly assembly, Heat heat, int accepted, long now) {
+  public Body choose(Assembly assembly, HitCounter heat, int accepted, long now) {
     if (!assembly.isDeflated()) {
       return assembly.plain();
     }

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import inlay.blocks.page.Charsets;
 import inlay.blocks.page.Piece;
 import inlay.blocks.page.Placeholder;
-import inlay.blocks.store.Stamp;
-import inlay.blocks.store.Subject;
+import inlay.blocks.store.PurgeStamp;
+import inlay.blocks.store.PurgeSubject;
 import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Map;
@@ -18,17 +18,17 @@ public final class Fragment {
 
   /** Stands for "show the placeholder's own content". */
   public static final Fragment NONE =
-      new Fragment("", "", new Stamp(Subject.tagged(List.of()), 0), 0, 0);
+      new Fragment("", "", new PurgeStamp(PurgeSubject.tagged(List.of()), 0), 0, 0);
 
   private final String key;
   private final List<Piece> utf8;
   private final Map<Charset, List<Piece>> inOtherCharsets = new ConcurrentHashMap<>(2);
-  private final Stamp stamp;
+  private final PurgeStamp stamp;
   private final long madeAt;
   private final long until;
 
   /** {@code until} is the end of its slot, or of its maximum age; times are epoch milliseconds. */
-  Fragment(String key, String html, Stamp stamp, long madeAt, long until) {
+  Fragment(String key, String html, PurgeStamp stamp, long madeAt, long until) {
     this.key = key;
     this.utf8 = List.of(Piece.deflate(html.getBytes(UTF_8)));
     this.stamp = stamp;
@@ -68,7 +68,7 @@ public final class Fragment {
     return until;
   }
 
-  public Stamp stamp() {
+  public PurgeStamp stamp() {
     return stamp;
   }
 

@@ -6,7 +6,7 @@ import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Digest;
 import inlay.blocks.page.Markers;
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Subject;
+import inlay.blocks.store.PurgeSubject;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -98,13 +98,13 @@ public final class FragmentRenderer {
     }
     List<String> tags = new ArrayList<>(rendered.subject().tags());
     tags.add("block:" + name);
-    var subject = new Subject(rendered.subject().host(), rendered.subject().target(), tags);
+    var subject = new PurgeSubject(rendered.subject().host(), rendered.subject().target(), tags);
     String html = markers.unwrap(rendered.html());
     return new StoredFragment(html, subject, position, 0, clock.millis(), slot.end());
   }
 
-  private Order order(BlockSlot slot) {
+  private RenderRequest order(BlockSlot slot) {
     String site = source.perSite() ? slot.ref().site() : "";
-    return new Order(slot.ref().params(), site, Instant.ofEpochMilli(slot.start()));
+    return new RenderRequest(slot.ref().params(), site, Instant.ofEpochMilli(slot.start()));
   }
 }

@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import inlay.blocks.store.Journal;
+import inlay.blocks.store.KeyValueStore;
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Values;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +22,7 @@ import java.util.function.UnaryOperator;
  *
  * @param changes absent on a single node, which has nobody to tell
  */
-public record PushStore(Values values, Optional<Journal> changes, Executor workers) {
+public record PushStore(KeyValueStore values, Optional<Journal> changes, Executor workers) {
   static final String KEY_PREFIX = "push:";
 
   private static final int MAX_SWAPS = 20;

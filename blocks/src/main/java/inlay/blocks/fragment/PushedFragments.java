@@ -8,8 +8,8 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.Position;
+import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
-import inlay.blocks.store.Subject;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -127,7 +127,8 @@ public final class PushedFragments implements JournalFollower.Listener {
     long now = clock.millis();
     LongFunction<StoredFragment> withVersion =
         number ->
-            new StoredFragment(html, Subject.tagged(tags), purges.share(mark), number, now, until);
+            new StoredFragment(
+                html, PurgeSubject.tagged(tags), purges.share(mark), number, now, until);
     return store
         .update(
             key,

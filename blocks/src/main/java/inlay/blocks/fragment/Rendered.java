@@ -1,11 +1,11 @@
 package inlay.blocks.fragment;
 
-import inlay.blocks.store.Subject;
+import inlay.blocks.store.PurgeSubject;
 import java.util.List;
 
 /** A block's HTML, and the purges that reach it besides the tag {@code block:NAME}. */
-public record Rendered(String html, Subject subject) {
+public record Rendered(String html, PurgeSubject subject) {
   public static Rendered tagged(String html, List<String> tags) {
-    return new Rendered(html, Subject.tagged(tags));
+    return new Rendered(html, PurgeSubject.tagged(tags));
   }
 }

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import inlay.blocks.store.BlobCache;
+import inlay.blocks.store.KeyValueStore;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
-import inlay.blocks.store.Shelf;
-import inlay.blocks.store.Values;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Optional;
@@ -24,15 +24,15 @@ public final class SharedFragments {
   private static final Duration LEASE = Duration.ofSeconds(3);
   private static final long POLL_MILLIS = 15;
 
-  private final Values values;
-  private final Shelf cache;
+  private final KeyValueStore values;
+  private final BlobCache cache;
   private final Purges purges;
   private final InstantSource clock;
   private final Executor workers;
 
   /** {@code values} holds leases and modes, and {@code cache} the fragments. */
   public SharedFragments(
-      Values values, Shelf cache, Purges purges, InstantSource clock, Executor workers) {
+      KeyValueStore values, BlobCache cache, Purges purges, InstantSource clock, Executor workers) {
     this.values = values;
     this.cache = cache;
     this.purges = purges;
@@ -51,12 +51,12 @@ public final class SharedFragments {
   /** Returns what any node has already rendered for a slot. */
   CompletableFuture<Optional<Fragment>> find(FragmentRenderer renderer, BlockSlot slot) {
     return agreedMode(renderer.key(slot, "mode"))
-        .thenCompose(mode -> load(renderer.key(slot, mode.orElse(Order.NO_MODE))));
+        .thenCompose(mode -> load(renderer.key(slot, mode.orElse(RenderRequest.NO_MODE))));
   }
 
   /** The first proposal for a slot holds for all nodes. */
   private CompletableFuture<String> agreeOnMode(String key, String proposal, Duration ttl) {
-    if (proposal.equals(Order.NO_MODE)) {
+    if (proposal.equals(RenderRequest.NO_MODE)) {
       return completedFuture(proposal);
     }
     return values

@@ -191,10 +191,12 @@ public final class SlottedBlock implements Block {
   }
 
   private boolean isCurrent(Fragment fragment, long now) {
-    long disconnectedSince = purges.deafSince();
+    long disconnectedSince = purges.disconnectedSince();
     return now < fragment.until()
         && (disconnectedSince == 0
-            || now < Math.max(fragment.madeAt(), disconnectedSince) + Purges.LIFETIME_WHILE_DEAF)
+            || now
+                < Math.max(fragment.madeAt(), disconnectedSince)
+                    + Purges.LIFETIME_WHILE_DISCONNECTED)
         && fragment.stamp().verdict(purges) == Verdict.VALID;
   }
 

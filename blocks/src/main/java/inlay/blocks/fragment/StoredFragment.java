@@ -2,8 +2,8 @@ package inlay.blocks.fragment;
 
 import inlay.blocks.store.Packed;
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Stamp;
-import inlay.blocks.store.Subject;
+import inlay.blocks.store.PurgeStamp;
+import inlay.blocks.store.PurgeSubject;
 import java.util.List;
 import java.util.Optional;
 
@@ -15,7 +15,7 @@ import java.util.Optional;
  * @param position where the purge log stood before the content was made
  */
 record StoredFragment(
-    String html, Subject subject, Position position, long version, long madeAt, long until) {
+    String html, PurgeSubject subject, Position position, long version, long madeAt, long until) {
   static final long UNVERSIONED = -1;
 
   private static final int FORMAT = 1;
@@ -27,7 +27,7 @@ record StoredFragment(
         in ->
             new StoredFragment(
                 in.text(),
-                new Subject(in.text(), in.text(), in.texts()),
+                new PurgeSubject(in.text(), in.text(), in.texts()),
                 in.position(),
                 in.number(),
                 in.number(),
@@ -57,7 +57,7 @@ record StoredFragment(
 
   /** A tombstone: expired and empty, but with its version. */
   StoredFragment erased() {
-    return new StoredFragment("", Subject.tagged(List.of()), position, version, madeAt, 0);
+    return new StoredFragment("", PurgeSubject.tagged(List.of()), position, version, madeAt, 0);
   }
 
   /** Whether this push is newer: by version if both have one, and otherwise by time. */
@@ -68,6 +68,6 @@ record StoredFragment(
   }
 
   Fragment toFragment(String key, long mark) {
-    return new Fragment(key, html, new Stamp(subject, mark), madeAt, until);
+    return new Fragment(key, html, new PurgeStamp(subject, mark), madeAt, until);
   }
 }

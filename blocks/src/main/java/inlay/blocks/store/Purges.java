@@ -12,7 +12,7 @@ public interface Purges {
   long UNTRUSTED = -1;
 
   /** The longest that anything stays fresh, in milliseconds, while the purge log cannot be read. */
-  long LIFETIME_WHILE_DEAF = 30_000;
+  long LIFETIME_WHILE_DISCONNECTED = 30_000;
 
   /** The strongest purge that applies to a subject. */
   enum Verdict {
@@ -25,7 +25,7 @@ public interface Purges {
   long now();
 
   /** Judges a subject by the purges after {@code mark}; HARD if some of those are unknown. */
-  Verdict since(long mark, Subject subject);
+  Verdict since(long mark, PurgeSubject subject);
 
   /** Whether any tag at all was purged after {@code mark}. */
   boolean anyTagSince(long mark);
@@ -48,5 +48,5 @@ public interface Purges {
   long adopt(Position position);
 
   /** Since when the journal could not be read, in epoch milliseconds; 0 while it can. */
-  long deafSince();
+  long disconnectedSince();
 }

@@ -20,10 +20,10 @@ class HotCopiesTest {
 
   private final Queue<Runnable> background = new ArrayDeque<>();
   private final Assembly assembly = Assembly.of(Template.of(Piece.deflate(PAGE)), List.of());
-  private final Heat heat = new Heat();
+  private final HitCounter heat = new HitCounter();
   private int made;
 
-  /** Gives the last reply. Copies are made between hits, never by one. */
+  /** Gives the last response. Copies are made between hits, never by one. */
   private Body hit(HotCopies copies, int times, int accepted) {
     Body last = null;
     for (int i = 0; i < times; i++) {

@@ -5,10 +5,10 @@ import static org.awaitility.Awaitility.await;
 
 import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Markers;
-import inlay.blocks.store.MemoryValues;
+import inlay.blocks.store.MemoryKeyValueStore;
 import inlay.blocks.store.Position;
+import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
-import inlay.blocks.store.Subject;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -24,7 +24,7 @@ class SlottedBlockTest {
 
   private volatile Instant now = Instant.parse("2026-03-04T12:00:00Z");
   private final InstantSource clock = () -> now;
-  private final MemoryValues store = new MemoryValues(clock);
+  private final MemoryKeyValueStore store = new MemoryKeyValueStore(clock);
   private final List<CompletableFuture<Rendered>> renders = new CopyOnWriteArrayList<>();
 
   @Test
@@ -103,7 +103,7 @@ class SlottedBlockTest {
     }
 
     @Override
-    public CompletableFuture<Rendered> render(Order order, String mode) {
+    public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
       var render = new CompletableFuture<Rendered>();
       renders.add(render);
       return render;
@@ -125,7 +125,7 @@ class SlottedBlockTest {
     }
 
     @Override
-    public Verdict since(long mark, Subject subject) {
+    public Verdict since(long mark, PurgeSubject subject) {
       return Verdict.VALID;
     }
 
@@ -150,7 +150,7 @@ class SlottedBlockTest {
     }
 
     @Override
-    public long deafSince() {
+    public long disconnectedSince() {
       return 0;
     }
   }

@@ -21,7 +21,7 @@ class JournalFollowerTest implements JournalFollower.Listener {
 
   @Test
   void tellsOfEntriesOutagesGapsAndEpochsOnceEach() {
-    Iterator<CompletableFuture<Batch>> replies =
+    Iterator<CompletableFuture<Batch>> responses =
         List.<CompletableFuture<Batch>>of(
                 batch("x", 4, 6, "a"),
                 batch("x", 5, 6, "b"),
@@ -42,7 +42,7 @@ class JournalFollowerTest implements JournalFollower.Listener {
 
           @Override
           public CompletableFuture<Batch> read(Position after, Duration patience) {
-            return replies.next();
+            return responses.next();
           }
         };
     try (var follower = new JournalFollower("test", scripted, this)) {

@@ -3,7 +3,7 @@ package inlay.proxy.accesslog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import inlay.proxy.http.Observer;
+import inlay.proxy.http.ResponseObserver;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -44,13 +44,13 @@ public final class AccessLog implements AutoCloseable {
   }
 
   /** Throws UncheckedIOException, worded for the operator, if the file cannot be written. */
-  public synchronized Observer observer(AccessLogSettings settings) {
+  public synchronized ResponseObserver observer(AccessLogSettings settings) {
     settings.file().ifPresent(AccessLog::check);
     if (writer.getState() == Thread.State.NEW) {
       writer.start();
     }
-    return (request, reply, bytes, nanos) ->
-        offer(Line.of(settings, clock.millis(), request, reply, bytes, nanos));
+    return (request, response, bytes, nanos) ->
+        offer(Line.of(settings, clock.millis(), request, response, bytes, nanos));
   }
 
   private static void check(Path path) {

@@ -32,7 +32,7 @@ public enum Format {
   }
 
   private static void combined(Line line, String target, String referer, StringBuilder out) {
-    out.append(line.sender().address()).append(" - - [");
+    out.append(line.client().address()).append(" - - [");
     CLF_TIME.formatTo(Instant.ofEpochMilli(line.at()), out);
     quote(
         target.isEmpty() ? "" : line.method() + " " + target + " " + line.protocol(),
@@ -59,9 +59,9 @@ public enum Format {
   private static void json(Line line, String target, String referer, StringBuilder out) {
     JSON_TIME.formatTo(Instant.ofEpochMilli(line.at()), out.append("{\"time\":\""));
     out.append('"');
-    field("address", line.sender().address(), out);
+    field("address", line.client().address(), out);
     field("method", line.method(), out);
-    field("scheme", line.sender().scheme(), out);
+    field("scheme", line.client().scheme(), out);
     field("host", line.host(), out);
     field("target", target, out);
     field("protocol", line.protocol(), out);

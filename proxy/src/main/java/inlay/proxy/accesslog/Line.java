@@ -2,21 +2,21 @@ package inlay.proxy.accesslog;
 
 import static java.util.Objects.requireNonNullElse;
 
+import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
-import inlay.proxy.http.Sender;
+import inlay.proxy.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 
 /**
  * All that the log may know of a request. It holds no other header, so none can leak.
  *
- * @param at when the reply ended, in epoch milliseconds
+ * @param at when the response ended, in epoch milliseconds
  */
 record Line(
     AccessLogSettings settings,
     long at,
-    Sender sender,
+    ClientInfo client,
     String method,
     String host,
     String target,
@@ -30,22 +30,27 @@ record Line(
     String reason) {
 
   static Line of(
-      AccessLogSettings settings, long at, Request request, Reply reply, long bytes, long nanos) {
+      AccessLogSettings settings,
+      long at,
+      Request request,
+      Response response,
+      long bytes,
+      long nanos) {
     return new Line(
         settings,
         at,
-        request.sender(),
+        request.client(),
         request.method(),
         request.host(),
         request.target(),
         request.protocol(),
         requireNonNullElse(request.headers().get(HttpHeaderNames.REFERER), ""),
         requireNonNullElse(request.headers().get(HttpHeaderNames.USER_AGENT), ""),
-        reply.status(),
+        response.status(),
         bytes,
         nanos,
-        reply.outcome(),
-        reply.reason());
+        response.outcome(),
+        response.reason());
   }
 
   /** Bytes of heap. */

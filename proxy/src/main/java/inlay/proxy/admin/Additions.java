@@ -1,6 +1,6 @@
 package inlay.proxy.admin;
 
-import inlay.proxy.http.Observer;
+import inlay.proxy.http.ResponseObserver;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -8,10 +8,10 @@ import java.util.stream.Stream;
  * What an optional feature adds to a node, under one reading of the settings.
  *
  * @param publicRoutes on the readers' port, under {@code /_inlay/}
- * @param observers of replies on the readers' port
+ * @param observers of responses on the readers' port
  */
 public record Additions(
-    List<Route> adminRoutes, List<Route> publicRoutes, List<Observer> observers) {
+    List<Route> adminRoutes, List<Route> publicRoutes, List<ResponseObserver> observers) {
   public static final Additions NONE = new Additions(List.of(), List.of(), List.of());
 
   public Additions plus(Additions more) {

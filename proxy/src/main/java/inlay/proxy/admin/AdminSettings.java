@@ -2,7 +2,7 @@ package inlay.proxy.admin;
 
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
-import inlay.proxy.http.Networks;
+import inlay.proxy.http.IpRanges;
 import java.net.InetSocketAddress;
 import java.util.Optional;
 
@@ -12,13 +12,13 @@ import java.util.Optional;
  * @param token if left out, Inlay makes one
  * @param purgers who may purge on the readers' port without the token
  */
-public record AdminSettings(InetSocketAddress listen, Optional<String> token, Networks purgers) {
+public record AdminSettings(InetSocketAddress listen, Optional<String> token, IpRanges purgers) {
   public static AdminSettings read(Section root) {
     Section admin = root.section("admin").only("listen", "token");
     return new AdminSettings(
         admin.optional("listen", Units::listenAddress).orElse(Units.listenAddress("6082")),
         admin.optional("token", AdminSettings::token),
-        Networks.read(root.section("purge").only("allow"), "allow"));
+        IpRanges.read(root.section("purge").only("allow"), "allow"));
   }
 
   /** Throws IllegalArgumentException, without the text, unless it can be a token. */

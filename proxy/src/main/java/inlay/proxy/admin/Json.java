@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import inlay.proxy.http.Reply;
+import inlay.proxy.http.Response;
 import java.io.UncheckedIOException;
 import java.util.Map;
 
@@ -15,17 +15,17 @@ public final class Json {
   private Json() {}
 
   /** {@code value} is made of records, maps, lists, text, numbers and booleans. */
-  public static Reply reply(int status, Object value) {
+  public static Response response(int status, Object value) {
     try {
-      return Reply.own(
+      return Response.own(
           status, "application/json", (MAPPER.writeValueAsString(value) + "\n").getBytes(UTF_8));
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  public static Reply error(int status, String message) {
-    Reply reply = reply(status, Map.of("error", message));
-    return status == 503 ? reply.with("Retry-After", "5") : reply;
+  public static Response error(int status, String message) {
+    Response response = response(status, Map.of("error", message));
+    return status == 503 ? response.with("Retry-After", "5") : response;
   }
 }

@@ -1,14 +1,15 @@
 package inlay.proxy.admin;
 
-import inlay.proxy.http.Handler;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHandler;
+import inlay.proxy.http.Response;
 import java.util.concurrent.CompletableFuture;
 
 /** Keeps Inlay's own requests on the readers' port apart from those for the site. */
-public record PublicPort(Purging purging, Router own, Handler site) implements Handler {
+public record PublicPort(PurgeEndpoints purging, Router own, RequestHandler site)
+    implements RequestHandler {
   @Override
-  public CompletableFuture<Reply> handle(Request request) {
+  public CompletableFuture<Response> handle(Request request) {
     if (purging.claims(request)) {
       return purging.handle(request);
     }

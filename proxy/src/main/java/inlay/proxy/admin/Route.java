@@ -1,6 +1,6 @@
 package inlay.proxy.admin;
 
-import inlay.proxy.http.Reply;
+import inlay.proxy.http.Response;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -18,14 +18,14 @@ public record Route(
     String path,
     boolean open,
     int maxBody,
-    Function<Call, CompletableFuture<Reply>> action) {
+    Function<Call, CompletableFuture<Response>> action) {
   public static Route guarded(
-      String method, String path, int maxBody, Function<Call, CompletableFuture<Reply>> action) {
+      String method, String path, int maxBody, Function<Call, CompletableFuture<Response>> action) {
     return new Route(method, path, false, maxBody, action);
   }
 
   public static Route open(
-      String method, String path, int maxBody, Function<Call, CompletableFuture<Reply>> action) {
+      String method, String path, int maxBody, Function<Call, CompletableFuture<Response>> action) {
     return new Route(method, path, true, maxBody, action);
   }
 

@@ -3,10 +3,10 @@ package inlay.proxy.admin;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import inlay.proxy.http.Handler;
 import inlay.proxy.http.Pipe;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHandler;
+import inlay.proxy.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.EOFException;
 import java.util.List;
@@ -18,9 +18,9 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.Collectors;
 
 /** Finds a request's route, checks its token, reads its body and runs it. */
-public record Router(List<Route> routes, Token token, Executor workers) implements Handler {
+public record Router(List<Route> routes, Token token, Executor workers) implements RequestHandler {
   @Override
-  public CompletableFuture<Reply> handle(Request request) {
+  public CompletableFuture<Response> handle(Request request) {
     String path = request.path();
     String method = request.isHead() ? "GET" : request.method();
     List<Route> here = routes.stream().filter(route -> route.rest(path) != null).toList();
@@ -72,7 +72,7 @@ public record Router(List<Route> routes, Token token, Executor workers) implemen
   }
 
   /** Turns what an action threw into an answer, unless it is a fault of Inlay's own. */
-  static Reply failed(Throwable thrown) {
+  static Response failed(Throwable thrown) {
     Throwable cause =
         thrown instanceof CompletionException && thrown.getCause() != null
             ? thrown.getCause()

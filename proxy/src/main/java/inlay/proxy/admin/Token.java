@@ -3,8 +3,8 @@ package inlay.proxy.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import inlay.blocks.page.Digest;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -52,7 +52,7 @@ public final class Token {
             digest, Digest.of(header.substring(SCHEME.length()).strip().getBytes(UTF_8)));
   }
 
-  static Reply demand(String message) {
+  static Response demand(String message) {
     return Json.error(401, message).with("WWW-Authenticate", "Bearer realm=\"inlay\"");
   }
 }

@@ -2,12 +2,12 @@ package inlay.proxy.app;
 
 import inlay.proxy.audit.Audit;
 import inlay.proxy.audit.AuditReport;
-import inlay.proxy.audit.Cast;
+import inlay.proxy.audit.Personas;
 import inlay.proxy.config.BadSettings;
-import inlay.proxy.crawl.Crew;
 import inlay.proxy.crawl.DryRun;
 import inlay.proxy.crawl.Link;
-import inlay.proxy.crawl.Sources;
+import inlay.proxy.crawl.UrlSources;
+import inlay.proxy.crawl.WorkerPool;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -55,22 +55,22 @@ final class AuditCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Settings settings = options.read();
-    Cast cast = cast(settings);
-    Crew crew = crawl.crew();
+    Personas personas = personas(settings);
+    WorkerPool workers = crawl.workers();
     if (sample < 1) {
       throw new BadSettings("--sample: expected 1 or more");
     }
     try (DryRun origin = CheckCommand.dryRun(settings, settings.origin(), crawl.pace())) {
-      Sources sources = crawl.gather(origin::load, terminal.err());
+      UrlSources sources = crawl.gather(origin::load, terminal.err());
       AuditReport report =
-          new Audit(origin, cast, settings.server().hosts(), settings.hygiene())
-              .run(sampled(sources.pages()), sources.problems(), crew);
+          new Audit(origin, personas, settings.server().hosts(), settings.hygiene())
+              .run(sampled(sources.pages()), sources.problems(), workers);
       terminal.print(json ? report.json(strict) : report.text(crawl.verbose()));
       return report.passes(strict) ? 0 : 1;
     }
   }
 
-  private Cast cast(Settings settings) {
+  private Personas personas(Settings settings) {
     List<String> two = List.of(addresses.strip().split("\\s*,\\s*", -1));
     if (two.size() != 2
         || two.get(0).equals(two.get(1))
@@ -82,7 +82,7 @@ final class AuditCommand implements Callable<Integer> {
     if (!cookies.stream().allMatch(cookie -> cookie.matches("[!-~&&[^=;]]+=[!-~&&[^;]]*"))) {
       throw new BadSettings("--cookie: expected NAME=VALUE in ASCII, with no space or semicolon");
     }
-    return new Cast(settings.policy(), two.get(0), two.get(1), cookies);
+    return new Personas(settings.policy(), two.get(0), two.get(1), cookies);
   }
 
   private List<Link> sampled(List<Link> all) {

@@ -7,8 +7,8 @@ import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import inlay.proxy.newsroom.NewsroomBlock;
 import inlay.proxy.newsroom.NewsroomSettings;
-import inlay.proxy.origin.Errands;
-import inlay.proxy.policy.Policy;
+import inlay.proxy.origin.InternalClient;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.sources.OriginSource;
 import java.util.List;
 import java.util.Locale;
@@ -37,7 +37,7 @@ public record BlockSettings(
   record OfNewsroom(NewsroomBlock block) implements Recipe {}
 
   /** What sources may use. */
-  record Toolkit(Errands errands, Policy policy) {}
+  record Toolkit(InternalClient internalClient, CachePolicy policy) {}
 
   static List<BlockSettings> read(Section root, NewsroomSettings newsroom) {
     Section blocks = root.section("blocks");
@@ -95,7 +95,7 @@ public record BlockSettings(
             OriginSource.read(
                 block.only("source", "selector", "params", "path", "extract", "slot"),
                 params(block));
-        yield new Rendering(kit -> new OriginSource(terms, kit.errands(), kit.policy()));
+        yield new Rendering(kit -> new OriginSource(terms, kit.internalClient(), kit.policy()));
       }
       default -> new OfNewsroom(NewsroomBlock.read(name, kind, block, newsroom));
     };

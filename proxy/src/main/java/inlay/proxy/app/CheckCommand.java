@@ -2,10 +2,10 @@ package inlay.proxy.app;
 
 import inlay.proxy.crawl.DryRun;
 import inlay.proxy.crawl.Link;
-import inlay.proxy.crawl.Pace;
-import inlay.proxy.crawl.Words;
+import inlay.proxy.crawl.ReportText;
+import inlay.proxy.crawl.RequestPacer;
 import inlay.proxy.origin.OriginSettings;
-import inlay.proxy.policy.Policy;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.server.ServerSettings;
 import java.io.IOException;
@@ -46,18 +46,19 @@ final class CheckCommand implements Callable<Integer> {
     List<Link> homes =
         CrawlOptions.link("--url", url).map(List::of).orElseGet(() -> homes(settings.server()));
     // Making the client is what reads upstream.ca.
-    dryRun(settings, settings.origin(), new Pace(REQUESTS_A_SECOND)).close();
+    dryRun(settings, settings.origin(), new RequestPacer(REQUESTS_A_SECOND)).close();
     var list = new Checklist(terminal::print);
     list.ok(
         "settings from "
             + Objects.toString(options.file(), "the command line")
             + ", with "
-            + Words.count(settings.blocks().size(), "block"));
+            + ReportText.count(settings.blocks().size(), "block"));
     if (!offline) {
       new FilesCheck(settings, list).run();
       for (URI server : settings.origin().urls()) {
         try (DryRun origin =
-            dryRun(settings, alone(server, settings.origin()), new Pace(REQUESTS_A_SECOND))) {
+            dryRun(
+                settings, alone(server, settings.origin()), new RequestPacer(REQUESTS_A_SECOND))) {
           new OriginCheck(server, origin, settings.server(), list).run(homes);
         }
       }
@@ -83,7 +84,7 @@ final class CheckCommand implements Callable<Integer> {
         .toList();
   }
 
-  static DryRun dryRun(Settings settings, OriginSettings origin, Pace pace) {
+  static DryRun dryRun(Settings settings, OriginSettings origin, RequestPacer pace) {
     String token;
     try {
       token = AdminClient.token(settings);
@@ -91,7 +92,7 @@ final class CheckCommand implements Callable<Integer> {
       // A node that has never run would make one up too, which no plugin could know.
       token = UUID.randomUUID().toString();
     }
-    return new DryRun(origin, new Policy(settings.policy()), token, pace);
+    return new DryRun(origin, new CachePolicy(settings.policy()), token, pace);
   }
 
   private static OriginSettings alone(URI server, OriginSettings all) {

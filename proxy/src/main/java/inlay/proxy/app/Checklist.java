@@ -1,6 +1,6 @@
 package inlay.proxy.app;
 
-import inlay.proxy.crawl.Words;
+import inlay.proxy.crawl.ReportText;
 import java.util.function.Consumer;
 
 /**
@@ -33,7 +33,7 @@ final class Checklist {
   }
 
   private void line(String mark, String text) {
-    out.accept("%-6s%s\n".formatted(mark, Words.quote(text, 600)));
+    out.accept("%-6s%s\n".formatted(mark, ReportText.quote(text, 600)));
   }
 
   /** Prints the last line, and gives the exit status. */
@@ -41,7 +41,10 @@ final class Checklist {
     out.accept(
         failures + warnings == 0
             ? "All is well.\n"
-            : Words.count(failures, "failure") + ", " + Words.count(warnings, "warning") + ".\n");
+            : ReportText.count(failures, "failure")
+                + ", "
+                + ReportText.count(warnings, "warning")
+                + ".\n");
     return failures == 0 ? 0 : 1;
   }
 }

@@ -1,10 +1,10 @@
 package inlay.proxy.app;
 
 import inlay.proxy.config.BadSettings;
-import inlay.proxy.crawl.Crew;
 import inlay.proxy.crawl.Link;
-import inlay.proxy.crawl.Pace;
-import inlay.proxy.crawl.Sources;
+import inlay.proxy.crawl.RequestPacer;
+import inlay.proxy.crawl.UrlSources;
+import inlay.proxy.crawl.WorkerPool;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -59,19 +59,19 @@ final class CrawlOptions {
       description = "Name every URL in the summary, and not just the first few.")
   private boolean verbose;
 
-  Pace pace() {
+  RequestPacer pace() {
     if (!(rate >= 0.01 && rate <= 100_000)) {
       throw new BadSettings("--rate: expected from 0.01 to 100000 requests a second");
     }
-    return new Pace(rate);
+    return new RequestPacer(rate);
   }
 
-  Crew crew() {
+  WorkerPool workers() {
     if (concurrency < 1 || concurrency > MAX_CONCURRENCY) {
       throw new BadSettings("--concurrency: expected from 1 to " + MAX_CONCURRENCY);
     }
     boolean drawn = progress == null ? Terminal.isInteractive() : progress;
-    return new Crew(concurrency, drawn ? Optional.of(System.err) : Optional.empty());
+    return new WorkerPool(concurrency, drawn ? Optional.of(System.err) : Optional.empty());
   }
 
   boolean verbose() {
@@ -79,9 +79,9 @@ final class CrawlOptions {
   }
 
   /** Reads every source before any page is asked for, so that a mistake in one costs nothing. */
-  Sources gather(Sources.Loader loader, PrintWriter notes)
+  UrlSources gather(UrlSources.Loader loader, PrintWriter notes)
       throws IOException, InterruptedException {
-    var gathered = new Sources(loader, link("--base", base), notes::println);
+    var gathered = new UrlSources(loader, link("--base", base), notes::println);
     boolean none = sources.isEmpty() && lists.isEmpty();
     if (none && Terminal.isInteractive()) {
       throw new BadSettings("nothing to ask for; give a URL, a sitemap or a file of URLs");

@@ -3,7 +3,7 @@ package inlay.proxy.app;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.config.Units;
 import inlay.proxy.demo.SlowOrigin;
-import inlay.proxy.demo.Town;
+import inlay.proxy.demo.TrafficSimulator;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ public final class Demo implements AutoCloseable {
   private final Deque<Runnable> stops = new ArrayDeque<>();
   private final StateDirectory scratch = new StateDirectory(Optional.empty());
   private final Node node;
-  private final Town town;
+  private final TrafficSimulator town;
 
   /**
    * Starts with the stories published and the first prices in, but with nothing moving until {@link
@@ -57,7 +57,7 @@ public final class Demo implements AutoCloseable {
               "32MB");
       node = new Node(() -> Settings.read(file, environment, overrides), clock);
       stops.push(node::close);
-      town = new Town(url(), adminUrl(), node.token(), clock);
+      town = new TrafficSimulator(url(), adminUrl(), node.token(), clock);
       stops.push(town::close);
       started = true;
     } finally {

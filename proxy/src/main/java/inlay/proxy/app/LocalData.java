@@ -2,7 +2,7 @@ package inlay.proxy.app;
 
 import inlay.blocks.fragment.PushStore;
 import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.Tags;
+import inlay.blocks.newsroom.story.StoryTags;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.Position;
 import inlay.blocks.store.Tables;
@@ -73,7 +73,7 @@ final class LocalData {
    */
   private Set<String> changedInRedis(Journal redisPurgeLog) {
     PurgedTags purged = PurgedTags.read(redisPurgeLog, redisReadThrough);
-    String prefix = Tags.story("");
+    String prefix = StoryTags.story("");
     for (String tag : purged.lastPurged().keySet()) {
       if (tag.startsWith(prefix)) {
         changedInRedis.add(tag.substring(prefix.length()));

@@ -1,7 +1,7 @@
 package inlay.proxy.app;
 
 import inlay.proxy.config.BadSettings;
-import inlay.proxy.crawl.Words;
+import inlay.proxy.crawl.ReportText;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import picocli.AutoComplete;
@@ -82,7 +82,7 @@ public final class Main implements CommandLine.IVersionProvider {
             .getErr()
             .println(
                 "inlay: \""
-                    + Words.quote(argument, 200)
+                    + ReportText.quote(argument, 200)
                     + "\" is not text in this locale; run with LC_ALL=C.UTF-8, or percent-encode a URL");
         return 2;
       }

@@ -11,9 +11,9 @@ import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.flow.Buffers;
-import inlay.proxy.flow.Stragglers;
+import inlay.proxy.flow.SlowClientLimiter;
 import inlay.proxy.flow.Tiers;
-import inlay.proxy.http.Reply;
+import inlay.proxy.http.Response;
 import inlay.proxy.http.Transport;
 import inlay.proxy.metrics.Metrics;
 import inlay.proxy.newsroom.NewsroomFeature;
@@ -129,7 +129,7 @@ public final class Node implements AutoCloseable {
             new Flights<>(clock),
             hotCopies,
             new Buffers(BUFFER_BYTES),
-            new Stragglers(STRAGGLER_BYTES, memory, hotCopies),
+            new SlowClientLimiter(STRAGGLER_BYTES, memory, hotCopies),
             stores.purges(),
             clock,
             workers);
@@ -158,7 +158,7 @@ public final class Node implements AutoCloseable {
             0,
             call ->
                 completedFuture(
-                    Reply.own(
+                    Response.own(
                         stopping ? 503 : 200,
                         "text/plain",
                         (stopping ? "stopping\n" : "ok\n").getBytes(UTF_8)))),
@@ -172,7 +172,7 @@ public final class Node implements AutoCloseable {
                         problem ->
                             problem
                                 .map(message -> Json.error(422, message))
-                                .orElseGet(() -> Json.reply(200, Map.of("reloaded", true))))));
+                                .orElseGet(() -> Json.response(200, Map.of("reloaded", true))))));
   }
 
   /**
@@ -233,7 +233,8 @@ public final class Node implements AutoCloseable {
   }
 
   /**
-   * Lets replies under way finish, for {@code limits.drain-timeout} at most, then saves and stops.
+   * Lets responses under way finish, for {@code limits.drain-timeout} at most, then saves and
+   * stops.
    */
   @Override
   public void close() {

@@ -9,8 +9,8 @@ import inlay.proxy.admin.Additions;
 import inlay.proxy.admin.Route;
 import inlay.proxy.flow.Rules;
 import inlay.proxy.flow.Tiers;
-import inlay.proxy.http.Observer;
-import inlay.proxy.http.Reply;
+import inlay.proxy.http.Response;
+import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.metrics.Gauges;
 import inlay.proxy.metrics.Metrics;
 import inlay.proxy.metrics.Vitals;
@@ -65,12 +65,13 @@ final class Operations implements AutoCloseable {
 
     Optional<AccessLogSettings> log = settings.operations().accessLog();
     Secrets secrets = log.map(AccessLogSettings::secrets).orElse(Secrets.USUAL);
-    List<Observer> observers = new ArrayList<>(List.of(metrics, status.observer(vitals, secrets)));
+    List<ResponseObserver> observers =
+        new ArrayList<>(List.of(metrics, status.observer(vitals, secrets)));
     log.map(accessLog::observer).ifPresent(observers::add);
     return new Additions(routes, List.of(), observers);
   }
 
-  private Reply scrape(Vitals vitals) {
+  private Response scrape(Vitals vitals) {
     var gauges = new Gauges(vitals, accessLog.dropped());
     return metrics.scrape(gauges, vitals.rules().blocks().keySet());
   }

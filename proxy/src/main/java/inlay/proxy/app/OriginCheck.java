@@ -3,13 +3,13 @@ package inlay.proxy.app;
 import inlay.proxy.config.Units;
 import inlay.proxy.crawl.DryRun;
 import inlay.proxy.crawl.Link;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
-import inlay.proxy.origin.Errands.Answer;
+import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.Cacheability;
 import inlay.proxy.policy.Decision;
-import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.policy.Storability;
 import inlay.proxy.policy.Targets;
 import inlay.proxy.server.ServerSettings;
 import java.io.IOException;
@@ -55,8 +55,8 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
         origin.load(home, origin.policy().settings().maxSize());
         return;
       }
-      DryRun.Result result = origin.neutral(request, (PageKey) decision);
-      Optional<Link> next = link.redirect(result.answer().status(), result.answer().fields());
+      DryRun.Result result = origin.neutral(request, (CacheKey) decision);
+      Optional<Link> next = link.redirect(result.answer().status(), result.answer().headers());
       if (next.isEmpty()) {
         judge(say(way), result);
         return;
@@ -104,28 +104,28 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
 
   private void judge(String page, DryRun.Result result) {
     Answer answer = result.answer();
-    if (Storability.isFailure(answer.status())) {
+    if (Cacheability.isFailure(answer.status())) {
       list.fail(page + " answers " + answer.status(), "The origin's error log should say why.");
     } else if (answer.status() >= 400) {
       list.warn(
           page + " answers " + answer.status(),
           "See that the origin serves this host to anyone. Name the site's public address in hosts, or with --url.");
-    } else if (result.verdict() instanceof Storability.Refused refused) {
+    } else if (result.verdict() instanceof Cacheability.Refused refused) {
       list.warn(
           page + " is not stored: " + refused.reason().meaning(),
-          fixForRefusal(refused.reason(), answer.fields()));
+          fixForRefusal(refused.reason(), answer.headers()));
     } else {
-      var freshness = ((Storability.Storable) result.verdict()).freshness();
+      var freshness = ((Cacheability.Storable) result.verdict()).freshness();
       long seconds =
           Math.max(0, Math.round((freshness.expiresAt() - freshness.fetchedAt()) / 1000.0));
       if (seconds == 0) {
         list.warn(
             page + " is stored, but the origin is asked again for every reader",
-            fixForRefusal(Reason.EXPIRED, answer.fields()));
+            fixForRefusal(Reason.EXPIRED, answer.headers()));
       } else {
         list.ok(page + " is stored for " + Units.show(Duration.ofSeconds(seconds)));
       }
-      if (origin.policy().variesBy(answer.fields()).contains("user-agent")) {
+      if (origin.policy().variesBy(answer.headers()).contains("user-agent")) {
         list.warn(
             page + " has Vary: User-Agent, so each release of each browser needs its own copy",
             "Take that out at the origin, or list it under pages.ignore-vary; Inlay keeps phones apart by itself.");
@@ -145,11 +145,11 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
         : "Two parts of the site disagree about http and https. Make the web server's redirect match the address in the CMS.";
   }
 
-  private static String fixForRefusal(Reason reason, Fields reply) {
+  private static String fixForRefusal(Reason reason, Headers response) {
     return switch (reason) {
       case SET_COOKIE ->
           "Stop the origin setting "
-              + reply.all("Set-Cookie").stream()
+              + response.all("Set-Cookie").stream()
                   .map(
                       cookie ->
                           cookie.substring(
@@ -158,12 +158,12 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
               + " for readers who are not logged in; a plugin is the usual cause.";
       case PRIVATE, NO_STORE, EXPIRED ->
           "It sends Cache-Control: "
-              + reply.text("Cache-Control")
+              + response.text("Cache-Control")
               + ". If the page is the same for everyone, drop that, or add Inlay-Cache-Control: max-age=600.";
       case NO_LIFETIME -> "Set pages.ttl, or have the origin send Cache-Control: max-age=600.";
       case CSP_NONCE -> "A nonce must not be shared. Use hashes in the Content-Security-Policy.";
       case VARY ->
-          "It sends Vary: " + reply.text("Vary") + ". Take out * and the reader's address.";
+          "It sends Vary: " + response.text("Vary") + ". Take out * and the reader's address.";
       case TOO_LARGE -> "Raise pages.max-size.";
       case BROKEN -> "Look for a fatal error in the origin's log.";
       default -> "Change that at the origin.";

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * All the settings, checked. Each part is read by the package that uses it.
  *
- * @param edition a digest of all that decides how a stored page comes out
+ * @param configHash a digest of all that decides how a stored page comes out
  */
 public record Settings(
     ServerSettings server,
@@ -37,7 +37,7 @@ public record Settings(
     NewsroomSettings newsroom,
     Optional<CronTimer.Terms> cron,
     OperationsSettings operations,
-    String edition) {
+    String configHash) {
 
   private static final List<String> KEYS =
       List.of(
@@ -106,7 +106,7 @@ public record Settings(
     // those.
     List<String> rendering =
         liveBlocks ? List.of() : blocks.stream().map(BlockSettings::definition).toList();
-    String edition =
+    String configHash =
         Digest.hex(
             pages.describe(
                     "ttl",
@@ -134,7 +134,7 @@ public record Settings(
         newsroom,
         CronTimer.Terms.read(root),
         OperationsSettings.read(root),
-        edition);
+        configHash);
   }
 
   private static void requireOwnPorts(Section root, ServerSettings server, AdminSettings admin) {

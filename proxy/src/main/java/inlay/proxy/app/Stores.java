@@ -6,13 +6,13 @@ import inlay.blocks.fragment.Fragment;
 import inlay.blocks.fragment.PushStore;
 import inlay.blocks.fragment.PushedFragments;
 import inlay.blocks.fragment.SharedFragments;
-import inlay.blocks.newsroom.story.Tags;
+import inlay.blocks.newsroom.story.StoryTags;
+import inlay.blocks.store.BlobCache;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.JournalFollower;
-import inlay.blocks.store.MemoryValues;
-import inlay.blocks.store.Shelf;
+import inlay.blocks.store.KeyValueStore;
+import inlay.blocks.store.MemoryKeyValueStore;
 import inlay.blocks.store.Tables;
-import inlay.blocks.store.Values;
 import inlay.blocks.store.sqlite.DiskPages;
 import inlay.blocks.store.sqlite.PendingPurges;
 import inlay.blocks.store.sqlite.SqliteJournal;
@@ -58,8 +58,8 @@ public final class Stores implements Closeable {
   private final StateDatabase database;
   private final Optional<DiskPages> diskPages;
   private final Optional<RedisLink> redis;
-  private final Optional<Shelf> pages;
-  private final Values values;
+  private final Optional<BlobCache> pages;
+  private final KeyValueStore values;
   private final Tables tables;
   private final PurgeLog purges;
   private final SharedFragments fragments;
@@ -109,7 +109,7 @@ public final class Stores implements Closeable {
     var localPushes = new SqlitePushes(database, clock);
     var local = new LocalData(localTables, localPushes, localLog, workers);
 
-    Shelf rendered;
+    BlobCache rendered;
     PushStore pushStore;
     if (redis.isPresent()) {
       RedisLink link = redis.get();
@@ -131,8 +131,8 @@ public final class Stores implements Closeable {
                   new PushStore(values, notices, workers),
                   log);
     } else {
-      var memory = new MemoryValues(clock);
-      pages = diskPages.map(Shelf.class::cast);
+      var memory = new MemoryKeyValueStore(clock);
+      pages = diskPages.map(BlobCache.class::cast);
       values = memory;
       rendered = memory;
       tables = localTables;
@@ -170,12 +170,12 @@ public final class Stores implements Closeable {
   }
 
   /** The tier behind memory: Redis, or else the disk unless {@code pages.disk} is 0. */
-  public Optional<Shelf> pages() {
+  public Optional<BlobCache> pages() {
     return pages;
   }
 
   /** For leases and whatever else may be lost. */
-  public Values values() {
+  public KeyValueStore values() {
     return values;
   }
 
@@ -209,7 +209,7 @@ public final class Stores implements Closeable {
   private void move(LocalData local, Tables redisTables, PushStore redisPushes, Journal redisLog) {
     if (!moved.isDone()) {
       local.moveTo(redisTables, redisPushes, redisLog);
-      purges.submit(Purge.tags(List.of(Tags.ALL))).join();
+      purges.submit(Purge.tags(List.of(StoryTags.ALL))).join();
       moved.complete(true);
       LOG.info("Moved this node's stories, views and pushed fragments to Redis");
     }

@@ -1,11 +1,11 @@
 package inlay.proxy.app;
 
-import inlay.proxy.crawl.Crew;
-import inlay.proxy.crawl.OwnListener;
-import inlay.proxy.crawl.Sources;
+import inlay.proxy.crawl.NodeConnection;
+import inlay.proxy.crawl.UrlSources;
 import inlay.proxy.crawl.WarmSummary;
 import inlay.proxy.crawl.Warming;
-import inlay.proxy.policy.Policy;
+import inlay.proxy.crawl.WorkerPool;
+import inlay.proxy.policy.CachePolicy;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -23,12 +23,13 @@ final class WarmCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Settings settings = options.readForClient();
-    Crew crew = crawl.crew();
-    try (var node = new OwnListener(settings.server(), settings.origin())) {
+    WorkerPool workers = crawl.workers();
+    try (var node = new NodeConnection(settings.server(), settings.origin())) {
       var warming =
-          new Warming(node, new Policy(settings.policy()), settings.server().hosts(), crawl.pace());
-      Sources sources = crawl.gather(warming::load, terminal.err());
-      WarmSummary summary = warming.run(sources.pages(), crew);
+          new Warming(
+              node, new CachePolicy(settings.policy()), settings.server().hosts(), crawl.pace());
+      UrlSources sources = crawl.gather(warming::load, terminal.err());
+      WarmSummary summary = warming.run(sources.pages(), workers);
       summary.unread(sources.problems());
       terminal.print(summary.text(crawl.verbose()));
       if (summary.stopped().isPresent()) {

@@ -15,23 +15,23 @@ import inlay.blocks.page.Selector;
 import inlay.proxy.admin.Additions;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.PublicPort;
-import inlay.proxy.admin.Purging;
-import inlay.proxy.admin.Pushing;
+import inlay.proxy.admin.PurgeEndpoints;
+import inlay.proxy.admin.PushEndpoints;
 import inlay.proxy.admin.Route;
 import inlay.proxy.admin.Router;
 import inlay.proxy.admin.Token;
 import inlay.proxy.flow.RequestFlow;
 import inlay.proxy.flow.Rules;
 import inlay.proxy.flow.Tiers;
-import inlay.proxy.http.Observer;
+import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.newsroom.NewsroomBlock;
 import inlay.proxy.origin.CronTimer;
-import inlay.proxy.origin.Errands;
+import inlay.proxy.origin.InternalClient;
 import inlay.proxy.origin.Origin;
-import inlay.proxy.policy.Policy;
-import inlay.proxy.server.Admission;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.server.Certificates;
-import inlay.proxy.server.Service;
+import inlay.proxy.server.ListenerConfig;
+import inlay.proxy.server.RequestValidator;
 import io.netty.channel.EventLoopGroup;
 import java.io.IOException;
 import java.util.HashMap;
@@ -56,8 +56,8 @@ final class Wiring implements AutoCloseable {
   private final Rules rules;
   private final RequestFlow flow;
   private final Optional<CronTimer> cron;
-  private final Service readers;
-  private final Service admin;
+  private final ListenerConfig readers;
+  private final ListenerConfig admin;
 
   /** {@code nodeRoutes} are the admin routes that the node itself answers. */
   Wiring(Settings settings, Parts parts, List<Route> nodeRoutes) throws IOException {
@@ -71,15 +71,15 @@ final class Wiring implements AutoCloseable {
             ? new Token(settings.admin().token().get())
             : Token.inFile(parts.directory().resolve(StateDirectory.TOKEN));
     this.origin = new Origin(settings.origin(), parts.transport(), token.text(), parts.metrics());
-    var errands = new Errands(origin, loops, tiers.workers());
-    var policy = new Policy(settings.policy());
-    this.rules = rules(settings, parts, new BlockSettings.Toolkit(errands, policy));
+    var internalClient = new InternalClient(origin, loops, tiers.workers());
+    var policy = new CachePolicy(settings.policy());
+    this.rules = rules(settings, parts, new BlockSettings.Toolkit(internalClient, policy));
     this.flow = new RequestFlow(rules, tiers, origin, loops);
     this.cron =
-        settings.cron().map(terms -> new CronTimer(terms, errands, parts.stores().values()));
+        settings.cron().map(terms -> new CronTimer(terms, internalClient, parts.stores().values()));
 
     var purging =
-        new Purging(
+        new PurgeEndpoints(
             parts.stores().purges(),
             policy.targets(),
             token,
@@ -101,25 +101,26 @@ final class Wiring implements AutoCloseable {
             .plus(
                 parts
                     .newsroom()
-                    .configure(settings.newsroom(), newsroomBlocks, policy, errands, firstHost));
+                    .configure(
+                        settings.newsroom(), newsroomBlocks, policy, internalClient, firstHost));
     List<Route> routes =
         Stream.of(
                 nodeRoutes,
                 List.of(purging.route(), check(settings, rules)),
-                new Pushing(rules.blocks()).routes(),
+                new PushEndpoints(rules.blocks()).routes(),
                 additions.adminRoutes())
             .flatMap(List::stream)
             .toList();
     this.readers =
-        new Service(
-            new Admission(settings.server()),
+        new ListenerConfig(
+            new RequestValidator(settings.server()),
             new PublicPort(
                 purging, new Router(additions.publicRoutes(), token, tiers.workers()), flow),
             all(additions.observers()),
             certificates);
     this.admin =
-        new Service(
-            new Admission(settings.server().forAdmin(settings.admin().listen())),
+        new ListenerConfig(
+            new RequestValidator(settings.server().forAdmin(settings.admin().listen())),
             new Router(routes, token, tiers.workers()),
             all(List.of()),
             Optional.empty());
@@ -184,7 +185,7 @@ final class Wiring implements AutoCloseable {
         blocks,
         settings.liveBlocks(),
         scans,
-        settings.edition());
+        settings.configHash());
   }
 
   /** Lets a plugin prove its token, and learn which blocks there are. */
@@ -207,7 +208,7 @@ final class Wiring implements AutoCloseable {
         0,
         call ->
             completedFuture(
-                Json.reply(
+                Json.response(
                     200,
                     Map.of(
                         "version",
@@ -218,11 +219,11 @@ final class Wiring implements AutoCloseable {
                         blocks))));
   }
 
-  private static Observer all(List<Observer> observers) {
-    Observer[] each = observers.toArray(Observer[]::new);
-    return (request, reply, bytes, nanos) -> {
-      for (Observer observer : each) {
-        observer.answered(request, reply, bytes, nanos);
+  private static ResponseObserver all(List<ResponseObserver> observers) {
+    ResponseObserver[] each = observers.toArray(ResponseObserver[]::new);
+    return (request, response, bytes, nanos) -> {
+      for (ResponseObserver observer : each) {
+        observer.answered(request, response, bytes, nanos);
       }
     };
   }
@@ -235,11 +236,11 @@ final class Wiring implements AutoCloseable {
     return token;
   }
 
-  Service readers() {
+  ListenerConfig readers() {
     return readers;
   }
 
-  Service admin() {
+  ListenerConfig admin() {
     return admin;
   }
 

@@ -1,14 +1,14 @@
 package inlay.proxy.audit;
 
 import inlay.proxy.audit.Finding.Level;
-import inlay.proxy.crawl.Client;
-import inlay.proxy.crawl.Crew;
+import inlay.proxy.crawl.BlockingClient;
 import inlay.proxy.crawl.DryRun;
 import inlay.proxy.crawl.Link;
-import inlay.proxy.origin.Errands.Answer;
+import inlay.proxy.crawl.WorkerPool;
+import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.MediaType;
-import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.Reason;
 import java.io.IOException;
 import java.util.HashSet;
@@ -26,28 +26,29 @@ public final class Audit {
           "Part of the page changes on every render, and will stand still while it is stored. If it should move, make it a live block.");
 
   private final DryRun origin;
-  private final Cast cast;
+  private final Personas personas;
   private final List<String> hosts;
   private final boolean hygiene;
   private final AuditReport report = new AuditReport();
   private final Set<Finding> confirmed = ConcurrentHashMap.newKeySet();
   private final Set<Link> begun = ConcurrentHashMap.newKeySet();
 
-  public Audit(DryRun origin, Cast cast, List<String> hosts, boolean hygiene) {
+  public Audit(DryRun origin, Personas personas, List<String> hosts, boolean hygiene) {
     this.origin = origin;
-    this.cast = cast;
+    this.personas = personas;
     this.hosts = hosts;
     this.hygiene = hygiene;
   }
 
   /** {@code unread} are the parts of sitemaps that could not be read. */
-  public AuditReport run(List<Link> links, List<String> unread, Crew crew)
+  public AuditReport run(List<Link> links, List<String> unread, WorkerPool workers)
       throws InterruptedException {
     unread.forEach(
         problem ->
             report.add(
                 new Finding(Level.ERROR, "sitemap", "Could not read part of a sitemap."), problem));
-    crew.run("Auditing", links, this::follow)
+    workers
+        .run("Auditing", links, this::follow)
         .ifPresent(
             why -> report.add(new Finding(Level.ERROR, "origin", "Stopped early: " + why + ".")));
     report.finish(begun.size(), origin.requests());
@@ -57,13 +58,13 @@ public final class Audit {
   /**
    * A redirect is audited as a page is, since it may be stored too, and then so is where it leads.
    */
-  private void follow(Link start) throws Client.Gone, InterruptedException {
+  private void follow(Link start) throws BlockingClient.Gone, InterruptedException {
     Optional<Link> next = Optional.of(start);
     for (int hop = 0; hop <= Link.MAX_HOPS && next.isPresent() && begun.add(next.get()); hop++) {
       Link link = next.get();
       try {
         next = page(link).filter(to -> link.sharesSite(to, hosts));
-      } catch (Client.Gone e) {
+      } catch (BlockingClient.Gone e) {
         throw e;
       } catch (IOException e) {
         report.add(
@@ -85,28 +86,28 @@ public final class Audit {
     Optional<Link> onward = Optional.empty();
     Set<Decision> copies = new HashSet<>();
     Set<String> found = new HashSet<>();
-    for (Reader first : cast.firsts()) {
+    for (Persona first : personas.firsts()) {
       Decision decision = origin.decide(first.request(origin, link));
       if (decision instanceof Decision.Bypass bypass) {
         notStored(link, bypass.reason().meaning());
       } else if (copies.add(decision)) {
-        Answer answer = copy(link, first, (PageKey) decision, found);
-        onward = onward.or(() -> link.redirect(answer.status(), answer.fields()));
+        Answer answer = copy(link, first, (CacheKey) decision, found);
+        onward = onward.or(() -> link.redirect(answer.status(), answer.headers()));
       }
     }
     return onward;
   }
 
   /** {@code found} holds the kinds of difference that this page has shown already. */
-  private Answer copy(Link link, Reader first, PageKey key, Set<String> found)
+  private Answer copy(Link link, Persona first, CacheKey key, Set<String> found)
       throws IOException, InterruptedException {
     var copy = new CopyAudit(origin, link, first, key);
     DryRun.Result stored = copy.stored();
     Answer answer = stored.answer();
-    boolean html = answer.status() == 200 && MediaType.of(answer.fields()).isHtml();
+    boolean html = answer.status() == 200 && MediaType.of(answer.headers()).isHtml();
     // A body that is too large to read comes empty, which says nothing of its tags.
     if (html && answer.body().length > 0) {
-      Tags.forSearchEngines(Rendering.body(answer), hygiene)
+      PageChecks.forSearchEngines(Rendering.body(answer), hygiene)
           .forEach(finding -> report.add(finding, link));
     }
     Optional<Reason> refusal = stored.refusal();
@@ -119,12 +120,13 @@ public final class Audit {
     String once = Rendering.body(copy.render().answer());
     String twice = Rendering.body(copy.render().answer());
     if (html) {
-      Tags.nonces(once, twice).forEach(finding -> report.add(finding, link));
+      PageChecks.nonces(once, twice).forEach(finding -> report.add(finding, link));
     }
     if (!once.equals(twice)) {
       report.add(CHANGING, link);
     }
-    for (Reader other : cast.beside(first, key.device(), reader -> copy.isShared(answer, reader))) {
+    for (Persona other :
+        personas.beside(first, key.device(), reader -> copy.isShared(answer, reader))) {
       // A page that differs between browsers differs for every other User-Agent too.
       boolean known =
           found.contains(other.kind())

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import inlay.proxy.audit.Finding.Level;
 import inlay.proxy.crawl.Link;
-import inlay.proxy.crawl.Words;
+import inlay.proxy.crawl.ReportText;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -83,11 +83,11 @@ public final class AuditReport {
           .append(finding.message())
           .append('\n');
       finding.diff().forEach(line -> text.append("  ").append(line).append('\n'));
-      text.append(Words.some(entry.getValue(), all)).append('\n');
+      text.append(ReportText.some(entry.getValue(), all)).append('\n');
     }
     if (hidden > 0) {
       text.append("Left out: ")
-          .append(Words.count(hidden, "similar finding"))
+          .append(ReportText.count(hidden, "similar finding"))
           .append(", which --verbose shows.\n\n");
     }
     String counts =
@@ -96,15 +96,15 @@ public final class AuditReport {
                 level ->
                     level == Level.TAILORED
                         ? count(level) + " tailored"
-                        : Words.count(count(level), level.label()))
+                        : ReportText.count(count(level), level.label()))
             .collect(Collectors.joining(", "));
     return text
         + String.format(
             Locale.ROOT,
             "Compared readers on %,d of %s, in %s: %s\n",
             compared.size(),
-            Words.count(tried, "URL"),
-            Words.count(requests, "request"),
+            ReportText.count(tried, "URL"),
+            ReportText.count(requests, "request"),
             counts);
   }
 

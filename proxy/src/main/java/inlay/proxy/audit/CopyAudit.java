@@ -4,10 +4,10 @@ import inlay.proxy.audit.Finding.Level;
 import inlay.proxy.crawl.DryRun;
 import inlay.proxy.crawl.Link;
 import inlay.proxy.http.Request;
-import inlay.proxy.origin.Errands.Answer;
-import inlay.proxy.policy.Forwarding;
-import inlay.proxy.policy.PageKey;
-import inlay.proxy.policy.Storability;
+import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.Cacheability;
+import inlay.proxy.policy.OriginRequestHeaders;
 import inlay.proxy.policy.Variant;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -27,11 +27,11 @@ final class CopyAudit {
 
   private final DryRun origin;
   private final Link link;
-  private final Reader first;
-  private final PageKey key;
+  private final Persona first;
+  private final CacheKey key;
   private final List<Rendering> usual = new ArrayList<>();
 
-  CopyAudit(DryRun origin, Link link, Reader first, PageKey key) {
+  CopyAudit(DryRun origin, Link link, Persona first, CacheKey key) {
     this.origin = origin;
     this.link = link;
     this.first = first;
@@ -50,11 +50,11 @@ final class CopyAudit {
     return result;
   }
 
-  /** Whether the stored copy of this reply would be served to another reader. */
-  boolean isShared(Answer stored, Reader other) {
+  /** Whether the stored copy of this response would be served to another reader. */
+  boolean isShared(Answer stored, Persona other) {
     Request request = other.request(origin, link);
     return origin.decide(request).equals(key)
-        && Variant.of(first.request(origin, link), origin.policy().variesBy(stored.fields()))
+        && Variant.of(first.request(origin, link), origin.policy().variesBy(stored.headers()))
             .fits(request);
   }
 
@@ -64,7 +64,7 @@ final class CopyAudit {
    *
    * @param confirmed the findings that chance has been ruled out for, on any page
    */
-  Optional<Finding> compare(Reader other, Answer stored, Set<Finding> confirmed)
+  Optional<Finding> compare(Persona other, Answer stored, Set<Finding> confirmed)
       throws IOException, InterruptedException {
 
     List<Rendering> theirs = new ArrayList<>();
@@ -72,7 +72,7 @@ final class CopyAudit {
     while (true) {
       DryRun.Result result = fetch(other);
       theirs.add(new Rendering(other.withoutCarried(Rendering.text(result.answer()))));
-      List<String> diff = Contrast.between(usual, theirs);
+      List<String> diff = ResponseDiff.between(usual, theirs);
       if (diff.isEmpty()) {
         return Optional.empty();
       }
@@ -86,26 +86,26 @@ final class CopyAudit {
   }
 
   /** Whether a fetch that fills the cache would carry what sets this reader apart. */
-  private boolean reachesOrigin(Reader other) {
+  private boolean reachesOrigin(Persona other) {
     Request theirs = other.request(origin, link);
-    List<String> optional = Forwarding.optional(theirs);
+    List<String> optional = OriginRequestHeaders.optional(theirs);
     return origin.policy().needsOriginsLifetime(key, System.currentTimeMillis())
         && !Variant.of(theirs, optional).fits(first.request(origin, link));
   }
 
-  private DryRun.Result fetch(Reader reader) throws IOException, InterruptedException {
+  private DryRun.Result fetch(Persona reader) throws IOException, InterruptedException {
     return requireAnswer(origin.asSent(reader.request(origin, link), key));
   }
 
   private static DryRun.Result requireAnswer(DryRun.Result result) throws IOException {
-    if (Storability.isFailure(result.answer().status())) {
+    if (Cacheability.isFailure(result.answer().status())) {
       // What an origin in trouble sends says nothing about readers.
       throw new IOException("it answered " + result.answer().status());
     }
     return result;
   }
 
-  private Finding explain(Reader other, Answer stored, List<String> diff) {
+  private Finding explain(Persona other, Answer stored, List<String> diff) {
     String differs =
         "The page differs for a reader "
             + other.name()
@@ -142,7 +142,7 @@ final class CopyAudit {
             diff);
   }
 
-  private String fix(Reader other) {
+  private String fix(Persona other) {
     return switch (other.kind()) {
       case "cookies" ->
           "List the cookie under cookies.key or cookies.session, or move the change into a script.";

@@ -2,7 +2,7 @@ package inlay.proxy.audit;
 
 import inlay.blocks.page.Charsets;
 import inlay.blocks.page.Digest;
-import inlay.proxy.origin.Errands.Answer;
+import inlay.proxy.origin.InternalClient.Answer;
 import inlay.proxy.policy.MediaType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,10 +13,11 @@ import java.util.Set;
 import java.util.function.ObjIntConsumer;
 
 /**
- * One reply as text to compare: its status, the fields that a stored page would keep, and its body.
+ * One response as text to compare: its status, the headers that a stored page would keep, and its
+ * body.
  */
 final class Rendering {
-  /** These follow from the body or the moment, or keep a reply from being stored. */
+  /** These follow from the body or the moment, or keep a response from being stored. */
   private static final String[] NOT_COMPARED = {
     "Date", "Age", "Expires", "ETag", "Last-Modified", "Content-Encoding", "Vary", "Set-Cookie"
   };
@@ -31,15 +32,18 @@ final class Rendering {
   }
 
   static String text(Answer answer) {
-    List<String> fields = new ArrayList<>();
-    answer.fields().without(NOT_COMPARED).forEach((name, value) -> fields.add(name + ": " + value));
-    fields.sort(null);
-    return "Status: " + answer.status() + "\n" + String.join("\n", fields) + "\n" + body(answer);
+    List<String> headers = new ArrayList<>();
+    answer
+        .headers()
+        .without(NOT_COMPARED)
+        .forEach((name, value) -> headers.add(name + ": " + value));
+    headers.sort(null);
+    return "Status: " + answer.status() + "\n" + String.join("\n", headers) + "\n" + body(answer);
   }
 
   static String body(Answer answer) {
-    return MediaType.of(answer.fields()).isCompressible()
-        ? Charsets.decode(answer.fields().text("Content-Type"), answer.body())
+    return MediaType.of(answer.headers()).isCompressible()
+        ? Charsets.decode(answer.headers().text("Content-Type"), answer.body())
         : "Body with the digest " + HexFormat.of().formatHex(Digest.of(answer.body()));
   }
 

@@ -2,7 +2,7 @@ package inlay.proxy.crawl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Url;
 import java.net.IDN;
 import java.util.List;
@@ -55,9 +55,11 @@ public record Link(String scheme, String host, String target) {
     return host;
   }
 
-  /** Where a reply to this link sends the reader; empty if it is no redirect to a web address. */
-  public Optional<Link> redirect(int status, Fields reply) {
-    String location = reply.get("Location");
+  /**
+   * Where a response to this link sends the reader; empty if it is no redirect to a web address.
+   */
+  public Optional<Link> redirect(int status, Headers response) {
+    String location = response.get("Location");
     if (status / 100 != 3 || location == null) {
       return Optional.empty();
     }

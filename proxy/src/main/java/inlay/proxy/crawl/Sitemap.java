@@ -39,7 +39,7 @@ record Sitemap(boolean index, List<String> locations) {
           "not valid XML"
               + line
               + ": "
-              + Words.quote(
+              + ReportText.quote(
                   String.valueOf(e.getMessage()).replaceFirst("(?s)^.*?Message: ", ""), 200),
           e);
     }

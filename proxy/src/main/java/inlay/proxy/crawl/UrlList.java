@@ -60,7 +60,7 @@ final class UrlList {
                 + ": "
                 + e.getMessage()
                 + ", not \""
-                + Words.quote(line.strip(), 80)
+                + ReportText.quote(line.strip(), 80)
                 + "\"");
       }
     }
@@ -82,7 +82,7 @@ final class UrlList {
         && ++headings <= MAX_HEADINGS) {
       heading = line;
       notes.accept(
-          name + ":" + number + ": taking \"" + Words.quote(line, 60) + "\" for a heading");
+          name + ":" + number + ": taking \"" + ReportText.quote(line, 60) + "\" for a heading");
       return Optional.empty();
     }
     begun = true;

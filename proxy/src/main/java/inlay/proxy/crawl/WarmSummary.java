@@ -61,17 +61,17 @@ public final class WarmSummary {
     notStored.forEach((why, urls) -> group(text, "Not stored", why, urls, all));
     failed.forEach((why, urls) -> group(text, "Failed", why, urls, all));
     if (!unread.isEmpty()) {
-      text.append("Could not read:\n").append(Words.some(unread, all));
+      text.append("Could not read:\n").append(ReportText.some(unread, all));
     }
     return text
         + String.format(
             Locale.ROOT,
             "Warmed %s: %,d %s stored, %,d already cached; %s not stored, %,d failed\n",
-            Words.count(tried, "URL"),
+            ReportText.count(tried, "URL"),
             stored,
             stored == 1 ? "copy" : "copies",
             present,
-            Words.count(urls(notStored), "URL"),
+            ReportText.count(urls(notStored), "URL"),
             urls(failed));
   }
 
@@ -79,11 +79,11 @@ public final class WarmSummary {
       StringBuilder text, String title, String why, Set<String> urls, boolean all) {
     text.append(title)
         .append(", ")
-        .append(Words.count(urls.size(), "URL"))
+        .append(ReportText.count(urls.size(), "URL"))
         .append(": ")
         .append(why)
         .append('\n')
-        .append(Words.some(urls, all));
+        .append(ReportText.some(urls, all));
   }
 
   private static long urls(Map<String, Set<String>> groups) {

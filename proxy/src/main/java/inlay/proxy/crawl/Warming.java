@@ -1,17 +1,17 @@
 package inlay.proxy.crawl;
 
 import inlay.proxy.config.BadSettings;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
-import inlay.proxy.origin.Errands.Answer;
-import inlay.proxy.origin.OriginReply;
+import inlay.proxy.http.Response;
+import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.OriginResponse;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.CachePolicy;
+import inlay.proxy.policy.Cacheability;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Device;
-import inlay.proxy.policy.Forwarding;
-import inlay.proxy.policy.PageKey;
-import inlay.proxy.policy.Policy;
+import inlay.proxy.policy.OriginRequestHeaders;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.policy.Storability;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -30,13 +30,13 @@ public final class Warming {
 
   private static final Pattern DETAIL = Pattern.compile("detail=([\\w-]+)");
 
-  private final OwnListener node;
-  private final Client client;
-  private final Policy policy;
+  private final NodeConnection node;
+  private final BlockingClient client;
+  private final CachePolicy policy;
   private final List<String> hosts;
   private final WarmSummary summary = new WarmSummary();
 
-  public Warming(OwnListener node, Policy policy, List<String> hosts, Pace pace) {
+  public Warming(NodeConnection node, CachePolicy policy, List<String> hosts, RequestPacer pace) {
     this.node = node;
     this.client = node.client(pace);
     this.policy = policy;
@@ -45,19 +45,19 @@ public final class Warming {
 
   /** Fetches a sitemap. */
   public Answer load(Link link, int limit) throws IOException, InterruptedException {
-    return client.whole(node.request(link, Forwarding.anonymous(Device.DESKTOP)), limit);
+    return client.whole(node.request(link, OriginRequestHeaders.anonymous(Device.DESKTOP)), limit);
   }
 
-  public WarmSummary run(List<Link> links, Crew crew) throws InterruptedException {
+  public WarmSummary run(List<Link> links, WorkerPool workers) throws InterruptedException {
     links.forEach(node::requireWayTo);
-    crew.run("Warming", links, this::warm).ifPresent(summary::stopped);
+    workers.run("Warming", links, this::warm).ifPresent(summary::stopped);
     return summary;
   }
 
-  private void warm(Link link) throws Client.Gone, InterruptedException {
+  private void warm(Link link) throws BlockingClient.Gone, InterruptedException {
     Set<Decision> copies = new HashSet<>();
     for (Device device : List.of(Device.DESKTOP, Device.PHONE)) {
-      if (copies.add(decide(node.request(link, Forwarding.anonymous(device))))) {
+      if (copies.add(decide(node.request(link, OriginRequestHeaders.anonymous(device))))) {
         follow(link, device);
       }
     }
@@ -68,7 +68,7 @@ public final class Warming {
     return policy.decide(request, System.currentTimeMillis());
   }
 
-  private void follow(Link first, Device device) throws Client.Gone, InterruptedException {
+  private void follow(Link first, Device device) throws BlockingClient.Gone, InterruptedException {
     Set<Link> seen = new HashSet<>();
     try {
       for (Optional<Link> next = Optional.of(first);
@@ -79,7 +79,7 @@ public final class Warming {
           return;
         }
       }
-    } catch (Client.Gone e) {
+    } catch (BlockingClient.Gone e) {
       throw e;
     } catch (IOException | BadSettings e) {
       summary.failed(
@@ -91,21 +91,21 @@ public final class Warming {
 
   /** Gives the page on the same site, if any, that the answer sends the reader on to. */
   private Optional<Link> ask(Link link, Device device) throws IOException, InterruptedException {
-    Request request = node.request(link, Forwarding.anonymous(device));
+    Request request = node.request(link, OriginRequestHeaders.anonymous(device));
     Decision decision = decide(request);
-    if (!(decision instanceof PageKey)) {
+    if (!(decision instanceof CacheKey)) {
       // It could not be stored, and asking might log someone out or run cron.
       summary.notStored(link, explain(((Decision.Bypass) decision).reason().label()));
       return Optional.empty();
     }
-    OriginReply reply = client.send(request);
-    client.coded(reply, policy.settings().maxSize());
-    Optional<Link> onward = link.redirect(reply.status(), reply.fields());
+    OriginResponse response = client.send(request);
+    client.coded(response, policy.settings().maxSize());
+    Optional<Link> onward = link.redirect(response.status(), response.headers());
     Optional<Link> followed = onward.filter(to -> link.sharesSite(to, hosts));
     if (onward.isPresent() && followed.isEmpty()) {
       summary.notStored(link, "it redirects to another site, " + onward.get().site());
     } else if (onward.isEmpty()) {
-      note(link, reply.status(), reply.fields().text(Reply.CACHE_STATUS));
+      note(link, response.status(), response.headers().text(Response.CACHE_STATUS));
     }
     return followed;
   }
@@ -120,7 +120,7 @@ public final class Warming {
     String reason = detail.find() ? detail.group(1) : "";
     if (status == 421) {
       summary.failed(link, "its host is not in hosts");
-    } else if (Storability.isFailure(status) || reason.startsWith("origin-")) {
+    } else if (Cacheability.isFailure(status) || reason.startsWith("origin-")) {
       summary.failed(
           link,
           status < 400

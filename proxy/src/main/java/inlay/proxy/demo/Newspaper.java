@@ -25,7 +25,7 @@ final class Newspaper {
   private static final List<String> PORTS = List.of("Outer Skerry", "North Quay", "Long Sands");
   private static final String HTML = "text/html; charset=utf-8";
 
-  /** A reply, and whether it is one of the pages that the origin dawdles over. */
+  /** A response, and whether it is one of the pages that the origin dawdles over. */
   record Document(int status, String type, String text, boolean slow) {}
 
   private final Templates templates = new Templates();
@@ -71,7 +71,7 @@ final class Newspaper {
             "The ferry board is an ordinary widget, with no marker. One selector in the settings has Inlay cut it out of this page every ten seconds, and set it into all the others."));
     for (Article article : articles) {
       files.put(
-          article.image(), file("image/svg+xml", templates.fill("art", Seascape.of(article))));
+          article.image(), file("image/svg+xml", templates.fill("art", StoryPicture.of(article))));
       pages.put(article.url(), Map.of("title", article.headline(), "story", article.values()));
       pages.putIfAbsent(
           "/" + article.desk() + "/",

@@ -1,7 +1,7 @@
 package inlay.proxy.flow;
 
 import inlay.proxy.http.Request;
-import inlay.proxy.origin.OriginReply;
+import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.MediaType;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -28,20 +28,20 @@ public final class Buffers {
   /** Reads a body whole for {@code use}, or gives it nothing if there is no room. */
   <T> CompletableFuture<T> read(
       Request cause,
-      OriginReply reply,
+      OriginResponse response,
       int limit,
       Function<Optional<byte[]>, CompletableFuture<T>> use) {
-    if (reply.length() > limit) {
+    if (response.length() > limit) {
       return use.apply(Optional.empty());
     }
-    boolean page = MediaType.of(reply.fields()).isCompressible();
+    boolean page = MediaType.of(response.headers()).isCompressible();
     var mine = new AtomicLong();
     Runnable release = () -> held.addAndGet(-mine.getAndSet(0));
-    return reply
+    return response
         .body()
         .collect(
             size -> {
-              long wanted = Math.max(size, reply.length());
+              long wanted = Math.max(size, response.length());
               boolean fits = size <= limit && hasRoom(mine.get(), wanted, page);
               long counted = fits ? wanted : size;
               held.addAndGet(counted - mine.getAndSet(counted));
@@ -50,7 +50,7 @@ public final class Buffers {
         .thenCompose(
             body -> {
               if (body.isEmpty()) {
-                reply.body().whenEmptied(release);
+                response.body().whenEmptied(release);
               }
               return use.apply(body);
             })

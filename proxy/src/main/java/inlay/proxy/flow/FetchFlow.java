@@ -4,20 +4,20 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.store.Purges.Verdict;
-import inlay.proxy.http.Dates;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
+import inlay.proxy.http.HttpDates;
 import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
 import inlay.proxy.origin.Origin;
 import inlay.proxy.origin.OriginFailure;
-import inlay.proxy.origin.OriginReply;
-import inlay.proxy.policy.Forwarding;
+import inlay.proxy.origin.OriginResponse;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.Cacheability;
 import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.Freshness.Plan;
-import inlay.proxy.policy.Outgoing;
-import inlay.proxy.policy.PageKey;
+import inlay.proxy.policy.OriginRequestHeaders;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.policy.Storability;
+import inlay.proxy.policy.ResponseHeaders;
 import inlay.proxy.policy.Variant;
 import inlay.proxy.store.Page;
 import inlay.proxy.store.SharedPages;
@@ -47,22 +47,22 @@ final class FetchFlow {
   private final Rules rules;
   private final Tiers tiers;
   private final Origin origin;
-  private final Storability storability;
+  private final Cacheability cacheability;
   private final PageMaker maker;
 
   /**
-   * Set once the origin has given a lifetime in Inlay's own field, as the WordPress plugin does.
+   * Set once the origin has given a lifetime in Inlay's own header, as the WordPress plugin does.
    */
   private volatile boolean lifetimesAreForInlay;
 
   /**
    * One fetch.
    *
-   * @param sent the reader's headers that go to the origin beside those of the key
+   * @param sent the reader's toSend that go to the origin beside those of the key
    * @param old the page that the fetch would replace
    */
   record Job(
-      Request cause, PageKey key, Variant sent, @Nullable Page old, Page.Provenance provenance) {
+      Request cause, CacheKey key, Variant sent, @Nullable Page old, Page.Provenance provenance) {
     Job replacing(@Nullable Page other) {
       return new Job(cause, key, sent, other, provenance);
     }
@@ -83,8 +83,8 @@ final class FetchFlow {
     this.rules = rules;
     this.tiers = tiers;
     this.origin = origin;
-    this.storability = new Storability(rules.policy());
-    this.maker = new PageMaker(rules, storability);
+    this.cacheability = new Cacheability(rules.policy());
+    this.maker = new PageMaker(rules, cacheability);
   }
 
   /** The future never fails. */
@@ -100,7 +100,7 @@ final class FetchFlow {
             job.provenance(),
             (freshness, verdict) ->
                 plan(freshness, verdict) == Plan.SERVE
-                    || (haveNothing && freshness.coversError(verdict, now()))
+                    || (haveNothing && freshness.allowsStaleIfError(verdict, now()))
                     || (haveNothing && plan(freshness, verdict) != Plan.FETCH));
     return tiers
         .shared()
@@ -137,14 +137,15 @@ final class FetchFlow {
       return job;
     }
     List<String> names =
-        Stream.concat(job.sent().names().stream(), Forwarding.optional(job.cause()).stream())
+        Stream.concat(
+                job.sent().names().stream(), OriginRequestHeaders.optional(job.cause()).stream())
             .distinct()
             .toList();
     return job.sending(Variant.of(job.cause(), names));
   }
 
   private CompletableFuture<Step> ask(Job job) {
-    HttpHeaders headers = Forwarding.neutral(job.key(), job.sent().values());
+    HttpHeaders toSend = OriginRequestHeaders.neutral(job.key(), job.sent().values());
     Page old = job.old();
     // After a purge the origin's validators prove nothing: a feed's ETag outlives a trashed story.
     Page toValidate =
@@ -155,42 +156,46 @@ final class FetchFlow {
             ? old
             : null;
     if (toValidate != null) {
-      Optional.ofNullable(toValidate.copy().fields().get("ETag"))
-          .ifPresent(etag -> headers.set("If-None-Match", etag));
-      Optional.ofNullable(toValidate.copy().fields().get("Last-Modified"))
-          .ifPresent(date -> headers.set("If-Modified-Since", date));
+      Optional.ofNullable(toValidate.copy().headers().get("ETag"))
+          .ifPresent(etag -> toSend.set("If-None-Match", etag));
+      Optional.ofNullable(toValidate.copy().headers().get("Last-Modified"))
+          .ifPresent(date -> toSend.set("If-Modified-Since", date));
     }
     long sentAt = now();
     return origin
-        .sendNeutral(job.cause().forwarded("GET", job.key().url().target(), headers))
+        .sendNeutral(job.cause().forwarded("GET", job.key().url().target(), toSend))
         .thenCompose(
-            reply -> {
-              Fields fields =
-                  reply.fields().has("Date")
-                      ? reply.fields()
-                      : reply.fields().plus("Date", Dates.format(now()));
-              if (reply.status() == 304) {
-                reply.body().cancel();
+            response -> {
+              Headers headers =
+                  response.headers().has("Date")
+                      ? response.headers()
+                      : response.headers().plus("Date", HttpDates.format(now()));
+              if (response.status() == 304) {
+                response.body().cancel();
                 return toValidate == null
                     ? Step.ending(new Fetched.Failed(null, Reason.ORIGIN_ERROR))
-                    : renew(job, toValidate.copy(), fields, sentAt);
+                    : renew(job, toValidate.copy(), headers, sentAt);
               }
               return judge(
-                  job, reply, storability.ofHead(job.key(), reply.status(), fields, sentAt, now()));
+                  job,
+                  response,
+                  cacheability.ofHead(job.key(), response.status(), headers, sentAt, now()));
             });
   }
 
-  private CompletableFuture<Step> renew(Job job, Page.Copy old, Fields update, long sentAt) {
-    Fields news = update.without(FIXED_BY_BODY);
-    Fields merged = old.fields().without("Age").keep(name -> !news.has(name)).plus(news);
-    if (storability.ofHead(job.key(), old.status(), merged, sentAt, now())
-        instanceof Storability.Storable storable) {
+  private CompletableFuture<Step> renew(Job job, Page.Copy old, Headers update, long sentAt) {
+    Headers news = update.without(FIXED_BY_BODY);
+    Headers merged = old.headers().without("Age").keep(name -> !news.has(name)).plus(news);
+    if (cacheability.ofHead(job.key(), old.status(), merged, sentAt, now())
+        instanceof Cacheability.Storable storable) {
       List<String> tags =
-          Stream.concat(old.tags().stream(), Outgoing.tags(news).stream()).distinct().toList();
+          Stream.concat(old.tags().stream(), ResponseHeaders.tags(news).stream())
+              .distinct()
+              .toList();
       var copy =
           new Page.Copy(
               old.status(),
-              Outgoing.withoutTags(storable.fields()),
+              ResponseHeaders.withoutTags(storable.headers()),
               job.sent().narrowedTo(rules.policy().variesBy(merged)),
               old.template(),
               storable.freshness(),
@@ -200,38 +205,39 @@ final class FetchFlow {
     return ask(job.replacing(null));
   }
 
-  private CompletableFuture<Step> judge(Job job, OriginReply reply, Storability.Verdict verdict) {
+  private CompletableFuture<Step> judge(
+      Job job, OriginResponse response, Cacheability.Verdict verdict) {
     boolean haveBetter =
         job.old() != null
             && job.old().copy().status() < 500
-            && job.old().freshness().coversError(verdict(job.old()), now());
-    if (Storability.isFailure(reply.status())
-        && (haveBetter || verdict instanceof Storability.Refused)) {
-      return Step.ending(new Fetched.Failed(reply, Reason.ORIGIN_ERROR));
+            && job.old().freshness().allowsStaleIfError(verdict(job.old()), now());
+    if (Cacheability.isFailure(response.status())
+        && (haveBetter || verdict instanceof Cacheability.Refused)) {
+      return Step.ending(new Fetched.Failed(response, Reason.ORIGIN_ERROR));
     }
-    if (verdict instanceof Storability.Refused refused) {
-      return Step.ending(new Fetched.Unstorable(reply, refused.reason()));
+    if (verdict instanceof Cacheability.Refused refused) {
+      return Step.ending(new Fetched.Unstorable(response, refused.reason()));
     }
-    Variant keyed = job.sent().narrowedTo(rules.policy().variesBy(reply.fields()));
-    if (!((Storability.Storable) verdict).standardLifetime()
+    Variant keyed = job.sent().narrowedTo(rules.policy().variesBy(response.headers()));
+    if (!((Cacheability.Storable) verdict).standardLifetime()
         && keyed.values().pairs().size() < job.sent().values().pairs().size()) {
       // The origin saw a header that will not be in the key, and has not promised that it ignored
       // it.
       lifetimesAreForInlay = true;
-      reply.body().cancel();
+      response.body().cancel();
       return ask(job.sending(keyed));
     }
     return tiers
         .buffers()
         .read(
             job.cause(),
-            reply,
+            response,
             rules.maxSize(),
             body ->
                 body.isEmpty()
-                    ? Step.ending(new Fetched.Unstorable(reply, Reason.TOO_LARGE))
+                    ? Step.ending(new Fetched.Unstorable(response, Reason.TOO_LARGE))
                     : CompletableFuture.supplyAsync(
-                        () -> make(job, reply, (Storability.Storable) verdict, body.get()),
+                        () -> make(job, response, (Cacheability.Storable) verdict, body.get()),
                         tiers.workers()))
         .whenComplete(
             (step, failure) -> {
@@ -241,14 +247,14 @@ final class FetchFlow {
             });
   }
 
-  private Step make(Job job, OriginReply reply, Storability.Storable head, byte[] body) {
-    PageMaker.Made made = maker.make(job.cause(), job.sent(), reply.status(), head, body);
+  private Step make(Job job, OriginResponse response, Cacheability.Storable head, byte[] body) {
+    PageMaker.Made made = maker.make(job.cause(), job.sent(), response.status(), head, body);
     if (made.refusal() == null) {
       return new Step(made.copy(), null);
     }
     var again =
-        new OriginReply(
-            reply.status(), reply.fields(), Pipe.of(job.cause().loop(), body), body.length);
+        new OriginResponse(
+            response.status(), response.headers(), Pipe.of(job.cause().loop(), body), body.length);
     return new Step(null, new Fetched.Unstorable(again, made.refusal()));
   }
 
@@ -285,11 +291,11 @@ final class FetchFlow {
   }
 
   private Plan plan(Freshness freshness, Verdict verdict) {
-    return freshness.plan(verdict, now(), tiers.purges().deafSince());
+    return freshness.plan(verdict, now(), tiers.purges().disconnectedSince());
   }
 
   private Verdict verdict(Page page) {
-    return page.verdict(tiers.purges(), rules.edition());
+    return page.verdict(tiers.purges(), rules.configHash());
   }
 
   private long now() {

@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import inlay.blocks.store.Purges.Verdict;
 import inlay.proxy.http.Outcome;
 import inlay.proxy.http.Request;
+import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Decision;
-import inlay.proxy.policy.PageKey;
 import inlay.proxy.store.Page;
 import java.util.concurrent.CompletableFuture;
 
@@ -14,40 +14,40 @@ import java.util.concurrent.CompletableFuture;
 final class Lookup {
   private final Rules rules;
   private final Tiers tiers;
-  private final Misses misses;
-  private final Passes passes;
+  private final RequestCollapser misses;
+  private final PassThrough passes;
 
-  Lookup(Rules rules, Tiers tiers, Misses misses, Passes passes) {
+  Lookup(Rules rules, Tiers tiers, RequestCollapser misses, PassThrough passes) {
     this.rules = rules;
     this.tiers = tiers;
     this.misses = misses;
     this.passes = passes;
   }
 
-  CompletableFuture<Found> find(Request request, long now) {
+  CompletableFuture<PageSource> find(Request request, long now) {
     Decision decision = rules.policy().decide(request, now);
     if (decision instanceof Decision.Bypass bypass) {
       return passes.pass(request, bypass.reason());
     }
-    var key = (PageKey) decision;
+    var key = (CacheKey) decision;
     Page page = tiers.memory().get(key, request);
     if (page == null) {
       return misses.obtain(request, key, null);
     }
     page.hit(now);
-    Verdict verdict = page.verdict(tiers.purges(), rules.edition());
-    return switch (page.freshness().plan(verdict, now, tiers.purges().deafSince())) {
+    Verdict verdict = page.verdict(tiers.purges(), rules.configHash());
+    return switch (page.freshness().plan(verdict, now, tiers.purges().disconnectedSince())) {
       case SERVE -> serve(page, Outcome.HIT);
       case SERVE_AND_REFRESH -> serveAndRefresh(request, page, Outcome.HIT, now);
       case SERVE_STALE_AND_REFRESH -> serveAndRefresh(request, page, Outcome.STALE, now);
       case FETCH ->
-          page.isBackingOff(now) && page.freshness().coversError(verdict, now)
+          page.isBackingOff(now) && page.freshness().allowsStaleIfError(verdict, now)
               ? serve(page, Outcome.STALE)
               : misses.obtain(request, key, page);
     };
   }
 
-  private CompletableFuture<Found> serveAndRefresh(
+  private CompletableFuture<PageSource> serveAndRefresh(
       Request request, Page page, Outcome outcome, long now) {
     if (!page.isBackingOff(now)) {
       misses.refresh(request, page);
@@ -55,7 +55,7 @@ final class Lookup {
     return serve(page, outcome);
   }
 
-  private static CompletableFuture<Found> serve(Page page, Outcome outcome) {
-    return completedFuture(new Found.Cached(page, outcome, ""));
+  private static CompletableFuture<PageSource> serve(Page page, Outcome outcome) {
+    return completedFuture(new PageSource.Cached(page, outcome, ""));
   }
 }

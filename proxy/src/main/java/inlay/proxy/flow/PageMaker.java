@@ -7,15 +7,15 @@ import inlay.blocks.fragment.Fragment;
 import inlay.blocks.page.Piece;
 import inlay.blocks.page.Placeholder;
 import inlay.blocks.page.Template;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
-import inlay.proxy.policy.Codings;
+import inlay.proxy.policy.Cacheability;
+import inlay.proxy.policy.ContentCodings;
 import inlay.proxy.policy.Directives;
 import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.MediaType;
-import inlay.proxy.policy.Outgoing;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.policy.Storability;
+import inlay.proxy.policy.ResponseHeaders;
 import inlay.proxy.policy.Variant;
 import inlay.proxy.store.Page;
 import java.io.ByteArrayOutputStream;
@@ -39,48 +39,48 @@ final class PageMaker {
   record Made(Page.@Nullable Copy copy, @Nullable Reason refusal) {}
 
   private final Rules rules;
-  private final Storability storability;
+  private final Cacheability cacheability;
 
-  PageMaker(Rules rules, Storability storability) {
+  PageMaker(Rules rules, Cacheability cacheability) {
     this.rules = rules;
-    this.storability = storability;
+    this.cacheability = cacheability;
   }
 
-  Made make(Request cause, Variant sent, int status, Storability.Storable head, byte[] received) {
-    Fields fields = head.fields();
+  Made make(Request cause, Variant sent, int status, Cacheability.Storable head, byte[] received) {
+    Headers headers = head.headers();
     // No coding makes nothing out of a body, so this one was cut before it began.
-    if (status == 200 && received.length == 0 && fields.has("Content-Encoding")) {
+    if (status == 200 && received.length == 0 && headers.has("Content-Encoding")) {
       return new Made(null, Reason.BROKEN);
     }
-    boolean decodable = Codings.canDecode(fields);
+    boolean decodable = ContentCodings.canDecode(headers);
     Optional<byte[]> plain =
-        decodable ? Codings.decode(fields, received, rules.maxSize()) : Optional.empty();
+        decodable ? ContentCodings.decode(headers, received, rules.maxSize()) : Optional.empty();
     if (plain.isEmpty()) {
       return new Made(null, decodable ? Reason.TOO_LARGE : Reason.CODING);
     }
-    Storability.Verdict verdict = storability.ofBody(status, head, plain.get());
-    if (verdict instanceof Storability.Refused refused) {
+    Cacheability.Verdict verdict = cacheability.ofBody(status, head, plain.get());
+    if (verdict instanceof Cacheability.Refused refused) {
       return new Made(null, refused.reason());
     }
-    Optional<Template> scanned = rules.scanner().scan(Rules.input(cause, fields, plain.get()));
-    Template template = scanned.orElseGet(() -> whole(fields, plain.get()));
-    Freshness freshness = ((Storability.Storable) verdict).freshness();
+    Optional<Template> scanned = rules.scanner().scan(Rules.input(cause, headers, plain.get()));
+    Template template = scanned.orElseGet(() -> whole(headers, plain.get()));
+    Freshness freshness = ((Cacheability.Storable) verdict).freshness();
     return new Made(
         new Page.Copy(
             status,
-            Outgoing.withoutTags(Outgoing.decoded(fields)),
-            sent.narrowedTo(rules.policy().variesBy(fields)),
+            ResponseHeaders.withoutTags(ResponseHeaders.decoded(headers)),
+            sent.narrowedTo(rules.policy().variesBy(headers)),
             template,
             freshness,
-            Outgoing.tags(fields)),
+            ResponseHeaders.tags(headers)),
         null);
   }
 
-  private static Template whole(Fields fields, byte[] body) {
+  private static Template whole(Headers headers, byte[] body) {
     boolean compress =
         body.length >= MIN_COMPRESSED
-            && MediaType.of(fields).isCompressible()
-            && !Directives.parse(fields.text("Cache-Control")).has("no-transform");
+            && MediaType.of(headers).isCompressible()
+            && !Directives.parse(headers.text("Cache-Control")).has("no-transform");
     return Template.of(compress ? Piece.deflate(body) : Piece.verbatim(body));
   }
 
@@ -132,7 +132,7 @@ final class PageMaker {
     literals.add(Piece.deflate(literal.toByteArray()));
     return new Page.Copy(
         copy.status(),
-        Outgoing.assembled(copy.fields()),
+        ResponseHeaders.assembled(copy.headers()),
         copy.variant(),
         new Template(literals, includes, template.charset()),
         freshness,

@@ -9,15 +9,15 @@ import inlay.blocks.assemble.Coding;
 import inlay.blocks.page.Scanner;
 import inlay.blocks.page.Template;
 import inlay.proxy.http.Content;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
-import inlay.proxy.origin.OriginReply;
-import inlay.proxy.policy.Codings;
+import inlay.proxy.http.Response;
+import inlay.proxy.origin.OriginResponse;
+import inlay.proxy.policy.ContentCodings;
 import inlay.proxy.policy.MediaType;
-import inlay.proxy.policy.Outgoing;
 import inlay.proxy.policy.Reason;
+import inlay.proxy.policy.ResponseHeaders;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -25,8 +25,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens a reply that is for one reader. It streams through untouched unless it may have blocks or
- * includes, or is in a coding that the reader did not ask for.
+ * Opens a response that is for one reader. It streams through untouched unless it may have blocks
+ * or includes, or is in a coding that the reader did not ask for.
  */
 final class Relay {
   /** A body this short is looked at on the event loop, which costs less than leaving it. */
@@ -37,8 +37,8 @@ final class Relay {
 
   private static final int MAX_DECODED_CHUNK = 64 << 20;
 
-  /** A reply's fields with either content that is ready or a template to fill. */
-  record Opened(Fields fields, Content content, @Nullable Template template) {}
+  /** A response's headers with either content that is ready or a template to fill. */
+  record Opened(Headers headers, Content content, @Nullable Template template) {}
 
   private final Rules rules;
   private final Tiers tiers;
@@ -50,102 +50,108 @@ final class Relay {
 
   CompletableFuture<Opened> open(
       Request request,
-      Found.Relayed relayed,
+      PageSource.Relayed relayed,
       Function<Template, CompletableFuture<Assembly>> fill) {
-    OriginReply reply = relayed.reply();
-    Fields fields = reply.fields();
+    OriginResponse response = relayed.response();
+    Headers headers = response.headers();
     boolean html =
         rules.scansHtml()
             && relayed.reason() != Reason.ADMIN
-            && MediaType.of(fields).isHtml()
+            && MediaType.of(headers).isHtml()
             && !isAdmin(request, relayed);
-    boolean mayChange = html || Outgoing.asksForEsi(fields);
+    boolean mayChange = html || ResponseHeaders.asksForEsi(headers);
     boolean whole =
-        reply.status() >= 200
-            && reply.status() != 206
-            && Reply.mayHaveContent(reply.status())
-            && Codings.canDecode(fields);
-    if (!whole || request.isHead() || (!mayChange && Codings.suit(request, fields))) {
-      return completedFuture(streamed(reply, request.isHead() && mayChange ? -1 : reply.length()));
+        response.status() >= 200
+            && response.status() != 206
+            && Response.mayHaveContent(response.status())
+            && ContentCodings.canDecode(headers);
+    if (!whole || request.isHead() || (!mayChange && ContentCodings.suit(request, headers))) {
+      return completedFuture(
+          streamed(response, request.isHead() && mayChange ? -1 : response.length()));
     }
-    if (!StreamDecoder.canDecode(fields)) {
-      return read(request, reply, mayChange);
+    if (!StreamDecoder.canDecode(headers)) {
+      return read(request, response, mayChange);
     }
     var timer =
-        request.loop().schedule(reply.body()::stopCollecting, WAIT_FOR_WHOLE_MILLIS, MILLISECONDS);
+        request
+            .loop()
+            .schedule(response.body()::stopCollecting, WAIT_FOR_WHOLE_MILLIS, MILLISECONDS);
     var head =
         new Scanner.Head(
-            fields.text("Content-Type"),
+            headers.text("Content-Type"),
             html,
-            Outgoing.asksForEsi(fields),
+            ResponseHeaders.asksForEsi(headers),
             request.scheme() + "://" + request.host());
-    return read(request, reply, mayChange)
+    return read(request, response, mayChange)
         .whenComplete((opened, failure) -> timer.cancel(false))
         .thenApply(
             opened ->
                 opened.content() instanceof Content.Streamed
-                    ? assembling(request, reply, head, fill)
+                    ? assembling(request, response, head, fill)
                     : opened);
   }
 
   private Opened assembling(
       Request request,
-      OriginReply reply,
+      OriginResponse response,
       Scanner.Head head,
       Function<Template, CompletableFuture<Assembly>> fill) {
     var assembler =
         new StreamingAssembler(
             request,
-            reply.body(),
-            new StreamDecoder(reply.fields(), MAX_DECODED_CHUNK),
+            response.body(),
+            new StreamDecoder(response.headers(), MAX_DECODED_CHUNK),
             rules.scanner().start(head, rules.maxSize()),
             fill,
             tiers.workers());
-    Fields fields = Outgoing.decoded(reply.fields());
-    fields = head.html() || head.esi() ? Outgoing.assembled(fields) : fields;
+    Headers headers = ResponseHeaders.decoded(response.headers());
+    headers = head.html() || head.esi() ? ResponseHeaders.assembled(headers) : headers;
     // The header leaves before it is known whether an include is the reader's own.
-    fields = head.esi() ? fields.with("Cache-Control", "private, no-store") : fields;
+    headers = head.esi() ? headers.with("Cache-Control", "private, no-store") : headers;
     return new Opened(
-        Outgoing.coded(Outgoing.varying(fields, List.of("Accept-Encoding")), assembler.coding()),
+        ResponseHeaders.coded(
+            ResponseHeaders.varying(headers, List.of("Accept-Encoding")), assembler.coding()),
         new Content.Streamed(assembler.start(), -1),
         null);
   }
 
-  private static boolean isAdmin(Request request, Found.Relayed relayed) {
+  private static boolean isAdmin(Request request, PageSource.Relayed relayed) {
     return relayed.outcome() == Outcome.BYPASS && request.path().contains("/wp-admin/");
   }
 
-  /** Reads a reply whole, for a reader whose request takes no coding; it streams if too large. */
-  CompletableFuture<Opened> read(Request request, OriginReply reply, boolean scan) {
+  /**
+   * Reads a response whole, for a reader whose request takes no coding; it streams if too large.
+   */
+  CompletableFuture<Opened> read(Request request, OriginResponse response, boolean scan) {
     return tiers
         .buffers()
         .read(
             request,
-            reply,
+            response,
             rules.maxSize(),
             received -> {
               if (received.isEmpty()) {
-                return completedFuture(streamed(reply, reply.length()));
+                return completedFuture(streamed(response, response.length()));
               }
               Executor decoder =
                   received.get().length <= SHORT_BODY ? Runnable::run : tiers.workers();
               return completedFuture(received.get())
                   .thenComposeAsync(
-                      bytes -> examine(request, reply.fields(), bytes, scan), decoder);
+                      bytes -> examine(request, response.headers(), bytes, scan), decoder);
             });
   }
 
   private CompletableFuture<Opened> examine(
-      Request request, Fields fields, byte[] received, boolean scan) {
-    byte[] plain = Codings.decode(fields, received, rules.maxSize()).orElse(null);
+      Request request, Headers headers, byte[] received, boolean scan) {
+    byte[] plain = ContentCodings.decode(headers, received, rules.maxSize()).orElse(null);
     if (plain == null) {
-      return completedFuture(ready(fields, received));
+      return completedFuture(ready(headers, received));
     }
     Opened unchanged =
-        Codings.suit(request, fields)
-            ? ready(fields, received)
-            : ready(Outgoing.decoded(fields), plain);
-    Scanner.Input input = Rules.input(request, fields, plain);
+        ContentCodings.suit(request, headers)
+            ? ready(headers, received)
+            : ready(ResponseHeaders.decoded(headers), plain);
+    Scanner.Input input = Rules.input(request, headers, plain);
     if (!scan || !rules.scanner().mayChange(input)) {
       return completedFuture(unchanged);
     }
@@ -154,16 +160,18 @@ final class Relay {
             rules
                 .scanner()
                 .scan(input)
-                .map(template -> new Opened(Outgoing.decoded(fields), Content.Whole.NONE, template))
+                .map(
+                    template ->
+                        new Opened(ResponseHeaders.decoded(headers), Content.Whole.NONE, template))
                 .orElse(unchanged),
         tiers.workers());
   }
 
-  private static Opened streamed(OriginReply reply, long length) {
-    return new Opened(reply.fields(), new Content.Streamed(reply.body(), length), null);
+  private static Opened streamed(OriginResponse response, long length) {
+    return new Opened(response.headers(), new Content.Streamed(response.body(), length), null);
   }
 
-  private static Opened ready(Fields fields, byte[] body) {
-    return new Opened(fields, new Content.Whole(Body.of(Coding.IDENTITY, body)), null);
+  private static Opened ready(Headers headers, byte[] body) {
+    return new Opened(headers, new Content.Whole(Body.of(Coding.IDENTITY, body)), null);
   }
 }

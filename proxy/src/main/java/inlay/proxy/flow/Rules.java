@@ -2,11 +2,11 @@ package inlay.proxy.flow;
 
 import inlay.blocks.fragment.Block;
 import inlay.blocks.page.Scanner;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.MediaType;
-import inlay.proxy.policy.Outgoing;
-import inlay.proxy.policy.Policy;
+import inlay.proxy.policy.ResponseHeaders;
 import java.util.Map;
 
 /**
@@ -14,25 +14,25 @@ import java.util.Map;
  *
  * @param live false if blocks are set into a page once, when it is stored
  * @param scansHtml whether the scanner has anything to look for
- * @param edition changes whenever a stored page might have come out differently
+ * @param configHash changes whenever a stored page might have come out differently
  */
 public record Rules(
-    Policy policy,
+    CachePolicy policy,
     Scanner scanner,
     Map<String, Block> blocks,
     boolean live,
     boolean scansHtml,
-    String edition) {
+    String configHash) {
   int maxSize() {
     return policy.settings().maxSize();
   }
 
-  static Scanner.Input input(Request request, Fields fields, byte[] body) {
+  static Scanner.Input input(Request request, Headers headers, byte[] body) {
     return new Scanner.Input(
         body,
-        fields.text("Content-Type"),
-        MediaType.of(fields).isHtml(),
-        Outgoing.asksForEsi(fields),
+        headers.text("Content-Type"),
+        MediaType.of(headers).isHtml(),
+        ResponseHeaders.asksForEsi(headers),
         request.scheme() + "://" + request.host());
   }
 }

@@ -1,6 +1,6 @@
 package inlay.proxy.flow;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -27,9 +27,9 @@ final class StreamDecoder implements AutoCloseable {
   private final @Nullable ChannelHandler decoder;
 
   /** {@code limit} is the most that one chunk may grow to. */
-  StreamDecoder(Fields reply, int limit) {
+  StreamDecoder(Headers response, int limit) {
     decoder =
-        switch (reply.text("Content-Encoding").toLowerCase(Locale.ROOT)) {
+        switch (response.text("Content-Encoding").toLowerCase(Locale.ROOT)) {
           case "gzip", "x-gzip" -> new JdkZlibDecoder(ZlibWrapper.GZIP, false, 0);
           case "deflate" -> new JdkZlibDecoder(ZlibWrapper.ZLIB, false, 0);
           case "br" -> new BrotliDecoder();
@@ -54,9 +54,9 @@ final class StreamDecoder implements AutoCloseable {
             });
   }
 
-  static boolean canDecode(Fields reply) {
-    return !reply.has("Content-Encoding")
-        || CODINGS.contains(reply.text("Content-Encoding").toLowerCase(Locale.ROOT));
+  static boolean canDecode(Headers response) {
+    return !response.has("Content-Encoding")
+        || CODINGS.contains(response.text("Content-Encoding").toLowerCase(Locale.ROOT));
   }
 
   /** Throws if the body is damaged. */

@@ -11,7 +11,7 @@ import inlay.blocks.page.ScannedPart;
 import inlay.blocks.page.Template;
 import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
-import inlay.proxy.policy.Codings;
+import inlay.proxy.policy.ContentCodings;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -57,7 +57,7 @@ final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
     this.scan = scan;
     this.fill = fill;
     this.workers = workers;
-    this.gzip = Coding.GZIP.isIn(Codings.accepted(request)) ? new GzipSplicer() : null;
+    this.gzip = Coding.GZIP.isIn(ContentCodings.accepted(request)) ? new GzipSplicer() : null;
   }
 
   Coding coding() {

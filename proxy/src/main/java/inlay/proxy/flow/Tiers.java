@@ -22,13 +22,13 @@ public record Tiers(
     Flights<Fetched> flights,
     HotCopies hotCopies,
     Buffers buffers,
-    Stragglers stragglers,
+    SlowClientLimiter stragglers,
     Purges purges,
     InstantSource clock,
     Executor workers) {
 
   void store(Page page) {
-    if (page.verdict(purges, page.provenance().edition()) != Verdict.HARD) {
+    if (page.verdict(purges, page.provenance().configHash()) != Verdict.HARD) {
       memory.put(page);
     }
   }

@@ -2,7 +2,7 @@ package inlay.proxy.http;
 
 import inlay.blocks.assemble.Body;
 
-/** What follows a reply's header. */
+/** What follows a response's header. */
 public sealed interface Content {
   /** In bytes, or -1 if that is not known beforehand. */
   long length();

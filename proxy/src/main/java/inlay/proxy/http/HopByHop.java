@@ -6,7 +6,7 @@ import io.netty.util.AsciiString;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Fields that describe one connection, and are never passed on. */
+/** Headers that describe one connection, and are never passed on. */
 public final class HopByHop {
   private static final List<AsciiString> NAMES =
       Stream.of(
@@ -29,7 +29,7 @@ public final class HopByHop {
   public static void remove(HttpHeaders headers) {
     if (headers.contains(HttpHeaderNames.CONNECTION)) {
       for (String line : headers.getAll(HttpHeaderNames.CONNECTION)) {
-        for (String named : Fields.tokensOf(line)) {
+        for (String named : Headers.tokensOf(line)) {
           if (!named.equals("content-length")) {
             headers.remove(named);
           }

@@ -10,7 +10,7 @@ public enum Outcome {
   STALE,
   /** From the origin, and stored. */
   MISS,
-  /** From the origin, whose reply could not be stored. */
+  /** From the origin, whose response could not be stored. */
   UNSTORED,
   /** From the origin, without a look at the cache. */
   BYPASS,

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param headers without those that concern only the reader's connection
  * @param body the content, if any; after an upgrade, all that the reader sends
  * @param upgrade whether the reader asks for a WebSocket
- * @param loop the event loop that owns the body and any reply's stream
- * @param waiter whoever waits for the reply
+ * @param loop the event loop that owns the body and any response's stream
+ * @param waiter whoever waits for the response
  * @param receivedAt on {@link System#nanoTime}'s scale
  */
 public record Request(
@@ -24,28 +24,28 @@ public record Request(
     String target,
     String protocol,
     HttpHeaders headers,
-    Sender sender,
+    ClientInfo client,
     @Nullable Pipe body,
     boolean upgrade,
     EventLoop loop,
     Waiter waiter,
     long receivedAt) {
 
-  /** The exchange with the reader, apart from the reply itself. */
+  /** The exchange with the reader, apart from the response itself. */
   public interface Waiter {
-    Waiter IGNORE = (status, fields) -> {};
+    Waiter IGNORE = (status, headers) -> {};
 
-    void send(int status, Fields fields);
+    void send(int status, Headers headers);
 
     /** Whether there was a reader, who now waits no more. */
     default boolean isOver() {
       return false;
     }
 
-    /** Breaks the reply off, so that the reader can tell that it is not whole. */
+    /** Breaks the response off, so that the reader can tell that it is not whole. */
     default void cutOff() {}
 
-    /** Runs a task once the reply has left or been given up; at once, if there is no reader. */
+    /** Runs a task once the response has left or been given up; at once, if there is no reader. */
     default void whenOver(Runnable task) {
       task.run();
     }
@@ -60,7 +60,7 @@ public record Request(
         target,
         "HTTP/1.1",
         headers,
-        new Sender("127.0.0.1", scheme, false),
+        new ClientInfo("127.0.0.1", scheme, false),
         null,
         false,
         loop,
@@ -76,7 +76,7 @@ public record Request(
         otherTarget,
         protocol,
         otherHeaders,
-        sender,
+        client,
         null,
         false,
         loop,
@@ -92,7 +92,7 @@ public record Request(
         asTarget,
         protocol,
         asHeaders,
-        sender,
+        client,
         body,
         upgrade,
         loop,
@@ -107,7 +107,7 @@ public record Request(
         target,
         protocol,
         headers,
-        sender,
+        client,
         otherBody,
         upgrade,
         loop,
@@ -124,7 +124,7 @@ public record Request(
     }
   }
 
-  /** A field's lines joined into one, so that nothing can hide in a second line. */
+  /** A header's lines joined into one, so that nothing can hide in a second line. */
   public @Nullable String header(CharSequence name) {
     if (!headers.contains(name)) {
       return null;
@@ -139,7 +139,7 @@ public record Request(
   }
 
   public String scheme() {
-    return sender.scheme();
+    return client.scheme();
   }
 
   public String path() {

@@ -1,7 +1,7 @@
 package inlay.proxy.metrics;
 
 import inlay.blocks.fragment.Fragment;
-import inlay.proxy.origin.Gate;
+import inlay.proxy.origin.ConcurrencyLimiter;
 import inlay.proxy.server.Listener;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -39,7 +39,7 @@ public final class Gauges {
     }
 
     set(Metric.PURGES_PENDING, node.purges().pending());
-    set(Metric.PURGE_LOG_UP, node.purges().deafSince() == 0 ? 1 : 0);
+    set(Metric.PURGE_LOG_UP, node.purges().disconnectedSince() == 0 ? 1 : 0);
     node.redis().ifPresent(link -> set(Metric.REDIS_UP, link.isUp() ? 1 : 0));
 
     set(Metric.MEMORY_BYTES, node.tiers().memory().bytes(), "pages");
@@ -50,7 +50,7 @@ public final class Gauges {
     set(Metric.STRAGGLERS_CUT, node.tiers().stragglers().cutOff());
   }
 
-  private void setQueue(String name, Gate gate) {
+  private void setQueue(String name, ConcurrencyLimiter gate) {
     set(Metric.ORIGIN_REQUESTS_RUNNING, gate.running(), name);
     set(Metric.ORIGIN_REQUESTS_WAITING, gate.waiting(), name);
   }

@@ -6,14 +6,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import inlay.blocks.fragment.BlockEvents;
-import inlay.proxy.http.Observer;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.Response;
+import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.origin.OriginEvents;
 import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.purge.Applied;
+import inlay.proxy.purge.AppliedPurge;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Timer;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * others are looked up in the registry. Series that alerts watch are registered at zero, since a
  * rate cannot see a counter's first value.
  */
-public final class Metrics implements Observer, BlockEvents, OriginEvents, AutoCloseable {
+public final class Metrics implements ResponseObserver, BlockEvents, OriginEvents, AutoCloseable {
   private static final List<String> STATUS_CLASSES = List.of("1xx", "2xx", "3xx", "4xx", "5xx");
 
   private final PrometheusMeterRegistry registry =
@@ -85,13 +85,13 @@ public final class Metrics implements Observer, BlockEvents, OriginEvents, AutoC
   }
 
   @Override
-  public void answered(Request request, Reply reply, long bytes, long nanos) {
-    Outcome outcome = reply.outcome();
+  public void answered(Request request, Response response, long bytes, long nanos) {
+    Outcome outcome = response.outcome();
     OutcomeMeters meters = meters(outcome);
-    String reason = reply.reason();
+    String reason = response.reason();
     (reason.isEmpty() ? meters.withoutReason() : requests(outcome, reason)).increment();
     meters.duration().record(nanos, NANOSECONDS);
-    responses.get(statusClass(reply.status())).increment();
+    responses.get(statusClass(response.status())).increment();
     sentBytes.increment((double) bytes);
     if (outcome == Outcome.HIT || outcome == Outcome.STALE) {
       savedBytes.increment((double) bytes);
@@ -120,7 +120,7 @@ public final class Metrics implements Observer, BlockEvents, OriginEvents, AutoC
     fallbacks(block, placeholder ? "placeholder" : "previous").increment();
   }
 
-  public void purged(Applied applied) {
+  public void purged(AppliedPurge applied) {
     (applied.purge().soft() ? softPurges : hardPurges).increment();
     purgeLag.record(applied.lag());
   }
@@ -145,7 +145,7 @@ public final class Metrics implements Observer, BlockEvents, OriginEvents, AutoC
   }
 
   /** The response to a scrape, with series for exactly the blocks that are named. */
-  public synchronized Reply scrape(Gauges gauges, Collection<String> blocks) {
+  public synchronized Response scrape(Gauges gauges, Collection<String> blocks) {
     for (Meter meter : registry.getMeters()) {
       String block = meter.getId().getTag("block");
       if (block != null && !blocks.contains(block)) {
@@ -160,7 +160,7 @@ public final class Metrics implements Observer, BlockEvents, OriginEvents, AutoC
       jvm = new JvmMeters();
     }
     String text = registry.scrape() + gauges.scrape() + jvm.scrape();
-    return Reply.own(200, "text/plain; version=0.0.4; charset=utf-8", text.getBytes(UTF_8));
+    return Response.own(200, "text/plain; version=0.0.4; charset=utf-8", text.getBytes(UTF_8));
   }
 
   private Counter requests(Outcome outcome, String reason) {

@@ -4,9 +4,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.Desk;
 import inlay.blocks.newsroom.story.Story;
 import inlay.blocks.newsroom.story.StoryJson;
+import inlay.blocks.newsroom.story.StoryWriter;
 import inlay.proxy.newsroom.WordPressApi.Posts;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -49,7 +49,7 @@ final class Importer {
   private final WordPressApi.Site site;
   private final List<String> types;
   private final Catalogue catalogue;
-  private final Desk desk;
+  private final StoryWriter desk;
 
   /** By type, the posts that WordPress listed. Touched only by the run under way. */
   private final Map<String, Set<String>> known = new HashMap<>();
@@ -57,7 +57,7 @@ final class Importer {
   private volatile Progress progress = new Progress(false, 0, 0, 0, 0, 0, "");
   private volatile boolean stopped;
 
-  Importer(WordPressApi.Site site, List<String> types, Catalogue catalogue, Desk desk) {
+  Importer(WordPressApi.Site site, List<String> types, Catalogue catalogue, StoryWriter desk) {
     this.site = site;
     this.types = types;
     this.catalogue = catalogue;
@@ -129,7 +129,7 @@ final class Importer {
           throw new IOException("no room for " + noRoom + " posts: " + desk.whyFull());
         }
       } catch (IOException | RuntimeException e) {
-        error = Outage.reason(e);
+        error = StoreFailure.reason(e);
         if (!error.equals(lastError) && !stopped) {
           LOG.warn("Importing stories failed: {}", error);
         }
@@ -208,7 +208,7 @@ final class Importer {
         }
       }
       remove(List.copyOf(closed));
-      Desk.Outcome outcome = desk.change(stories, List.of()).join();
+      StoryWriter.Outcome outcome = desk.change(stories, List.of()).join();
       changed += outcome.changed();
       noRoom += outcome.refused();
       if (outcome.changed() > 0) {

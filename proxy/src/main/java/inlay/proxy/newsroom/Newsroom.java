@@ -12,11 +12,11 @@ import inlay.blocks.newsroom.list.MonthCalendar;
 import inlay.blocks.newsroom.list.Popular;
 import inlay.blocks.newsroom.list.ScopedList;
 import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.Desk;
-import inlay.blocks.newsroom.story.Repair;
-import inlay.blocks.newsroom.story.Tags;
-import inlay.blocks.newsroom.trending.Charts;
+import inlay.blocks.newsroom.story.IndexRebuilder;
+import inlay.blocks.newsroom.story.StoryTags;
+import inlay.blocks.newsroom.story.StoryWriter;
 import inlay.blocks.newsroom.trending.Trending;
+import inlay.blocks.newsroom.trending.TrendingLists;
 import inlay.blocks.newsroom.view.Ranking;
 import inlay.blocks.store.Tables;
 import inlay.proxy.newsroom.NewsroomBlock.Kind;
@@ -28,26 +28,26 @@ record Newsroom(
     NewsroomSettings settings,
     List<NewsroomBlock> blocks,
     Catalogue catalogue,
-    Desk desk,
-    Repair repair,
+    StoryWriter desk,
+    IndexRebuilder repair,
     Ranking ranking,
-    Charts charts,
+    TrendingLists charts,
     ReaderFeed readerFeed) {
 
   static Newsroom of(
       NewsroomSettings settings,
       List<NewsroomBlock> blocks,
       Tables tables,
-      Tags.Purger purges,
+      StoryTags.Purger purges,
       InstantSource clock) {
     var readerFeed = new ReaderFeed(clock);
-    Tags.Purger purger =
+    StoryTags.Purger purger =
         tags -> {
           readerFeed.forget();
           return blocks.isEmpty() ? completedFuture(true) : purges.purge(tags);
         };
     var catalogue = new Catalogue(tables, clock);
-    var desk = new Desk(tables, settings.weights(), settings.mostStories(), purger, clock);
+    var desk = new StoryWriter(tables, settings.weights(), settings.mostStories(), purger, clock);
     int pageSize =
         blocks.stream()
             .filter(block -> block.kind() == Kind.TRENDING)
@@ -59,9 +59,9 @@ record Newsroom(
         blocks,
         catalogue,
         desk,
-        new Repair(tables, catalogue, desk, settings.weights(), purger),
+        new IndexRebuilder(tables, catalogue, desk, settings.weights(), purger),
         new Ranking(tables),
-        new Charts(settings.regions(), pageSize, tables, purger, clock),
+        new TrendingLists(settings.regions(), pageSize, tables, purger, clock),
         readerFeed);
   }
 

@@ -3,7 +3,7 @@ package inlay.proxy.newsroom;
 import inlay.blocks.newsroom.feed.Feed;
 import inlay.blocks.newsroom.list.HostScope;
 import inlay.blocks.newsroom.list.Layout;
-import inlay.blocks.newsroom.markup.Look;
+import inlay.blocks.newsroom.markup.BlockTemplate;
 import inlay.blocks.newsroom.markup.Resources;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
@@ -80,10 +80,11 @@ public record NewsroomBlock(String name, Kind kind, Layout layout, String templa
     return host.equalsIgnoreCase("all") ? new HostScope.AllHosts() : new HostScope.NamedHost(host);
   }
 
-  private static Look look(String name, String template, Section block, NewsroomSettings newsroom) {
+  private static BlockTemplate look(
+      String name, String template, Section block, NewsroomSettings newsroom) {
     var words = NewsroomSettings.words(block.section("words"), newsroom.words());
     try {
-      return new Look(name, template, words, newsroom.locale(), newsroom.zone());
+      return new BlockTemplate(name, template, words, newsroom.locale(), newsroom.zone());
     } catch (IllegalArgumentException e) {
       throw block.problem("template", "expected a Mustache template: " + e.getMessage());
     }

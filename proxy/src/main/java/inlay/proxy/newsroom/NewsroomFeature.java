@@ -8,17 +8,17 @@ import inlay.blocks.newsroom.view.MemorySeenViews;
 import inlay.blocks.newsroom.view.SeenViews;
 import inlay.blocks.newsroom.view.ViewCounter;
 import inlay.blocks.newsroom.view.Visits;
+import inlay.blocks.store.KeyValueStore;
 import inlay.blocks.store.Tables;
-import inlay.blocks.store.Values;
 import inlay.proxy.admin.Additions;
 import inlay.proxy.admin.Call;
-import inlay.proxy.http.Observer;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.http.Url;
 import inlay.proxy.newsroom.NewsroomBlock.Kind;
-import inlay.proxy.origin.Errands;
+import inlay.proxy.origin.InternalClient;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.Decision;
-import inlay.proxy.policy.Policy;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.purge.Purge;
 import inlay.proxy.purge.PurgeLog;
@@ -46,7 +46,7 @@ public final class NewsroomFeature implements AutoCloseable {
   public record Parts(
       Optional<RedisLink> redis,
       Tables tables,
-      Values values,
+      KeyValueStore values,
       PurgeLog purges,
       InstantSource clock,
       Executor workers) {}
@@ -55,7 +55,7 @@ public final class NewsroomFeature implements AutoCloseable {
   private final Tables tables;
   private final Visits visits = new Visits();
   private final ViewCounter counter;
-  private volatile List<Chore> chores = List.of();
+  private volatile List<PeriodicTask> chores = List.of();
   private volatile Optional<Importer> importer = Optional.empty();
 
   public NewsroomFeature(Parts parts) {
@@ -80,13 +80,13 @@ public final class NewsroomFeature implements AutoCloseable {
   public Additions configure(
       NewsroomSettings settings,
       List<NewsroomBlock> blocks,
-      Policy policy,
-      Errands errands,
+      CachePolicy policy,
+      InternalClient internalClient,
       Optional<String> host) {
     Newsroom room = room(settings, blocks);
     var next =
         new Importer(
-            wordPress(settings, errands, host),
+            wordPress(settings, internalClient, host),
             settings.imports().types(),
             room.catalogue(),
             room.desk());
@@ -96,7 +96,7 @@ public final class NewsroomFeature implements AutoCloseable {
         new ViewCounter.Terms(settings.zone(), settings.regions(), policy.targets()::keyed));
     chores = chores(room, next);
     var observer = new ViewObserver(visits, settings.regionHeader(), parts.clock());
-    List<Observer> observers =
+    List<ResponseObserver> observers =
         room.needsViews() && !settings.beacon() ? List.of(observer) : List.of();
     return new Additions(
         new StoryRoutes(
@@ -130,7 +130,7 @@ public final class NewsroomFeature implements AutoCloseable {
         .whenComplete(
             (done, failure) -> {
               if (failure != null) {
-                LOG.warn("The last views were not counted: {}", Outage.reason(failure));
+                LOG.warn("The last views were not counted: {}", StoreFailure.reason(failure));
               }
             })
         .exceptionally(told -> null)
@@ -142,20 +142,23 @@ public final class NewsroomFeature implements AutoCloseable {
         settings, blocks, tables, tags -> parts.purges().submit(Purge.tags(tags)), parts.clock());
   }
 
-  private List<Chore> chores(Newsroom room, Importer importing) {
-    List<Chore> due = new ArrayList<>();
+  private List<PeriodicTask> chores(Newsroom room, Importer importing) {
+    List<PeriodicTask> due = new ArrayList<>();
     if (!room.blocks().isEmpty()) {
-      due.add(Chore.once("Checking the lists of stories", room.repair()::ifNeeded));
+      due.add(PeriodicTask.once("Checking the lists of stories", room.repair()::ifNeeded));
     }
     if (room.needsViews()) {
-      due.add(Chore.every(Duration.ofSeconds(1), "Counting views", counter::flush));
+      due.add(PeriodicTask.every(Duration.ofSeconds(1), "Counting views", counter::flush));
     }
     if (room.has(Kind.TRENDING)) {
-      due.add(Chore.every(Duration.ofSeconds(10), "Ranking what trends", room.charts()::refresh));
+      due.add(
+          PeriodicTask.every(
+              Duration.ofSeconds(10), "Ranking what trends", room.charts()::refresh));
     }
     Duration every = room.settings().imports().every();
     if (!every.isZero()) {
-      due.add(Chore.every(every, "Starting an import", () -> importInTurn(importing, every)));
+      due.add(
+          PeriodicTask.every(every, "Starting an import", () -> importInTurn(importing, every)));
     }
     return due;
   }
@@ -170,7 +173,7 @@ public final class NewsroomFeature implements AutoCloseable {
   }
 
   /** A beacon stands for a GET of the path in its body, sent from one of the site's own pages. */
-  private void hear(Call beacon, Policy policy, ViewObserver observer) {
+  private void hear(Call beacon, CachePolicy policy, ViewObserver observer) {
     String target = Url.toAscii(new String(beacon.body(), UTF_8).strip(), UTF_8);
     if (!target.startsWith("/")) {
       throw new IllegalArgumentException("expected the page's path as the body");
@@ -185,14 +188,14 @@ public final class NewsroomFeature implements AutoCloseable {
   }
 
   private static WordPressApi.Site wordPress(
-      NewsroomSettings settings, Errands errands, Optional<String> host) {
-    URI origin = errands.origin().settings().urls().get(0);
+      NewsroomSettings settings, InternalClient internalClient, Optional<String> host) {
+    URI origin = internalClient.origin().settings().urls().get(0);
     URI site = settings.imports().site().orElse(origin);
     String authority =
         host.filter(any -> settings.imports().site().isEmpty()).orElse(site.getRawAuthority());
     String path = site.getRawPath().replaceFirst("/*$", "/");
     return query ->
-        errands
+        internalClient
             .get(site.getScheme(), new Url(authority, path + "?" + query), LARGEST_API_ANSWER)
             .join();
   }

@@ -1,9 +1,9 @@
 package inlay.proxy.newsroom;
 
 import inlay.blocks.newsroom.list.NewsDay;
+import inlay.blocks.newsroom.markup.Phrases;
 import inlay.blocks.newsroom.markup.Preferences;
 import inlay.blocks.newsroom.markup.Resources;
-import inlay.blocks.newsroom.markup.Words;
 import inlay.blocks.newsroom.story.Weights;
 import inlay.blocks.newsroom.view.Buckets;
 import inlay.proxy.config.Section;
@@ -33,7 +33,7 @@ import java.util.function.Function;
 public record NewsroomSettings(
     NewsDay day,
     Locale locale,
-    Words words,
+    Phrases words,
     int mostStories,
     boolean beacon,
     String regionHeader,
@@ -85,7 +85,7 @@ public record NewsroomSettings(
             newsroom.duration("settle", "30m", "0s", "12h"),
             newsroom.number("min-views", 20, 0, 1_000_000_000)),
         newsroom.optional("locale", NewsroomSettings::locale).orElse(Locale.ENGLISH),
-        words(newsroom.section("words"), Words.english()),
+        words(newsroom.section("words"), Phrases.english()),
         newsroom.number("max-stories", 500_000, 1, 10_000_000),
         newsroom
             .optional("views", oneOf(List.of("requests", "beacon")))
@@ -115,7 +115,7 @@ public record NewsroomSettings(
     return scripts.isEmpty() ? "" : "<script>" + scripts + "</script>";
   }
 
-  static Words words(Section given, Words base) {
+  static Phrases words(Section given, Phrases base) {
     Map<String, String> own = new LinkedHashMap<>();
     for (String key : given.keys()) {
       if (!key.startsWith("name-") && !base.keys().contains(key)) {

@@ -9,7 +9,7 @@ import inlay.blocks.newsroom.markup.Resources;
 import inlay.proxy.admin.Call;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
-import inlay.proxy.http.Reply;
+import inlay.proxy.http.Response;
 import inlay.proxy.newsroom.NewsroomBlock.Kind;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.ArrayList;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class ReaderRoutes {
   private static final int LONGEST_BEACON = 4096;
 
-  private record FeedReply(
+  private record FeedResponse(
       List<Map<String, String>> stories, String html, @Nullable String cursor) {}
 
   private final Newsroom room;
@@ -54,7 +54,7 @@ final class ReaderRoutes {
             LONGEST_BEACON,
             call -> {
               beacon.accept(call);
-              return completedFuture(Reply.own(204, "text/plain", new byte[0]));
+              return completedFuture(Response.own(204, "text/plain", new byte[0]));
             }));
     return routes;
   }
@@ -67,11 +67,11 @@ final class ReaderRoutes {
         0,
         call ->
             completedFuture(
-                Reply.own(200, "text/javascript; charset=utf-8", bytes)
+                Response.own(200, "text/javascript; charset=utf-8", bytes)
                     .with("Cache-Control", "public, max-age=600")));
   }
 
-  private CompletableFuture<Reply> feed(Call call) {
+  private CompletableFuture<Response> feed(Call call) {
     Map<String, List<String>> query =
         QueryStringDecoder.builder()
             .semicolonIsNormalChar(true)
@@ -90,19 +90,19 @@ final class ReaderRoutes {
             query.getOrDefault("cursor", List.of("")).get(0));
     return room.readerFeed()
         .page(feed, call.request().scheme() + "://" + call.request().host(), wish)
-        .thenApply(ReaderRoutes::reply)
+        .thenApply(ReaderRoutes::response)
         // The reason may name Redis's address, which is not for readers.
         .exceptionally(failure -> Json.error(503, "the feed is unavailable just now"));
   }
 
-  private static Reply reply(ReaderFeed.Page page) {
+  private static Response response(ReaderFeed.Page page) {
     List<Map<String, String>> stories =
         page.stories().stream()
             .map(story -> Map.of("id", story.id(), "url", story.url(), "title", story.title()))
             .toList();
-    return Json.reply(
+    return Json.response(
             200,
-            new FeedReply(stories, page.html(), page.cursor().isEmpty() ? null : page.cursor()))
+            new FeedResponse(stories, page.html(), page.cursor().isEmpty() ? null : page.cursor()))
         .with("Cache-Control", "private, no-store");
   }
 }

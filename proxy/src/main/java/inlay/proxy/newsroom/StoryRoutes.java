@@ -8,13 +8,13 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import inlay.blocks.newsroom.story.Pools;
 import inlay.blocks.newsroom.story.Story;
+import inlay.blocks.newsroom.story.StoryIndexes;
 import inlay.blocks.newsroom.story.StoryJson;
 import inlay.proxy.admin.Call;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
-import inlay.proxy.http.Reply;
+import inlay.proxy.http.Response;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.time.LocalDate;
@@ -65,7 +65,8 @@ record StoryRoutes(
         route("PUT", "/trending/*", SMALL_BODY, this::push),
         route("DELETE", "/trending/*", 0, call -> told(call, room.charts().withdraw(region(call)))),
         route("POST", "/import", SMALL_BODY, call -> startImport()),
-        route("GET", "/import", 0, call -> completedFuture(Json.reply(200, importer.progress()))),
+        route(
+            "GET", "/import", 0, call -> completedFuture(Json.response(200, importer.progress()))),
         route(
             "POST",
             "/rebuild",
@@ -73,28 +74,28 @@ record StoryRoutes(
             call ->
                 room.repair()
                     .rebuild()
-                    .thenApply(count -> Json.reply(200, Map.of("count", count)))));
+                    .thenApply(count -> Json.response(200, Map.of("count", count)))));
   }
 
   private static Route route(
-      String method, String path, int maxBody, Function<Call, CompletableFuture<Reply>> action) {
-    return Route.guarded(method, path, maxBody, action.andThen(Outage::as503));
+      String method, String path, int maxBody, Function<Call, CompletableFuture<Response>> action) {
+    return Route.guarded(method, path, maxBody, action.andThen(StoreFailure::as503));
   }
 
-  private CompletableFuture<Reply> list() {
+  private CompletableFuture<Response> list() {
     record Listing(long count, Map<String, Long> views, List<ObjectNode> newest) {}
     return room.catalogue()
-        .first(Pools.PUBLISHED, NEWEST_LISTED)
+        .first(StoryIndexes.PUBLISHED, NEWEST_LISTED)
         .thenCombine(
             room.catalogue().size(),
             (newest, count) ->
-                Json.reply(
+                Json.response(
                     200,
                     new Listing(
                         count, views.get(), newest.stream().map(StoryJson::write).toList())));
   }
 
-  private CompletableFuture<Reply> show(String id) {
+  private CompletableFuture<Response> show(String id) {
     LocalDate today = LocalDate.ofInstant(clock.instant(), room.settings().zone());
     return room.catalogue()
         .find(List.of(id))
@@ -104,7 +105,7 @@ record StoryRoutes(
               Story story = found.get(id);
               return story == null
                   ? Json.error(404, "no story has the id " + id)
-                  : Json.reply(
+                  : Json.response(
                       200,
                       StoryJson.write(story)
                           .putPOJO("engagement", story.engagement())
@@ -113,7 +114,7 @@ record StoryRoutes(
   }
 
   /** One bad story must not hold up the others, which may be takedowns. */
-  private CompletableFuture<Reply> batch(Call call) {
+  private CompletableFuture<Response> batch(Call call) {
     JsonNode body = object(call, "put", "delete");
     if (body.path("put").size() + body.path("delete").size() > MOST_PER_CALL) {
       return completedFuture(Json.error(413, "a call takes at most " + MOST_PER_CALL + " stories"));
@@ -130,7 +131,7 @@ record StoryRoutes(
     return change(puts, deletes, faults);
   }
 
-  private CompletableFuture<Reply> change(
+  private CompletableFuture<Response> change(
       List<Story> puts, List<String> deletes, List<String> faults) {
     return room.desk()
         .change(puts, deletes)
@@ -145,7 +146,7 @@ record StoryRoutes(
                     "no room for " + outcome.refused() + " new stories: " + room.desk().whyFull());
               }
               if (faults.isEmpty()) {
-                return Json.reply(200, Map.of("changed", outcome.changed()));
+                return Json.response(200, Map.of("changed", outcome.changed()));
               }
               String first = String.join("; ", faults.stream().limit(MOST_FAULTS_TOLD).toList());
               int applied = puts.size() + deletes.size();
@@ -154,17 +155,17 @@ record StoryRoutes(
             });
   }
 
-  private CompletableFuture<Reply> engage(Call call) {
+  private CompletableFuture<Response> engage(Call call) {
     JsonNode body = object(call, "set", "add");
     if (body.path("set").size() + body.path("add").size() > MOST_PER_CALL) {
       return completedFuture(Json.error(413, "a call takes at most " + MOST_PER_CALL + " stories"));
     }
     return room.desk()
         .engage(counters(body, "set"), counters(body, "add"))
-        .thenApply(changed -> Json.reply(200, Map.of("changed", changed)));
+        .thenApply(changed -> Json.response(200, Map.of("changed", changed)));
   }
 
-  private CompletableFuture<Reply> push(Call call) {
+  private CompletableFuture<Response> push(Call call) {
     JsonNode stories = object(call, "stories").path("stories");
     if (!stories.isArray()) {
       throw new IllegalArgumentException("\"stories\" must be a list of ids");
@@ -173,19 +174,19 @@ record StoryRoutes(
         call, room.charts().push(region(call), stories.valueStream().map(StoryJson::id).toList()));
   }
 
-  private CompletableFuture<Reply> startImport() {
+  private CompletableFuture<Response> startImport() {
     return completedFuture(
         importer.start(true)
-            ? Json.reply(202, importer.progress())
+            ? Json.response(202, importer.progress())
             : Json.error(409, "an import is running already"));
   }
 
-  private static CompletableFuture<Reply> told(Call call, CompletableFuture<Boolean> heard) {
+  private static CompletableFuture<Response> told(Call call, CompletableFuture<Boolean> heard) {
     return heard.thenApply(
-        all -> all ? Json.reply(200, Map.of("region", region(call))) : unheard());
+        all -> all ? Json.response(200, Map.of("region", region(call))) : unheard());
   }
 
-  private static Reply unheard() {
+  private static Response unheard() {
     return Json.error(503, "stored, but other nodes hear of it only when Redis is back");
   }
 

@@ -1,10 +1,10 @@
 package inlay.proxy.newsroom;
 
 import inlay.blocks.newsroom.view.Visits;
-import inlay.proxy.http.Observer;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.Response;
+import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.policy.Reason;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -13,7 +13,7 @@ import java.time.InstantSource;
 import java.util.stream.Stream;
 
 /** Picks out the requests in which someone may be reading a story. It runs on every hit. */
-final class ViewObserver implements Observer {
+final class ViewObserver implements ResponseObserver {
   /**
    * Browsers mark prefetches and prerenders with these. Many such pages are never shown, so the
    * request does not count; {@code beacon.js} reports those that are.
@@ -34,12 +34,12 @@ final class ViewObserver implements Observer {
   }
 
   @Override
-  public void answered(Request request, Reply reply, long bytes, long nanos) {
-    if ((reply.status() == 200 || reply.status() == 304)
+  public void answered(Request request, Response response, long bytes, long nanos) {
+    if ((response.status() == 200 || response.status() == 304)
         && request.method().equals("GET")
-        && reply.outcome() != Outcome.OWN
-        && !reply.reason().equals(Reason.PREVIEW.label())
-        && mayBeAPage(reply)) {
+        && response.outcome() != Outcome.OWN
+        && !response.reason().equals(Reason.PREVIEW.label())
+        && mayBeAPage(response)) {
       note(request);
     }
   }
@@ -52,10 +52,10 @@ final class ViewObserver implements Observer {
         return;
       }
     }
-    boolean regional = !regionHeader.isEmpty() && request.sender().viaTrustedProxy();
+    boolean regional = !regionHeader.isEmpty() && request.client().viaTrustedProxy();
     visits.add(
         clock.millis(),
-        request.sender().address(),
+        request.client().address(),
         request.host(),
         request.target(),
         headers.get(HttpHeaderNames.USER_AGENT, ""),
@@ -63,8 +63,8 @@ final class ViewObserver implements Observer {
   }
 
   /** Keeps a page's images and scripts out of the queue. A 304 names no type. */
-  private static boolean mayBeAPage(Reply reply) {
-    String type = reply.fields().mediaType();
+  private static boolean mayBeAPage(Response response) {
+    String type = response.headers().mediaType();
     return type.equals("text/html") || type.isEmpty() || type.equals("application/xhtml+xml");
   }
 }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import inlay.proxy.origin.Errands.Answer;
+import inlay.proxy.origin.InternalClient.Answer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -124,11 +124,11 @@ final class WordPressApi {
   }
 
   private Map<String, String> describe(
-      String kind, List<String> ids, String fields, Function<JsonNode, String> read)
+      String kind, List<String> ids, String headers, Function<JsonNode, String> read)
       throws IOException {
     Map<String, String> found = new HashMap<>();
     for (List<String> some : pages(ids)) {
-      Answer answer = ask(kind, "include=" + String.join(",", some), fields);
+      Answer answer = ask(kind, "include=" + String.join(",", some), headers);
       if (!CLOSED.contains(answer.status())) {
         list(kind, answer).forEach(item -> found.put(item.path("id").asText(), read.apply(item)));
       }
@@ -136,9 +136,9 @@ final class WordPressApi {
     return found;
   }
 
-  private Answer ask(String kind, String query, String fields) throws IOException {
+  private Answer ask(String kind, String query, String headers) throws IOException {
     return site.get(
-        "rest_route=/wp/v2/" + kind + "&per_page=" + PAGE + "&" + query + "&_fields=" + fields);
+        "rest_route=/wp/v2/" + kind + "&per_page=" + PAGE + "&" + query + "&_fields=" + headers);
   }
 
   private static List<JsonNode> list(String kind, Answer answer) throws IOException {
@@ -161,7 +161,7 @@ final class WordPressApi {
   }
 
   private static int count(Answer answer, String header) throws IOException {
-    String count = answer.fields().text(header);
+    String count = answer.headers().text(header);
     if (!count.matches("\\d{1,9}")) {
       throw new IOException("the origin's list of posts has no " + header + " header");
     }

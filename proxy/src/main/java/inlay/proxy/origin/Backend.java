@@ -99,7 +99,7 @@ public final class Backend {
   }
 
   /** Must be called on the request's event loop. */
-  public CompletableFuture<OriginReply> send(Request request, boolean mayReuse) {
+  public CompletableFuture<OriginResponse> send(Request request, boolean mayReuse) {
     Deque<OriginConnection> pool = pool(request.loop());
     OriginConnection newest = pool.peekFirst();
     if (mayReuse

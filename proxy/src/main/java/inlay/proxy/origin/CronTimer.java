@@ -3,7 +3,7 @@ package inlay.proxy.origin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import inlay.blocks.store.Values;
+import inlay.blocks.store.KeyValueStore;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import inlay.proxy.http.Url;
@@ -37,15 +37,15 @@ public final class CronTimer {
   }
 
   private final Terms terms;
-  private final Errands errands;
-  private final Values values;
+  private final InternalClient internalClient;
+  private final KeyValueStore values;
   private CompletableFuture<?> call = completedFuture(true);
   private long lastPeriod = -1;
   private volatile boolean failing;
 
-  public CronTimer(Terms terms, Errands errands, Values values) {
+  public CronTimer(Terms terms, InternalClient internalClient, KeyValueStore values) {
     this.terms = terms;
-    this.errands = errands;
+    this.internalClient = internalClient;
     this.values = values;
   }
 
@@ -69,7 +69,7 @@ public final class CronTimer {
     String target =
         (url.getRawPath().isEmpty() ? "/" : url.getRawPath())
             + (url.getRawQuery() == null ? "" : "?" + url.getRawQuery());
-    return errands
+    return internalClient
         .get(
             url.getScheme(),
             new Url(url.getRawAuthority().toLowerCase(Locale.ROOT), Url.toAscii(target, UTF_8)),

@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Request;
-import inlay.proxy.http.Sender;
 import inlay.proxy.http.Transport;
 import inlay.proxy.origin.OriginFailure.Kind;
 import io.netty.channel.EventLoop;
@@ -30,11 +30,11 @@ public final class Origin implements AutoCloseable {
 
   private final OriginSettings settings;
   private final List<Backend> backends;
-  private final Proof proof;
+  private final ClientIpSigner signer;
   private final OriginEvents events;
-  private final Gate fetches;
-  private final Gate bypasses;
-  private final Gate uploads;
+  private final ConcurrencyLimiter fetches;
+  private final ConcurrencyLimiter bypasses;
+  private final ConcurrencyLimiter uploads;
   private final AtomicInteger turn = new AtomicInteger();
   private final AtomicLong quietUntil = new AtomicLong(System.nanoTime());
   private volatile boolean closed;
@@ -43,11 +43,11 @@ public final class Origin implements AutoCloseable {
     this.settings = settings;
     this.backends =
         settings.urls().stream().map(url -> new Backend(url, settings, transport)).toList();
-    this.proof = new Proof(token);
+    this.signer = new ClientIpSigner(token);
     this.events = events;
-    this.fetches = new Gate(settings.fetches(), settings, events);
-    this.bypasses = new Gate(settings.bypasses(), settings, events);
-    this.uploads = new Gate(settings.bypasses(), settings, events);
+    this.fetches = new ConcurrencyLimiter(settings.fetches(), settings, events);
+    this.bypasses = new ConcurrencyLimiter(settings.bypasses(), settings, events);
+    this.uploads = new ConcurrencyLimiter(settings.bypasses(), settings, events);
   }
 
   public OriginSettings settings() {
@@ -59,16 +59,16 @@ public final class Origin implements AutoCloseable {
   }
 
   /** For pages and fragments that may be stored, and for previews' fragments. */
-  public Gate fetches() {
+  public ConcurrencyLimiter fetches() {
     return fetches;
   }
 
-  public Gate bypasses() {
+  public ConcurrencyLimiter bypasses() {
     return bypasses;
   }
 
   /** Apart from other bypasses, so that slow senders cannot lock editors out. */
-  public Gate uploads() {
+  public ConcurrencyLimiter uploads() {
     return uploads;
   }
 
@@ -76,21 +76,21 @@ public final class Origin implements AutoCloseable {
    * Sends a reader's own request, whose headers are the caller's copy. The future completes on the
    * request's event loop, and fails with an {@link OriginFailure}.
    */
-  public CompletableFuture<OriginReply> send(Request request) {
-    return exchange(sign(request, request.sender()));
+  public CompletableFuture<OriginResponse> send(Request request) {
+    return exchange(sign(request, request.client()));
   }
 
   /** As {@link #send}, for a request of Inlay's own, which also gets {@code upstream.headers}. */
-  public CompletableFuture<OriginReply> sendOwn(Request request) {
-    return exchange(signOwn(request, request.sender()));
+  public CompletableFuture<OriginResponse> sendOwn(Request request) {
+    return exchange(signOwn(request, request.client()));
   }
 
-  /** As {@link #sendOwn}, for a reply that may be stored: the address is a stand-in. */
-  public CompletableFuture<OriginReply> sendNeutral(Request request) {
-    return exchange(signOwn(request, proof.standIn(request.sender())));
+  /** As {@link #sendOwn}, for a response that may be stored: the address is a stand-in. */
+  public CompletableFuture<OriginResponse> sendNeutral(Request request) {
+    return exchange(signOwn(request, signer.standIn(request.client())));
   }
 
-  private CompletableFuture<OriginReply> exchange(Request request) {
+  private CompletableFuture<OriginResponse> exchange(Request request) {
     long start = System.nanoTime();
     int first = turn.getAndIncrement();
     List<Backend> order = new ArrayList<>(backends);
@@ -105,28 +105,28 @@ public final class Origin implements AutoCloseable {
     return completedFuture(request)
         .thenComposeAsync(signed -> attempt(signed, candidates, true), request::onLoop)
         .whenComplete(
-            (reply, failure) -> {
+            (response, failure) -> {
               if (failure == null) {
-                events.answered(reply.status(), System.nanoTime() - start);
+                events.answered(response.status(), System.nanoTime() - start);
               } else {
                 report(OriginFailure.of(failure));
               }
             });
   }
 
-  private Request signOwn(Request request, Sender sender) {
+  private Request signOwn(Request request, ClientInfo client) {
     settings.headers().forEach(request.headers()::set);
-    return sign(request, sender);
+    return sign(request, client);
   }
 
-  private Request sign(Request request, Sender sender) {
+  private Request sign(Request request, ClientInfo client) {
     HttpHeaders headers =
         request
             .headers()
             .set("Host", request.host())
-            .set("X-Forwarded-For", sender.address())
+            .set("X-Forwarded-For", client.address())
             .set("X-Forwarded-Proto", request.scheme())
-            .set("Inlay-Reader", proof.of(sender))
+            .set("Inlay-Reader", signer.of(client))
             .set("Surrogate-Capability", "inlay=\"Surrogate/1.0 ESI/1.0\"");
     if (request.upgrade()) {
       headers.set("Connection", "Upgrade").set("Upgrade", "websocket");
@@ -134,13 +134,13 @@ public final class Origin implements AutoCloseable {
     return request;
   }
 
-  private CompletableFuture<OriginReply> attempt(
+  private CompletableFuture<OriginResponse> attempt(
       Request request, List<Backend> candidates, boolean mayReuse) {
     Backend backend = candidates.get(0);
     return backend
         .send(request, mayReuse)
         .whenComplete(
-            (reply, failure) -> {
+            (response, failure) -> {
               if (failure == null && !backend.isUp() && settings.healthPath().isEmpty()) {
                 backend.health().passed();
               }
@@ -207,13 +207,13 @@ public final class Origin implements AutoCloseable {
     var headers = new DefaultHttpHeaders().set("User-Agent", "Inlay health check");
     Request request = Request.internal(loop, backend.url().getScheme(), host, path, headers);
     backend
-        .send(signOwn(request, request.sender()), false)
+        .send(signOwn(request, request.client()), false)
         .thenApply(
-            reply -> {
-              reply.body().cancel();
-              return reply.status();
+            response -> {
+              response.body().cancel();
+              return response.status();
             })
-        // A stage that has timed out no longer runs, and a late reply must be cancelled too.
+        // A stage that has timed out no longer runs, and a late response must be cancelled too.
         .copy()
         .orTimeout(PROBE_TIMEOUT_SECONDS, SECONDS)
         .whenComplete(

@@ -2,8 +2,8 @@ package inlay.proxy.origin;
 
 import static java.util.Objects.requireNonNull;
 
-import inlay.proxy.http.Alarm;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Deadline;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.HopByHop;
 import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
@@ -38,33 +38,33 @@ import org.jspecify.annotations.Nullable;
  * One connection to the origin, carrying one exchange at a time on its event loop.
  *
  * <p>Netty raises nothing for a cut body, so a close before the last content is a failure here. The
- * reply is handed over at the end of the read that brought its header, so that a short one goes on
- * to the reader in one write. The timeout runs only while Inlay is waiting for the origin, not
+ * response is handed over at the end of the read that brought its header, so that a short one goes
+ * on to the reader in one write. The timeout runs only while Inlay is waiting for the origin, not
  * while a slow reader holds either body back.
  */
 final class OriginConnection extends ChannelInboundHandlerAdapter
     implements Pipe.Source, Upload.Progress {
   private static final Duration IDLE_LIFE = Duration.ofSeconds(30);
   private static final Duration OPEN_ENDED_TIMEOUT = Duration.ofHours(1);
-  private static final int MAX_INTERIM_REPLIES = 16;
+  private static final int MAX_INTERIM_RESPONSES = 16;
 
   private final Channel channel;
   private final Duration usualTimeout;
   private final Consumer<OriginConnection> whenIdle;
-  private final Alarm alarm;
+  private final Deadline deadline;
   private final ReadSize readSize;
-  private final ReplyDecoder decoder = new ReplyDecoder();
+  private final OriginResponseDecoder decoder = new OriginResponseDecoder();
   private @Nullable Call call;
   private boolean reused;
   private long idleSince;
 
   private static final class Call {
     final Request request;
-    final CompletableFuture<OriginReply> result = new CompletableFuture<>();
+    final CompletableFuture<OriginResponse> result = new CompletableFuture<>();
     Duration timeout;
     @Nullable Upload upload;
-    @Nullable OriginReply reply;
-    int interimReplies;
+    @Nullable OriginResponse response;
+    int interimResponses;
     boolean heard;
     boolean keepAlive;
     boolean held;
@@ -75,8 +75,8 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     }
 
     void handOver() {
-      if (reply != null) {
-        result.complete(reply);
+      if (response != null) {
+        result.complete(response);
       }
     }
   }
@@ -88,7 +88,8 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     this.channel = channel;
     this.usualTimeout = timeout;
     this.whenIdle = whenIdle;
-    this.alarm = new Alarm(channel.eventLoop(), () -> abandon(Kind.TIMEOUT, "no answer in time"));
+    this.deadline =
+        new Deadline(channel.eventLoop(), () -> abandon(Kind.TIMEOUT, "no answer in time"));
   }
 
   @Override
@@ -107,11 +108,11 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     return System.nanoTime() - idleSince;
   }
 
-  CompletableFuture<OriginReply> send(Request request) {
+  CompletableFuture<OriginResponse> send(Request request) {
     var started = new Call(request, usualTimeout);
     call = started;
     decoder.expect(request.isHead());
-    alarm.set(usualTimeout);
+    deadline.set(usualTimeout);
     var head =
         new DefaultHttpRequest(
             HttpVersion.HTTP_1_1,
@@ -159,8 +160,8 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
       } else if (message instanceof HttpResponse head) {
         current.heard = true;
         head(current, head);
-      } else if (current.reply != null) {
-        content(current, current.reply, message);
+      } else if (current.response != null) {
+        content(current, current.response, message);
       }
     } finally {
       ReferenceCountUtil.release(message);
@@ -171,31 +172,33 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     int status = head.status().code();
     boolean tunnel = status == 101 && current.request.upgrade();
     List<String> codings =
-        Fields.tokensOf(String.join(",", head.headers().getAll(HttpHeaderNames.TRANSFER_ENCODING)));
+        Headers.tokensOf(
+            String.join(",", head.headers().getAll(HttpHeaderNames.TRANSFER_ENCODING)));
     boolean chunked = codings.contains("chunked");
     if (status < 100
         || status > 999
         || (status == 101 && !tunnel)
         || (chunked && codings.size() > 1)
-        || current.interimReplies > MAX_INTERIM_REPLIES) {
+        || current.interimResponses > MAX_INTERIM_RESPONSES) {
       abandon(Kind.BROKEN, "an answer that cannot be passed on, with status " + status);
       return;
     }
     current.keepAlive = HttpUtil.isKeepAlive(head) && !tunnel;
     long length = chunked || tunnel ? -1 : HttpUtil.getContentLength(head, -1L);
-    Fields fields = fields(head.headers());
+    Headers headers = headers(head.headers());
     if (status < 200 && !tunnel) {
-      current.interimReplies++;
+      current.interimResponses++;
       if (status != 100) {
-        current.request.waiter().send(status, fields);
+        current.request.waiter().send(status, headers);
       }
       return;
     }
-    if (tunnel || MediaType.of(fields).isEventStream()) {
+    if (tunnel || MediaType.of(headers).isEventStream()) {
       current.timeout = OPEN_ENDED_TIMEOUT;
     }
     readSize.bodyBegins(length);
-    current.reply = new OriginReply(status, fields, new Pipe(channel.eventLoop(), this), length);
+    current.response =
+        new OriginResponse(status, headers, new Pipe(channel.eventLoop(), this), length);
     if (tunnel) {
       decoder.goRaw();
       channel.pipeline().remove(HttpRequestEncoder.class);
@@ -203,7 +206,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     }
   }
 
-  private static Fields fields(HttpHeaders headers) {
+  private static Headers headers(HttpHeaders headers) {
     HopByHop.remove(headers);
     headers.remove(HttpHeaderNames.CONTENT_LENGTH).remove(HttpHeaderNames.TRAILER);
     List<String> pairs = new ArrayList<>(2 * headers.size());
@@ -212,13 +215,13 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
       pairs.add(line.getKey());
       pairs.add(line.getValue());
     }
-    return Fields.of(pairs);
+    return Headers.of(pairs);
   }
 
-  private void content(Call current, OriginReply reply, Object message) {
+  private void content(Call current, OriginResponse response, Object message) {
     ByteBuf piece = message instanceof HttpContent content ? content.content() : (ByteBuf) message;
-    reply.body().push(piece.retain());
-    if (message instanceof LastHttpContent && reply.status() != 101 && current.equals(call)) {
+    response.body().push(piece.retain());
+    if (message instanceof LastHttpContent && response.status() != 101 && current.equals(call)) {
       call = null;
       readSize.bodyEnds();
       decoder.goRaw();
@@ -232,7 +235,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
       } else {
         channel.close();
       }
-      reply.body().end();
+      response.body().end();
       current.handOver();
     }
   }
@@ -242,7 +245,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
       reused = true;
       idleSince = System.nanoTime();
       channel.config().setAutoRead(true);
-      alarm.set(IDLE_LIFE);
+      deadline.set(IDLE_LIFE);
       whenIdle.accept(this);
     }
   }
@@ -252,8 +255,8 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     Call current = call;
     if (current != null) {
       moved();
-      if (current.reply != null && current.result.isDone()) {
-        current.reply.body().flush();
+      if (current.response != null && current.result.isDone()) {
+        current.response.body().flush();
       }
       current.handOver();
     }
@@ -271,9 +274,9 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
   @Override
   public void moved() {
     if (call != null && (call.held || (call.upload != null && call.upload.awaitsReader()))) {
-      alarm.clear();
+      deadline.clear();
     } else if (call != null) {
-      alarm.set(call.timeout);
+      deadline.set(call.timeout);
     }
   }
 
@@ -303,16 +306,16 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
   }
 
   private boolean isTunnel() {
-    return call != null && call.reply != null && call.reply.status() == 101;
+    return call != null && call.response != null && call.response.status() == 101;
   }
 
   @Override
   public void channelInactive(ChannelHandlerContext context) {
     if (isTunnel()) {
-      requireNonNull(requireNonNull(call).reply).body().end();
+      requireNonNull(requireNonNull(call).response).body().end();
     }
     lost("the connection closed before the answer was whole");
-    alarm.close();
+    deadline.close();
   }
 
   @Override
@@ -336,10 +339,10 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
       requireNonNull(current.request.body()).cancel();
     }
     var failure = new OriginFailure(kind, why);
-    if (current.reply != null) {
-      current.reply.body().fail(failure);
+    if (current.response != null) {
+      current.response.body().fail(failure);
       if (!current.result.isDone()) {
-        current.reply.body().cancel();
+        current.response.body().cancel();
       }
     }
     current.result.completeExceptionally(failure);

@@ -2,7 +2,7 @@ package inlay.proxy.origin;
 
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,7 +20,7 @@ import java.util.Optional;
 public record OriginSettings(
     List<URI> urls,
     Optional<Path> ca,
-    Fields headers,
+    Headers headers,
     Duration connectTimeout,
     Duration timeout,
     Duration patience,
@@ -68,8 +68,8 @@ public record OriginSettings(
         upstream.duration("health-every", "2s", "100ms", "10m"));
   }
 
-  private static Fields headers(Section given) {
-    Fields headers = Fields.NONE;
+  private static Headers headers(Section given) {
+    Headers headers = Headers.NONE;
     for (String name : given.keys()) {
       if (!name.matches("[a-z0-9-]+")
           || name.matches("host|connection|upgrade|transfer-encoding|content-length")) {

@@ -1,7 +1,7 @@
 package inlay.proxy.policy;
 
 /** What a request alone decides: it has a key, or it bypasses the cache. */
-public sealed interface Decision permits Decision.Bypass, PageKey {
+public sealed interface Decision permits Decision.Bypass, CacheKey {
   /**
    * The request goes to the origin as it came.
    *

@@ -1,6 +1,6 @@
 package inlay.proxy.policy;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.util.AsciiString;
@@ -41,11 +41,11 @@ public enum Device {
     static final String GOOGLEBOT = " (compatible; Googlebot/2.1)";
   }
 
-  @SuppressWarnings("ImmutableEnumChecker") // Fields only caches its encoded forms.
-  private final Fields headers;
+  @SuppressWarnings("ImmutableEnumChecker") // Headers only caches its encoded forms.
+  private final Headers headers;
 
   Device(String userAgent, String... hint) {
-    this.headers = Fields.of("User-Agent", userAgent).plus(Fields.of(hint));
+    this.headers = Headers.of("User-Agent", userAgent).plus(Headers.of(hint));
   }
 
   static Device of(Request request, PolicySettings settings) {
@@ -74,7 +74,7 @@ public enum Device {
   }
 
   /** The header lines that stand for every request of this class. */
-  public Fields headers() {
+  public Headers headers() {
     return headers;
   }
 }

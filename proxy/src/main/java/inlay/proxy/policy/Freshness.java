@@ -33,15 +33,17 @@ public record Freshness(
     FETCH
   }
 
-  /** {@code deafSince} is when the node lost touch with the purge log, or 0. */
-  public Plan plan(Verdict verdict, long now, long deafSince) {
+  /** {@code disconnectedSince} is when the node lost touch with the purge log, or 0. */
+  public Plan plan(Verdict verdict, long now, long disconnectedSince) {
     if (verdict == Verdict.HARD) {
       return Plan.FETCH;
     }
     long expiry =
-        deafSince == 0
+        disconnectedSince == 0
             ? expiresAt
-            : Math.min(expiresAt, Math.max(fetchedAt, deafSince) + Purges.LIFETIME_WHILE_DEAF);
+            : Math.min(
+                expiresAt,
+                Math.max(fetchedAt, disconnectedSince) + Purges.LIFETIME_WHILE_DISCONNECTED);
     if (now >= expiry) {
       return isWithin(now, expiry + whileRevalidating) ? Plan.SERVE_STALE_AND_REFRESH : Plan.FETCH;
     }
@@ -52,7 +54,7 @@ public record Freshness(
     return lastFifth ? Plan.SERVE_AND_REFRESH : Plan.SERVE;
   }
 
-  public boolean coversError(Verdict verdict, long now) {
+  public boolean allowsStaleIfError(Verdict verdict, long now) {
     return verdict != Verdict.HARD && (now < expiresAt || isWithin(now, expiresAt + ifError));
   }
 
@@ -66,7 +68,7 @@ public record Freshness(
   }
 
   /** When there is no more use for the page. */
-  public long uselessAt() {
+  public long keepUntil() {
     return Math.max(expiresAt, bornAt + MAX_STALE_AGE);
   }
 

@@ -1,6 +1,6 @@
 package inlay.proxy.policy;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.util.AsciiString;
@@ -60,8 +60,8 @@ final class KeyedHeaders {
       List.of("image/avif", "image/jxl", "image/webp");
 
   /** Browsers write these themselves, so they need no trusted proxy to vouch for them. */
-  private static final Names FROM_BROWSERS =
-      new Names(List.of("accept-language", "dnt", "save-data", "sec-*"));
+  private static final NamePatterns FROM_BROWSERS =
+      new NamePatterns(List.of("accept-language", "dnt", "save-data", "sec-*"));
 
   private final List<AsciiString> fromAnyone;
   private final List<AsciiString> fromProxies;
@@ -73,9 +73,9 @@ final class KeyedHeaders {
   }
 
   /** For a page, or anything else that is not known by its extension to be a static file. */
-  Fields ofPage(Request request, String accept) {
-    Fields headers = ofAny(request, acceptOfPage(accept));
-    Fields partial = copy(request, PARTIAL, Fields.NONE);
+  Headers ofPage(Request request, String accept) {
+    Headers headers = ofAny(request, acceptOfPage(accept));
+    Headers partial = copy(request, PARTIAL, Headers.NONE);
     if (!partial.isEmpty()) {
       headers = copy(request, PARTIAL_DETAILS, headers.plus(partial));
     }
@@ -89,16 +89,16 @@ final class KeyedHeaders {
         script.equalsIgnoreCase("XMLHttpRequest") ? "XMLHttpRequest" : script);
   }
 
-  Fields ofStaticFile(Request request, String accept) {
+  Headers ofStaticFile(Request request, String accept) {
     return ofAny(request, imageFormats(accept));
   }
 
-  private Fields ofAny(Request request, String accept) {
-    Fields headers = accept.isEmpty() ? Fields.NONE : Fields.of("Accept", accept);
+  private Headers ofAny(Request request, String accept) {
+    Headers headers = accept.isEmpty() ? Headers.NONE : Headers.of("Accept", accept);
     String origin = request.header(HttpHeaderNames.ORIGIN);
     return copy(
         request,
-        request.sender().viaTrustedProxy() ? fromProxies : fromAnyone,
+        request.client().viaTrustedProxy() ? fromProxies : fromAnyone,
         origin == null ? headers : headers.plus("Origin", origin));
   }
 
@@ -119,15 +119,15 @@ final class KeyedHeaders {
     String formats = "";
     for (int i = 0; i < IMAGE_FORMATS.size(); i++) {
       String format = IMAGE_FORMATS.get(i);
-      if (accept.contains(format) && Codings.takes(accept, format)) {
+      if (accept.contains(format) && ContentCodings.takes(accept, format)) {
         formats += format + ",";
       }
     }
     return formats.isEmpty() ? "" : formats + "*/*;q=0.8";
   }
 
-  private static Fields copy(Request request, List<AsciiString> names, Fields onto) {
-    Fields headers = onto;
+  private static Headers copy(Request request, List<AsciiString> names, Headers onto) {
+    Headers headers = onto;
     for (int i = 0; i < names.size(); i++) {
       String value = request.header(names.get(i));
       headers = value == null ? headers : headers.plus(names.get(i).toString(), value);

@@ -1,17 +1,17 @@
 package inlay.proxy.policy;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import java.util.regex.Pattern;
 
-/** A reply's type, in lower case and without parameters. */
+/** A response's type, in lower case and without parameters. */
 public record MediaType(String name) {
   private static final Pattern XML =
       Pattern.compile("(text|application)/((rss|atom|rdf|xhtml|xslt)\\+)?x[ms]l");
   private static final Pattern COMPRESSIBLE =
       Pattern.compile("text/.*|.*(xml|json|javascript|wasm|ttf|otf|fontobject|icon|bmp)");
 
-  public static MediaType of(Fields reply) {
-    return new MediaType(reply.mediaType());
+  public static MediaType of(Headers response) {
+    return new MediaType(response.mediaType());
   }
 
   public boolean isHtml() {

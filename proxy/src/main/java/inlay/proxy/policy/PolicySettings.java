@@ -61,7 +61,7 @@ public record PolicySettings(
   }
 
   private static String keyable(String header) {
-    if (!Forwarding.mayBeKeyed(header)
+    if (!OriginRequestHeaders.mayBeKeyed(header)
         || Set.of("accept", "origin", "user-agent").contains(header)) {
       throw new IllegalArgumentException(
           "expected a header such as CF-IPCountry; Inlay decides by itself what the origin gets of "

@@ -47,7 +47,7 @@ public enum Reason {
     return meaning;
   }
 
-  /** Whether the reply may hold something that belongs to its reader alone. */
+  /** Whether the response may hold something that belongs to its reader alone. */
   public boolean isPersonal() {
     return switch (this) {
       case UPGRADE, AUTHORIZATION, PREVIEW, ADMIN, SHOP, RULE, SESSION, COOKIE, SET_COOKIE -> true;

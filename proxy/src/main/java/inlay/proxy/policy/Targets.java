@@ -17,10 +17,10 @@ import java.util.stream.Collectors;
 public final class Targets {
   private static final Pattern SLASHES = Pattern.compile("//+");
 
-  private final Names tracking;
+  private final NamePatterns tracking;
 
   Targets(List<String> moreTracking) {
-    this.tracking = Names.shipped("tracking-parameters", moreTracking);
+    this.tracking = NamePatterns.shipped("tracking-parameters", moreTracking);
   }
 
   /** The form that purges and view counts match: untracked, with percent-escapes in lower case. */

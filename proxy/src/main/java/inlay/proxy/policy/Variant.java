@@ -1,6 +1,6 @@
 package inlay.proxy.policy;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
 import java.util.List;
 import java.util.Objects;
@@ -9,23 +9,25 @@ import java.util.Objects;
  * The part of a key that the origin chose with Vary.
  *
  * @param names in lower case, without those that cannot differ between neutral fetches of one key
- * @param values what the fetch sent for them; a field that it did not send is not here
+ * @param values what the fetch sent for them; a header that it did not send is not here
  */
-public record Variant(List<String> names, Fields values) {
-  public static final Variant ONLY = new Variant(List.of(), Fields.NONE);
+public record Variant(List<String> names, Headers values) {
+  public static final Variant ONLY = new Variant(List.of(), Headers.NONE);
 
   public static Variant of(Request request, List<String> names) {
-    Fields values = Fields.NONE;
+    Headers values = Headers.NONE;
     for (String name : names) {
-      String value = Forwarding.varied(request, name);
+      String value = OriginRequestHeaders.varied(request, name);
       values = value == null ? values : values.plus(name, value);
     }
     return names.isEmpty() ? ONLY : new Variant(names, values);
   }
 
-  /** The variant that a reply is, if it names these in Vary and its fetch had this one's values. */
+  /**
+   * The variant that a response is, if it names these in Vary and its fetch had this one's values.
+   */
   public Variant narrowedTo(List<String> varied) {
-    Fields sent = Fields.NONE;
+    Headers sent = Headers.NONE;
     for (String name : varied) {
       String value = values.get(name);
       sent = value == null ? sent : sent.plus(name, value);
@@ -35,7 +37,8 @@ public record Variant(List<String> names, Fields values) {
 
   public boolean fits(Request request) {
     for (int i = 0; i < names.size(); i++) {
-      if (!Objects.equals(values.get(names.get(i)), Forwarding.varied(request, names.get(i)))) {
+      if (!Objects.equals(
+          values.get(names.get(i)), OriginRequestHeaders.varied(request, names.get(i)))) {
         return false;
       }
     }

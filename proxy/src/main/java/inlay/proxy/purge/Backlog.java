@@ -20,7 +20,7 @@ final class Backlog {
 
   /** An entry in its stored form, which is far smaller than the parsed one. */
   record Item(UUID id, Instant submitted, byte[] bytes) {
-    static Item of(Entry entry) {
+    static Item of(PurgeLogEntry entry) {
       return new Item(entry.id(), entry.submitted(), entry.encode());
     }
 
@@ -38,7 +38,7 @@ final class Backlog {
         weight -= oldest.next().weight();
         oldest.remove();
       }
-      add(Item.of(new Entry(UUID.randomUUID(), item.submitted(), Purge.EVERYTHING)));
+      add(Item.of(new PurgeLogEntry(UUID.randomUUID(), item.submitted(), Purge.EVERYTHING)));
     }
   }
 

@@ -35,7 +35,7 @@ final class Outbox {
     this.disk = disk;
     try {
       for (byte[] saved : disk.load().join()) {
-        pending.add(Item.of(Entry.decode(saved)));
+        pending.add(Item.of(PurgeLogEntry.decode(saved)));
       }
     } catch (IOException e) {
       throw new UncheckedIOException("cannot read the pending purges: " + e.getMessage(), e);

@@ -1,8 +1,8 @@
 package inlay.proxy.purge;
 
 import com.google.re2j.Pattern;
+import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges.Verdict;
-import inlay.blocks.store.Subject;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -28,21 +28,21 @@ final class PurgeIndex {
   /** Longer URLs are judged by a pattern's plain opening, which bounds the cost of matching. */
   private static final int LONGEST_MATCHED = 1_024;
 
-  private final Map<String, Stamp> tags = new ConcurrentHashMap<>();
-  private final Map<String, Stamp> urls = new ConcurrentHashMap<>();
-  private final ConcurrentNavigableMap<String, Stamp> prefixes = new ConcurrentSkipListMap<>();
-  private final List<Map<String, Stamp>> maps = List.of(tags, urls, prefixes);
+  private final Map<String, PurgeTimes> tags = new ConcurrentHashMap<>();
+  private final Map<String, PurgeTimes> urls = new ConcurrentHashMap<>();
+  private final ConcurrentNavigableMap<String, PurgeTimes> prefixes = new ConcurrentSkipListMap<>();
+  private final List<Map<String, PurgeTimes>> maps = List.of(tags, urls, prefixes);
   private final long budget;
   private long bytes;
 
   private volatile List<Rule> patterns = List.of();
-  private volatile Stamp everything = Stamp.NEVER;
+  private volatile PurgeTimes everything = PurgeTimes.NEVER;
   private volatile long lastTag = Long.MIN_VALUE;
   private volatile long lastPrefix = Long.MIN_VALUE;
   private volatile long floor;
 
-  private record Rule(Target.Pattern target, Pattern compiled, String opening, Stamp stamp) {
-    boolean matches(Subject subject) {
+  private record Rule(Target.Pattern target, Pattern compiled, String opening, PurgeTimes stamp) {
+    boolean matches(PurgeSubject subject) {
       String path = subject.target();
       return (target.host().isEmpty() || target.host().equals(subject.host()))
           && path.startsWith(opening)
@@ -59,15 +59,15 @@ final class PurgeIndex {
   }
 
   void add(Purge purge, long mark) {
-    add(purge, Stamp.of(mark, purge.soft(), false));
+    add(purge, PurgeTimes.of(mark, purge.soft(), false));
   }
 
   /** A purge that was sent again holds for pages, but spares what has been pushed in between. */
   void repeat(Purge purge, long mark) {
-    add(purge, Stamp.of(mark, purge.soft(), true));
+    add(purge, PurgeTimes.of(mark, purge.soft(), true));
   }
 
-  private void add(Purge purge, Stamp stamp) {
+  private void add(Purge purge, PurgeTimes stamp) {
     for (Target target : purge.targets()) {
       if (target instanceof Target.Tag tag) {
         put(tags, tag.name(), stamp);
@@ -94,8 +94,8 @@ final class PurgeIndex {
     floor = Math.max(floor, mark);
   }
 
-  Verdict since(long mark, Subject subject) {
-    Stamp found = everything.and(ofTags(subject.tags()));
+  Verdict since(long mark, PurgeSubject subject) {
+    PurgeTimes found = everything.and(ofTags(subject.tags()));
     String path = subject.target();
     if (!path.isEmpty()) {
       for (Rule rule : patterns) {
@@ -124,8 +124,8 @@ final class PurgeIndex {
     return bytes;
   }
 
-  private Stamp ofTags(List<String> names) {
-    Stamp found = Stamp.NEVER;
+  private PurgeTimes ofTags(List<String> names) {
+    PurgeTimes found = PurgeTimes.NEVER;
     for (String name : names) {
       found = found.and(tags.get(name));
     }
@@ -137,9 +137,9 @@ final class PurgeIndex {
    * parts from it somewhere, and then no prefix of the URL that is left is longer than what the two
    * share. So the steps are at most as many as the URL has characters.
    */
-  private Stamp ofPrefixes(String url) {
-    Stamp found = Stamp.NEVER;
-    Map.Entry<String, Stamp> near = prefixes.floorEntry(url);
+  private PurgeTimes ofPrefixes(String url) {
+    PurgeTimes found = PurgeTimes.NEVER;
+    Map.Entry<String, PurgeTimes> near = prefixes.floorEntry(url);
     while (near != null) {
       String prefix = near.getKey();
       if (url.startsWith(prefix)) {
@@ -156,14 +156,14 @@ final class PurgeIndex {
     return found;
   }
 
-  private void addPrefix(String host, String path, Stamp stamp) {
+  private void addPrefix(String host, String path, PurgeTimes stamp) {
     put(prefixes, key(host, path), stamp);
     lastPrefix = Math.max(lastPrefix, stamp.latest());
   }
 
-  private void addPattern(Target.Pattern target, Stamp stamp) {
+  private void addPattern(Target.Pattern target, PurgeTimes stamp) {
     List<Rule> rules = new ArrayList<>();
-    Stamp merged = stamp;
+    PurgeTimes merged = stamp;
     for (Rule rule : patterns) {
       if (rule.target().equals(target)) {
         merged = merged.and(rule.stamp());
@@ -182,8 +182,8 @@ final class PurgeIndex {
     patterns = List.copyOf(rules);
   }
 
-  private void put(Map<String, Stamp> map, String key, Stamp stamp) {
-    Stamp before = map.get(key);
+  private void put(Map<String, PurgeTimes> map, String key, PurgeTimes stamp) {
+    PurgeTimes before = map.get(key);
     map.put(key, stamp.and(before));
     if (before == null) {
       bytes += weight(key);
@@ -192,11 +192,11 @@ final class PurgeIndex {
 
   private void forgetOldestQuarter() {
     long[] marks =
-        maps.stream().flatMap(map -> map.values().stream()).mapToLong(Stamp::latest).toArray();
+        maps.stream().flatMap(map -> map.values().stream()).mapToLong(PurgeTimes::latest).toArray();
     Arrays.sort(marks);
     long last = marks[marks.length / 4];
     distrustBefore(last);
-    for (Map<String, Stamp> map : maps) {
+    for (Map<String, PurgeTimes> map : maps) {
       map.forEach(
           (key, stamp) -> {
             if (stamp.latest() <= last) {

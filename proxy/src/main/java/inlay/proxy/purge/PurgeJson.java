@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import inlay.proxy.purge.Locations.Place;
+import inlay.proxy.purge.TargetParser.Place;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +35,7 @@ public final class PurgeJson {
    * @throws IllegalArgumentException with a message for the sender
    */
   public static Purge parse(byte[] body, UnaryOperator<String> keyed) {
-    var locations = new Locations(keyed);
+    var locations = new TargetParser(keyed);
     List<Target> targets = new ArrayList<>();
     boolean soft = false;
     for (Map.Entry<String, JsonNode> field : read(body).properties()) {
@@ -100,11 +100,11 @@ public final class PurgeJson {
   }
 
   private static Stream<Target> tags(String text) {
-    return Dialects.splitTags(text).map(Target.Tag::new);
+    return PurgeDialects.splitTags(text).map(Target.Tag::new);
   }
 
   private static Place place(String text) {
-    Place place = Locations.place("", text);
+    Place place = TargetParser.place("", text);
     if (!place.path().startsWith("/")) {
       throw new IllegalArgumentException(quote(text) + " must start with /, http:// or https://");
     }

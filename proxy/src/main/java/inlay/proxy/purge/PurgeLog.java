@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.Position;
+import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
-import inlay.blocks.store.Subject;
 import inlay.blocks.store.sqlite.PendingPurges;
 import inlay.proxy.purge.Backlog.Item;
 import java.io.IOException;
@@ -57,7 +57,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
   private final JournalFollower follower;
   private final PurgeIndex index = new PurgeIndex();
   private final Map<UUID, Submission> waiting = new ConcurrentHashMap<>();
-  private final List<Consumer<Applied>> listeners = new CopyOnWriteArrayList<>();
+  private final List<Consumer<AppliedPurge>> listeners = new CopyOnWriteArrayList<>();
   private final Semaphore room = new Semaphore(MOST_TARGETS_WAITING);
   private final CountDownLatch firstOutcome = new CountDownLatch(1);
   private final ScheduledThreadPoolExecutor worker =
@@ -69,8 +69,8 @@ public final class PurgeLog implements Purges, AutoCloseable {
             return thread;
           });
 
-  private volatile Timeline timeline = Timeline.BEGINNING;
-  private volatile long deafSince;
+  private volatile PurgeClock timeline = PurgeClock.BEGINNING;
+  private volatile long disconnectedSince;
   private volatile boolean caughtUp;
   private volatile boolean historyRead;
 
@@ -79,7 +79,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
 
   private boolean resending;
 
-  private record Submission(Entry entry, CompletableFuture<Boolean> done) {}
+  private record Submission(PurgeLogEntry entry, CompletableFuture<Boolean> done) {}
 
   /** Throws UncheckedIOException if a pending purge is from a later release. */
   public PurgeLog(Journal journal, PendingPurges pending, InstantSource clock) {
@@ -87,7 +87,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
     this.clock = clock;
     this.outbox = new Outbox(pending);
     this.follower = new JournalFollower("purges", journal, new JournalListener());
-    this.deafSince = Math.max(1, clock.millis());
+    this.disconnectedSince = Math.max(1, clock.millis());
     worker.setRemoveOnCancelPolicy(true);
     worker.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
@@ -120,7 +120,8 @@ public final class PurgeLog implements Purges, AutoCloseable {
     }
     var submission =
         new Submission(
-            new Entry(UUID.randomUUID(), clock.instant(), purge), new CompletableFuture<>());
+            new PurgeLogEntry(UUID.randomUUID(), clock.instant(), purge),
+            new CompletableFuture<>());
     submission.done().whenComplete((shared, failure) -> room.release(share));
     try {
       worker.execute(() -> send(submission));
@@ -134,7 +135,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
    * Adds a listener, which must be quick. It is told of each purge once it is in force here, except
    * for the history that is read at start.
    */
-  public void onApplied(Consumer<Applied> listener) {
+  public void onApplied(Consumer<AppliedPurge> listener) {
     listeners.add(listener);
   }
 
@@ -149,7 +150,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
   }
 
   @Override
-  public Verdict since(long mark, Subject subject) {
+  public Verdict since(long mark, PurgeSubject subject) {
     return index.since(mark, subject);
   }
 
@@ -171,14 +172,14 @@ public final class PurgeLog implements Purges, AutoCloseable {
   @Override
   public long adopt(Position position) {
     // A purge enters the outbox before the clock moves, and is awaited before it leaves.
-    Timeline present = timeline;
+    PurgeClock present = timeline;
     boolean whole = caughtUp && outbox.size() == 0 && present.heard().number() >= awaited;
     return whole ? present.adopt(position) : UNTRUSTED;
   }
 
   @Override
-  public long deafSince() {
-    return deafSince;
+  public long disconnectedSince() {
+    return disconnectedSince;
   }
 
   /** Purges that have not been read back from the journal are saved for the next start. */
@@ -253,7 +254,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
   }
 
   private synchronized void applyDirectly(Purge purge) {
-    Timeline next = timeline.afterLocalPurge();
+    PurgeClock next = timeline.afterLocalPurge();
     index.add(purge, next.now());
     timeline = next;
   }
@@ -291,11 +292,11 @@ public final class PurgeLog implements Purges, AutoCloseable {
             worker);
   }
 
-  private void announce(Entry entry) {
+  private void announce(PurgeLogEntry entry) {
     Duration lag = Duration.between(entry.submitted(), clock.instant());
     var applied =
-        new Applied(entry.purge(), entry.submitted(), lag.isNegative() ? Duration.ZERO : lag);
-    for (Consumer<Applied> listener : listeners) {
+        new AppliedPurge(entry.purge(), entry.submitted(), lag.isNegative() ? Duration.ZERO : lag);
+    for (Consumer<AppliedPurge> listener : listeners) {
       try {
         listener.accept(applied);
       } catch (RuntimeException e) {
@@ -305,20 +306,20 @@ public final class PurgeLog implements Purges, AutoCloseable {
   }
 
   /** An unreadable entry may have named any page, so it counts as a purge of everything. */
-  private Entry decode(byte[] bytes) {
+  private PurgeLogEntry decode(byte[] bytes) {
     try {
-      return Entry.decode(bytes);
+      return PurgeLogEntry.decode(bytes);
     } catch (IOException e) {
       LOG.warn("Purging everything in place of an unreadable purge: {}", e.toString());
-      return new Entry(UUID.randomUUID(), clock.instant(), Purge.EVERYTHING);
+      return new PurgeLogEntry(UUID.randomUUID(), clock.instant(), Purge.EVERYTHING);
     }
   }
 
   private final class JournalListener implements JournalFollower.Listener {
     private final Set<UUID> heard = new LinkedHashSet<>();
 
-    private void apply(Position position, Entry entry) {
-      Timeline next = timeline.afterEntry(position);
+    private void apply(Position position, PurgeLogEntry entry) {
+      PurgeClock next = timeline.afterEntry(position);
       if (heard.contains(entry.id())) {
         index.repeat(entry.purge(), next.now());
       } else {
@@ -333,7 +334,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
 
     @Override
     public void entry(Position position, byte[] bytes) {
-      Entry entry = decode(bytes);
+      PurgeLogEntry entry = decode(bytes);
       Submission own;
       boolean appliedBefore;
       synchronized (PurgeLog.this) {
@@ -360,7 +361,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
           awaited = 0;
           outbox.epochChanged(clock.instant());
         }
-        Timeline next = timeline.restartedAt(position);
+        PurgeClock next = timeline.restartedAt(position);
         index.distrustBefore(next.now());
         timeline = next;
       }
@@ -372,7 +373,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
     @Override
     public void caughtUp() {
       caughtUp = true;
-      deafSince = 0;
+      disconnectedSince = 0;
       historyRead = true;
       firstOutcome.countDown();
       worker.execute(PurgeLog.this::resend);
@@ -381,8 +382,8 @@ public final class PurgeLog implements Purges, AutoCloseable {
     @Override
     public void lost() {
       caughtUp = false;
-      if (deafSince == 0) {
-        deafSince = Math.max(1, clock.millis());
+      if (disconnectedSince == 0) {
+        disconnectedSince = Math.max(1, clock.millis());
       }
       firstOutcome.countDown();
     }

@@ -39,7 +39,7 @@ public record PurgedTags(Map<String, Long> lastPurged, Position end) {
 
   private static List<Target> targets(byte[] entry) {
     try {
-      return Entry.decode(entry).purge().targets();
+      return PurgeLogEntry.decode(entry).purge().targets();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

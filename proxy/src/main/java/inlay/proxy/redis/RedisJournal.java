@@ -32,7 +32,7 @@ final class RedisJournal implements Journal {
   private static final long WAIT_WITHOUT_LANE_MILLIS = 20;
 
   private final RedisLink link;
-  private final Breaker breaker;
+  private final CircuitBreaker breaker;
   private final int lane;
   private final String bell;
   private final List<String> keys;
@@ -41,7 +41,8 @@ final class RedisJournal implements Journal {
 
   private record Reading(Batch batch, String lastRing) {}
 
-  RedisJournal(RedisLink link, Breaker breaker, String name, int maxEntries, Duration maxAge) {
+  RedisJournal(
+      RedisLink link, CircuitBreaker breaker, String name, int maxEntries, Duration maxAge) {
     String group = "journal:" + name;
     this.link = link;
     this.breaker = breaker;
@@ -88,10 +89,10 @@ final class RedisJournal implements Journal {
     return link.<List<Object>>eval(
             READ, ScriptOutputType.MULTI, keys, UUID.randomUUID(), after.epoch(), after.number())
         .thenApply(
-            reply -> {
-              List<byte[]> entries = reply.stream().skip(4).map(byte[].class::cast).toList();
-              var batch = new Batch(position(reply), entries, (Long) reply.get(2));
-              return new Reading(batch, new String((byte[]) reply.get(3), UTF_8));
+            response -> {
+              List<byte[]> entries = response.stream().skip(4).map(byte[].class::cast).toList();
+              var batch = new Batch(position(response), entries, (Long) response.get(2));
+              return new Reading(batch, new String((byte[]) response.get(3), UTF_8));
             });
   }
 
@@ -103,13 +104,13 @@ final class RedisJournal implements Journal {
     }
     return breaker.run(
         lane,
-        Breaker.TIMEOUT.plusMillis(millis),
+        CircuitBreaker.TIMEOUT.plusMillis(millis),
         redis ->
             redis.xread(
                 XReadArgs.Builder.block(millis), XReadArgs.StreamOffset.from(bell, lastRing)));
   }
 
-  private static Position position(List<Object> reply) {
-    return new Position(new String((byte[]) reply.get(0), UTF_8), (Long) reply.get(1));
+  private static Position position(List<Object> response) {
+    return new Position(new String((byte[]) response.get(0), UTF_8), (Long) response.get(1));
   }
 }

@@ -2,9 +2,9 @@ package inlay.proxy.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import inlay.blocks.store.BlobCache;
 import inlay.blocks.store.Journal;
-import inlay.blocks.store.Shelf;
-import inlay.blocks.store.Values;
+import inlay.blocks.store.KeyValueStore;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
@@ -29,14 +29,14 @@ import org.jspecify.annotations.Nullable;
 public final class RedisLink implements AutoCloseable {
   private final RedisAddress address;
   private final String site;
-  private final Breaker breaker;
+  private final CircuitBreaker breaker;
   private final CompletableFuture<?> ready;
   private final String refusal;
 
   private RedisLink(
       RedisAddress address,
       String site,
-      Breaker breaker,
+      CircuitBreaker breaker,
       CompletableFuture<?> ready,
       String refusal) {
     this.address = address;
@@ -60,7 +60,7 @@ public final class RedisLink implements AutoCloseable {
       checkCertificates(caFile);
     }
     RedisAddress address = RedisAddress.parse(url);
-    var breaker = new Breaker(address, caFile);
+    var breaker = new CircuitBreaker(address, caFile);
     breaker.start();
     return new RedisLink(address, site, breaker, CompletableFuture.completedFuture(true), "");
   }
@@ -89,8 +89,8 @@ public final class RedisLink implements AutoCloseable {
     return address.shown();
   }
 
-  public Values values() {
-    return new RedisValues(this);
+  public KeyValueStore values() {
+    return new RedisKeyValueStore(this);
   }
 
   /** Each call opens one more connection, for the journal's reader to wait on. */
@@ -98,13 +98,13 @@ public final class RedisLink implements AutoCloseable {
     return new RedisJournal(this, breaker, name, maxEntries, maxAge);
   }
 
-  public Shelf shelf(long budgetBytes) {
-    return new RedisShelf(this, RedisShelf.Kind.PAGES, budgetBytes);
+  public BlobCache shelf(long budgetBytes) {
+    return new RedisBlobCache(this, RedisBlobCache.Kind.PAGES, budgetBytes);
   }
 
   /** A shelf apart from that of pages, for rendered fragments. */
-  public Shelf fragmentShelf(long budgetBytes) {
-    return new RedisShelf(this, RedisShelf.Kind.FRAGMENTS, budgetBytes);
+  public BlobCache fragmentShelf(long budgetBytes) {
+    return new RedisBlobCache(this, RedisBlobCache.Kind.FRAGMENTS, budgetBytes);
   }
 
   @Override
@@ -126,7 +126,7 @@ public final class RedisLink implements AutoCloseable {
   <T> CompletableFuture<T> run(
       Function<RedisClusterAsyncCommands<String, byte[]>, ? extends CompletionStage<T>> command) {
     return ready.isDone()
-        ? breaker.run(0, Breaker.TIMEOUT, command)
+        ? breaker.run(0, CircuitBreaker.TIMEOUT, command)
         : CompletableFuture.failedFuture(new RedisException(refusal));
   }
 

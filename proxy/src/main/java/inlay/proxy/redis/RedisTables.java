@@ -152,8 +152,8 @@ public final class RedisTables implements Tables {
     return all;
   }
 
-  private <T> CompletableFuture<T> onWorkers(CompletableFuture<T> reply) {
-    return reply.whenCompleteAsync((value, failure) -> {}, workers);
+  private <T> CompletableFuture<T> onWorkers(CompletableFuture<T> response) {
+    return response.whenCompleteAsync((value, failure) -> {}, workers);
   }
 
   private String key(String name) {

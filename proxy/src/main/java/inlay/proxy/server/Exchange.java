@@ -5,14 +5,14 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import inlay.proxy.http.Content;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Outcome;
 import inlay.proxy.http.Pipe;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.Response;
 import inlay.proxy.policy.MediaType;
-import inlay.proxy.policy.Outgoing;
 import inlay.proxy.policy.Reason;
+import inlay.proxy.policy.ResponseHeaders;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
@@ -27,8 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One request and its reply, whatever the protocol: asks the handler, then writes the reply no
- * faster than the reader takes it. Runs on the connection's event loop.
+ * One request and its response, whatever the protocol: asks the handler, then writes the response
+ * no faster than the reader takes it. Runs on the connection's event loop.
  */
 abstract class Exchange implements Pipe.Sink, Request.Waiter {
   private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
@@ -40,9 +40,9 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
   private static final byte[] NOTHING = {};
 
   protected final Peer peer;
-  private final Service service;
+  private final ListenerConfig service;
   private @Nullable Request request;
-  private @Nullable Reply reply;
+  private @Nullable Response response;
   private long nanos;
   private long sent;
   private boolean over;
@@ -65,11 +65,12 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
   }
 
   /**
-   * Starts a reply. Gives a buffer with {@code room} bytes free, which goes to {@link #write} next.
+   * Starts a response. Gives a buffer with {@code room} bytes free, which goes to {@link #write}
+   * next.
    *
-   * @param withContent false if the reply's length is only to be stated, as for HEAD
+   * @param withContent false if the response's length is only to be stated, as for HEAD
    */
-  protected abstract ByteBuf begin(Reply answer, boolean withContent, int room);
+  protected abstract ByteBuf begin(Response answer, boolean withContent, int room);
 
   /** Writes what {@link #begin} gave, or more of a whole body. */
   protected abstract ChannelFuture write(ByteBuf bytes, boolean last);
@@ -79,7 +80,7 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
 
   protected abstract void flushWrites();
 
-  protected abstract void writeInterim(int status, Fields fields);
+  protected abstract void writeInterim(int status, Headers headers);
 
   /** The exchange is over; if not {@code whole}, the reader must be able to tell. */
   protected abstract void finish(boolean whole);
@@ -89,19 +90,19 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
   }
 
   final boolean isAnswered() {
-    return reply != null || over;
+    return response != null || over;
   }
 
   final boolean isEventStream() {
-    return reply != null && MediaType.of(reply.fields()).isEventStream();
+    return response != null && MediaType.of(response.headers()).isEventStream();
   }
 
-  final void start(Admission.Head head) {
-    CompletableFuture<Reply> answer;
+  final void start(RequestValidator.Head head) {
+    CompletableFuture<Response> answer;
     Request admitted;
     try {
       admitted = service.admission().admit(head, peer, this);
-    } catch (Refusal refusal) {
+    } catch (RejectedRequest refusal) {
       refuse(head.method(), refusal);
       return;
     }
@@ -114,7 +115,7 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
     if (answer.isDone() && !answer.isCompletedExceptionally()) {
       // After the loop's other reads: a run of lookups and then a run of writes each keep the
       // processor's caches warm, which saves about a microsecond a hit.
-      Reply ready = answer.join();
+      Response ready = answer.join();
       peer.loop().execute(() -> answer(ready));
     } else {
       answer.whenComplete(
@@ -122,14 +123,14 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
     }
   }
 
-  private static Reply crashed(Throwable bug) {
+  private static Response crashed(Throwable bug) {
     LOG.error("A request failed inside Inlay", bug);
-    return Reply.error(500, Outcome.ERROR, "internal");
+    return Response.error(500, Outcome.ERROR, "internal");
   }
 
-  /** Answers with an error or, if a reply has begun, breaks it off. */
-  final void refuse(String method, Refusal refusal) {
-    if (reply != null) {
+  /** Answers with an error or, if a response has begun, breaks it off. */
+  final void refuse(String method, RejectedRequest refusal) {
+    if (response != null) {
       abort();
       return;
     }
@@ -141,20 +142,20 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
               "",
               "",
               EmptyHttpHeaders.INSTANCE,
-              peer.sender(),
+              peer.client(),
               null,
               false,
               peer.loop(),
               this,
               System.nanoTime());
     }
-    answer(refusal.reply());
+    answer(refusal.response());
   }
 
   @Override
-  public final void send(int status, Fields fields) {
+  public final void send(int status, Headers headers) {
     if (!isAnswered()) {
-      writeInterim(status, Outgoing.relayed(fields, Reason.STATUS));
+      writeInterim(status, ResponseHeaders.relayed(headers, Reason.STATUS));
     }
   }
 
@@ -178,7 +179,7 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
     abort();
   }
 
-  private void answer(Reply answer) {
+  private void answer(Response answer) {
     if (isAnswered()) {
       answer.content().discard();
       if (over && request != null && request.body() != null) {
@@ -186,9 +187,9 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
       }
       return;
     }
-    reply = answer;
+    response = answer;
     nanos = System.nanoTime() - requireNonNull(request).receivedAt();
-    boolean withContent = !request.isHead() && Reply.mayHaveContent(answer.status());
+    boolean withContent = !request.isHead() && Response.mayHaveContent(answer.status());
     if (!withContent) {
       answer.content().discard();
       sendWhole(begin(answer, false, 0), 0);
@@ -307,7 +308,7 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
     abort();
   }
 
-  /** The reader has gone, or the reply cannot be finished. */
+  /** The reader has gone, or the response cannot be finished. */
   final void abort() {
     end(false);
   }
@@ -323,8 +324,8 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
     if (afterwards != null) {
       afterwards.forEach(Runnable::run);
     }
-    if (request != null && reply != null) {
-      service.observer().answered(request, reply, sent, nanos);
+    if (request != null && response != null) {
+      service.observer().answered(request, response, sent, nanos);
     }
     finish(whole);
   }

@@ -2,7 +2,7 @@ package inlay.proxy.server;
 
 import static java.util.Objects.requireNonNull;
 
-import inlay.proxy.http.Alarm;
+import inlay.proxy.http.Deadline;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A reader's HTTP/1.1 connection: one exchange at a time, its framing checks and its timeouts. */
 final class Http1Connection extends ChannelInboundHandlerAdapter implements Http1Exchange.Owner {
-  /** Closing with unread input resets the connection, and the reader would lose the reply. */
+  /** Closing with unread input resets the connection, and the reader would lose the response. */
   private static final Duration LINGER = Duration.ofSeconds(2);
 
   private final Peer peer;
   private final Http1Decoder decoder;
-  private final Alarm alarm;
+  private final Deadline deadline;
   private final Channel channel;
   private @Nullable ChannelHandlerContext context;
   private @Nullable Http1Exchange exchange;
@@ -49,7 +49,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
     this.channel = channel;
     this.peer = peer;
     this.decoder = decoder;
-    this.alarm = new Alarm(channel.eventLoop(), this::timedOut);
+    this.deadline = new Deadline(channel.eventLoop(), this::timedOut);
   }
 
   static void install(Channel channel, Peer peer) {
@@ -60,7 +60,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
   @Override
   public void handlerAdded(ChannelHandlerContext added) {
     context = added;
-    alarm.set(peer.service().limits().idleTimeout());
+    deadline.set(peer.service().limits().idleTimeout());
   }
 
   @Override
@@ -86,7 +86,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
         new Http1Exchange(requireNonNull(context), peer, this, modern, HttpUtil.isKeepAlive(head));
     exchange = started;
     headerBegun = false;
-    alarm.clear();
+    deadline.clear();
     HttpHeaders headers = head.headers();
     try {
       boolean hasContent = checkFraming(head, modern, started.limits());
@@ -100,13 +100,13 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
             new RequestBody(
                 started, modern && HttpUtil.is100ContinueExpected(head), upgrade, this::read);
       }
-    } catch (Refusal refusal) {
+    } catch (RejectedRequest refusal) {
       decoder.discardAll();
       started.refuse(head.decoderResult().isFailure() ? "GET" : head.method().name(), refusal);
       return;
     }
     started.start(
-        new Admission.Head(
+        new RequestValidator.Head(
             head.method().name(),
             head.uri(),
             head.protocolVersion().text(),
@@ -120,16 +120,16 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
    * missing.
    */
   private static boolean checkFraming(
-      HttpRequest head, boolean modern, ServerSettings.Limits limits) throws Refusal {
+      HttpRequest head, boolean modern, ServerSettings.Limits limits) throws RejectedRequest {
     Throwable failure = head.decoderResult().cause();
     if (failure instanceof TooLongHttpLineException) {
-      throw new Refusal(414, "target-too-long");
+      throw new RejectedRequest(414, "target-too-long");
     } else if (failure instanceof TooLongHttpHeaderException) {
-      throw new Refusal(431, "headers-too-large");
+      throw new RejectedRequest(431, "headers-too-large");
     } else if (failure != null) {
-      throw new Refusal(400, "malformed");
+      throw new RejectedRequest(400, "malformed");
     } else if (!modern && !head.protocolVersion().equals(HttpVersion.HTTP_1_0)) {
-      throw new Refusal(505, "version");
+      throw new RejectedRequest(505, "version");
     }
     HttpHeaders headers = head.headers();
     if (headers.contains(HttpHeaderNames.TRANSFER_ENCODING)) {
@@ -138,7 +138,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
           || codings.size() > 1
           || !codings.get(0).equalsIgnoreCase("chunked")
           || headers.contains(HttpHeaderNames.CONTENT_LENGTH)) {
-        throw new Refusal(400, "framing");
+        throw new RejectedRequest(400, "framing");
       }
       return true;
     }
@@ -147,9 +147,9 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
     }
     long length = HttpUtil.getContentLength(head);
     if (headers.getAll(HttpHeaderNames.CONTENT_LENGTH).size() > 1) {
-      throw new Refusal(400, "framing");
+      throw new RejectedRequest(400, "framing");
     } else if (length > limits.body()) {
-      throw new Refusal(413, "body-too-large");
+      throw new RejectedRequest(413, "body-too-large");
     }
     return length > 0;
   }
@@ -157,7 +157,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
   private void content(HttpContent content) {
     RequestBody current = upgrade ? null : body;
     if (current != null && content.decoderResult().isFailure()) {
-      current.breakOff(new Refusal(400, "framing"));
+      current.breakOff(new RejectedRequest(400, "framing"));
       return;
     }
     if (current != null) {
@@ -181,7 +181,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
         exchange == null && !closing && (decoder.hasBytes() || decoder.isInHeader());
     if (partOfHeader && !headerBegun) {
       headerBegun = true;
-      alarm.set(peer.service().limits().headerTimeout());
+      deadline.set(peer.service().limits().headerTimeout());
     }
   }
 
@@ -213,7 +213,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
     } else if (!keepAlive || draining) {
       linger();
     } else {
-      alarm.set(peer.service().limits().idleTimeout());
+      deadline.set(peer.service().limits().idleTimeout());
       decoder.release();
       read(true);
       if (!decoding && (decoder.hasBytes() || inputEnded)) {
@@ -251,14 +251,14 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
     (tls == null ? channel.newSucceededFuture() : tls.closeOutbound())
         .addListener(said -> ((DuplexChannel) channel).shutdownOutput());
     read(true);
-    alarm.set(LINGER);
+    deadline.set(LINGER);
   }
 
   private void timedOut() {
     if (headerBegun && !closing) {
       var late = new Http1Exchange(requireNonNull(context), peer, this, true, false);
       exchange = late;
-      late.refuse("GET", new Refusal(408, "header-timeout"));
+      late.refuse("GET", new RejectedRequest(408, "header-timeout"));
     } else {
       channel.close();
     }
@@ -278,8 +278,8 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
   }
 
   /**
-   * A sender may half-close once its requests are out, and still wait for the replies. One who does
-   * so on an event stream has left.
+   * A sender may half-close once its requests are out, and still wait for the responses. One who
+   * does so on an event stream has left.
    */
   private void inputEnded() {
     if (exchange == null || exchange.isEventStream() || (body != null && !body.isComplete())) {
@@ -292,7 +292,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
     if (exchange != null) {
       exchange.abort();
     }
-    alarm.close();
+    deadline.close();
   }
 
   @Override

@@ -3,9 +3,9 @@ package inlay.proxy.server;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Reply;
+import inlay.proxy.http.Response;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -14,7 +14,9 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
 import io.netty.handler.codec.http.HttpResponseStatus;
 
-/** Frames one reply for HTTP/1.1. The header and a whole body of usual size leave in one buffer. */
+/**
+ * Frames one response for HTTP/1.1. The header and a whole body of usual size leave in one buffer.
+ */
 final class Http1Exchange extends Exchange {
   private static final byte[][] STATUS_LINES = new byte[1000][];
   private static final byte[] CRLF = {'\r', '\n'};
@@ -45,7 +47,7 @@ final class Http1Exchange extends Exchange {
   private boolean chunked;
   private boolean endsAtClose;
 
-  /** {@code modern} is false for HTTP/1.0, which has neither chunks nor 1xx replies. */
+  /** {@code modern} is false for HTTP/1.0, which has neither chunks nor 1xx responses. */
   Http1Exchange(
       ChannelHandlerContext context, Peer peer, Owner owner, boolean modern, boolean keepAlive) {
     super(peer);
@@ -56,33 +58,33 @@ final class Http1Exchange extends Exchange {
   }
 
   @Override
-  protected ByteBuf begin(Reply reply, boolean withContent, int room) {
-    byte[] status = STATUS_LINES[reply.status()];
-    byte[] fields = reply.fields().wire();
-    byte[] ownFields = reply.ownFields().wire();
+  protected ByteBuf begin(Response response, boolean withContent, int room) {
+    byte[] status = STATUS_LINES[response.status()];
+    byte[] headers = response.headers().wire();
+    byte[] ownHeaders = response.ownHeaders().wire();
     ByteBuf out =
         peer.alloc()
-            .ioBuffer(status.length + fields.length + ownFields.length + ROOM_FOR_FRAMING + room);
+            .ioBuffer(status.length + headers.length + ownHeaders.length + ROOM_FOR_FRAMING + room);
     out.writeBytes(status)
-        .writeBytes(fields)
-        .writeBytes(ownFields)
-        .writeBytes(framing(reply, withContent).getBytes(ISO_8859_1));
+        .writeBytes(headers)
+        .writeBytes(ownHeaders)
+        .writeBytes(framing(response, withContent).getBytes(ISO_8859_1));
     return out;
   }
 
-  private String framing(Reply reply, boolean withContent) {
-    if (reply.status() == 101) {
+  private String framing(Response response, boolean withContent) {
+    if (response.status() == 101) {
       keepAlive = false;
       owner.upgraded();
       return "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n";
     }
-    long length = reply.content().length();
+    long length = response.content().length();
     chunked = withContent && length < 0 && modern;
     endsAtClose = withContent && length < 0 && !modern;
     resetOnClose(true);
     keepAlive &=
         owner.canGoOn()
-            && reply.outcome() != Outcome.REFUSED
+            && response.outcome() != Outcome.REFUSED
             && (!withContent || length >= 0 || modern);
     String end =
         keepAlive
@@ -91,7 +93,7 @@ final class Http1Exchange extends Exchange {
     if (chunked) {
       return "Transfer-Encoding: chunked\r\n" + end;
     }
-    return length >= 0 && Reply.mayHaveContent(reply.status())
+    return length >= 0 && Response.mayHaveContent(response.status())
         ? "Content-Length: " + length + "\r\n" + end
         : end;
   }
@@ -121,9 +123,9 @@ final class Http1Exchange extends Exchange {
   }
 
   @Override
-  protected void writeInterim(int status, Fields fields) {
+  protected void writeInterim(int status, Headers headers) {
     if (modern) {
-      context.writeAndFlush(Unpooled.wrappedBuffer(STATUS_LINES[status], fields.wire(), CRLF));
+      context.writeAndFlush(Unpooled.wrappedBuffer(STATUS_LINES[status], headers.wire(), CRLF));
     }
   }
 

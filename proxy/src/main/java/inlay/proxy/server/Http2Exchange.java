@@ -1,7 +1,7 @@
 package inlay.proxy.server;
 
-import inlay.proxy.http.Fields;
-import inlay.proxy.http.Reply;
+import inlay.proxy.http.Headers;
+import inlay.proxy.http.Response;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
@@ -20,7 +20,7 @@ import io.netty.util.AsciiString;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Frames one reply on an HTTP/2 stream. */
+/** Frames one response on an HTTP/2 stream. */
 final class Http2Exchange extends Exchange {
   private final Http2Session connection;
   private final ChannelHandlerContext context;
@@ -42,18 +42,18 @@ final class Http2Exchange extends Exchange {
 
   void start(Http2Headers received, boolean endOfStream) {
     String method = String.valueOf(received.method());
-    Admission.Head request;
+    RequestValidator.Head request;
     try {
       request = head(method, received, endOfStream);
-    } catch (Refusal refusal) {
+    } catch (RejectedRequest refusal) {
       refuse("HEAD".equals(method) ? method : "GET", refusal);
       return;
     }
     start(request);
   }
 
-  private Admission.Head head(String method, Http2Headers received, boolean endOfStream)
-      throws Refusal {
+  private RequestValidator.Head head(String method, Http2Headers received, boolean endOfStream)
+      throws RejectedRequest {
     HttpHeaders headers = new DefaultHttpHeaders();
     try {
       HttpMethod.valueOf(method);
@@ -67,14 +67,14 @@ final class Http2Exchange extends Exchange {
         headers.add(HttpHeaderNames.HOST, authority);
       }
     } catch (IllegalArgumentException e) {
-      throw new Refusal(400, "malformed");
+      throw new RejectedRequest(400, "malformed");
     }
     if (received.method() == null || received.path() == null) {
-      throw new Refusal(400, "malformed");
+      throw new RejectedRequest(400, "malformed");
     }
     long length = received.getLong(HttpHeaderNames.CONTENT_LENGTH, -1);
     if (length > limits().body()) {
-      throw new Refusal(413, "body-too-large");
+      throw new RejectedRequest(413, "body-too-large");
     }
     if (!endOfStream && length != 0) {
       body =
@@ -84,7 +84,7 @@ final class Http2Exchange extends Exchange {
               false,
               this::valve);
     }
-    return new Admission.Head(
+    return new RequestValidator.Head(
         method,
         received.path().toString(),
         "HTTP/2",
@@ -120,18 +120,18 @@ final class Http2Exchange extends Exchange {
   }
 
   @Override
-  protected ByteBuf begin(Reply reply, boolean withContent, int room) {
-    head = headers(reply.status(), reply.fields(), reply.ownFields());
-    if (reply.content().length() >= 0 && Reply.mayHaveContent(reply.status())) {
-      head.addLong(HttpHeaderNames.CONTENT_LENGTH, reply.content().length());
+  protected ByteBuf begin(Response response, boolean withContent, int room) {
+    head = headers(response.status(), response.headers(), response.ownHeaders());
+    if (response.content().length() >= 0 && Response.mayHaveContent(response.status())) {
+      head.addLong(HttpHeaderNames.CONTENT_LENGTH, response.content().length());
     }
     return room == 0 ? Unpooled.EMPTY_BUFFER : peer.alloc().ioBuffer(room);
   }
 
-  private static Http2Headers headers(int status, Fields... groups) {
+  private static Http2Headers headers(int status, Headers... groups) {
     Http2Headers headers =
         new DefaultHttp2Headers(false).status(HttpResponseStatus.valueOf(status).codeAsText());
-    for (Fields group : groups) {
+    for (Headers group : groups) {
       AsciiString[] pairs = group.lowerCased();
       for (int i = 0; i < pairs.length; i += 2) {
         headers.add(pairs[i], pairs[i + 1]);
@@ -165,7 +165,7 @@ final class Http2Exchange extends Exchange {
     return written;
   }
 
-  /** Gives up a reply whose window is shut on the same write as at the call before. */
+  /** Gives up a response whose window is shut on the same write as at the call before. */
   void abortIfUnread() {
     ChannelFuture waiting =
         connection.encoder().flowController().windowSize(stream) > 0 ? null : lastData;
@@ -181,15 +181,15 @@ final class Http2Exchange extends Exchange {
   }
 
   @Override
-  protected void writeInterim(int status, Fields fields) {
+  protected void writeInterim(int status, Headers headers) {
     connection
         .encoder()
         .writeHeaders(
-            context, stream.id(), headers(status, fields), 0, false, context.newPromise());
+            context, stream.id(), headers(status, headers), 0, false, context.newPromise());
     flushWrites();
   }
 
-  /** The stream has closed. If the reply was whole, its last write is about to say so. */
+  /** The stream has closed. If the response was whole, its last write is about to say so. */
   void closed() {
     if (isAnswered()) {
       peer.loop().execute(this::abort);

@@ -2,7 +2,7 @@ package inlay.proxy.server;
 
 import static java.util.Objects.requireNonNull;
 
-import inlay.proxy.http.Alarm;
+import inlay.proxy.http.Deadline;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -37,8 +37,8 @@ final class Http2Session extends Http2ConnectionHandler {
 
   private final Peer peer;
   private final Http2Connection.PropertyKey exchanges;
-  private final Alarm idle;
-  private final Alarm sweep;
+  private final Deadline idle;
+  private final Deadline sweep;
   private final Runnable flushTask = this::flushNow;
   private @Nullable ChannelHandlerContext context;
   private boolean reading;
@@ -53,8 +53,8 @@ final class Http2Session extends Http2ConnectionHandler {
     super(decoder, encoder, settings);
     this.peer = peer;
     this.exchanges = connection().newKey();
-    this.idle = new Alarm(peer.loop(), () -> requireNonNull(context).channel().close());
-    this.sweep = new Alarm(peer.loop(), this::sweepStreams);
+    this.idle = new Deadline(peer.loop(), () -> requireNonNull(context).channel().close());
+    this.sweep = new Deadline(peer.loop(), this::sweepStreams);
   }
 
   static void install(Channel channel, Peer peer) {
@@ -78,7 +78,7 @@ final class Http2Session extends Http2ConnectionHandler {
               .maxHeaderListSize(
                   ServerSettings.Limits.HEADERS + ServerSettings.Limits.REQUEST_LINE));
       gracefulShutdownTimeoutMillis(peer.service().limits().drainTimeout().toMillis());
-      if (peer.sender().viaTrustedProxy()) {
+      if (peer.client().viaTrustedProxy()) {
         // Netty ends a connection at 200 resets in 30 seconds, and this one carries many readers.
         decoderEnforceMaxRstFramesPerWindow(0, 0);
         encoderEnforceMaxRstFramesPerWindow(0, 0);
@@ -119,7 +119,7 @@ final class Http2Session extends Http2ConnectionHandler {
     super.channelReadComplete(ignored);
   }
 
-  /** The end of a read flushes anyway, so the replies to one batch of requests leave together. */
+  /** The end of a read flushes anyway, so the responses to one batch of requests leave together. */
   void flushSoon() {
     if (!reading && !flushDue) {
       flushDue = true;

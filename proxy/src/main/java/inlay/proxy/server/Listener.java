@@ -36,7 +36,7 @@ public final class Listener {
 
   /** Starts listening. Each request is served by whatever {@code service} gives when it arrives. */
   public Listener(
-      Transport transport, InetSocketAddress address, boolean tls, Supplier<Service> service)
+      Transport transport, InetSocketAddress address, boolean tls, Supplier<ListenerConfig> service)
       throws IOException {
     ChannelFuture bound =
         new ServerBootstrap()
@@ -61,7 +61,7 @@ public final class Listener {
     socket = bound.channel();
   }
 
-  private void accept(Channel channel, boolean tls, Supplier<Service> service) {
+  private void accept(Channel channel, boolean tls, Supplier<ListenerConfig> service) {
     if (connections.size() >= service.get().limits().connections()) {
       refused.increment();
       channel.close();
@@ -74,7 +74,8 @@ public final class Listener {
       channel.close();
       return;
     }
-    Greeting.install(channel, new Peer(channel, tls ? "https" : "http", service, backlog), tls);
+    ProtocolNegotiator.install(
+        channel, new Peer(channel, tls ? "https" : "http", service, backlog), tls);
   }
 
   static void closeOnError(Channel channel, Throwable cause) {
@@ -98,7 +99,7 @@ public final class Listener {
     return refused.sum();
   }
 
-  /** Stops accepting, and asks every connection to close once its replies are out. */
+  /** Stops accepting, and asks every connection to close once its responses are out. */
   public void drain() {
     socket.close().awaitUninterruptibly();
     draining = true;

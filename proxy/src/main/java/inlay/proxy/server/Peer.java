@@ -1,8 +1,8 @@
 package inlay.proxy.server;
 
-import inlay.proxy.http.Alarm;
-import inlay.proxy.http.Networks;
-import inlay.proxy.http.Sender;
+import inlay.proxy.http.ClientInfo;
+import inlay.proxy.http.Deadline;
+import inlay.proxy.http.IpRanges;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Owned by the connection's event loop.
  */
 final class Peer {
-  /** While readers hold less than this unsent, a reply leaves in large writes. */
+  /** While readers hold less than this unsent, a response leaves in large writes. */
   private static final long EASY_BACKLOG = 4 << 20;
 
   private static final int LARGE_WRITE = 256 << 10;
@@ -35,17 +35,17 @@ final class Peer {
   record Backlog(AtomicLong unsent, AtomicInteger extraStreams) {}
 
   private final Channel channel;
-  private final Supplier<Service> service;
+  private final Supplier<ListenerConfig> service;
   private final Backlog backlog;
-  private final Alarm stall;
+  private final Deadline stall;
   private String address;
   private String scheme;
-  private @Nullable Networks judgedBy;
-  private @Nullable Sender sender;
+  private @Nullable IpRanges judgedBy;
+  private @Nullable ClientInfo client;
   private int unfinishedWrites;
   private int streams;
 
-  Peer(Channel channel, String scheme, Supplier<Service> service, Backlog backlog) {
+  Peer(Channel channel, String scheme, Supplier<ListenerConfig> service, Backlog backlog) {
     this.channel = channel;
     this.service = service;
     this.backlog = backlog;
@@ -53,7 +53,7 @@ final class Peer {
     this.address =
         NetUtil.toAddressString(((InetSocketAddress) channel.remoteAddress()).getAddress());
     // From the front of the pipeline, so that no handler tries to say goodbye first.
-    this.stall = new Alarm(channel.eventLoop(), () -> channel.pipeline().firstContext().close());
+    this.stall = new Deadline(channel.eventLoop(), () -> channel.pipeline().firstContext().close());
     channel.closeFuture().addListener(closed -> stall.close());
   }
 
@@ -65,27 +65,27 @@ final class Peer {
     return channel.alloc();
   }
 
-  Service service() {
+  ListenerConfig service() {
     return service.get();
   }
 
-  Sender sender(Networks trusted) {
-    if (sender == null || !trusted.equals(judgedBy)) {
-      sender = new Sender(address, scheme, trusted.contains(address));
+  ClientInfo client(IpRanges trusted) {
+    if (client == null || !trusted.equals(judgedBy)) {
+      client = new ClientInfo(address, scheme, trusted.contains(address));
       judgedBy = trusted;
     }
-    return sender;
+    return client;
   }
 
-  Sender sender() {
-    return sender(service().admission().settings().trustedProxies());
+  ClientInfo client() {
+    return client(service().admission().settings().trustedProxies());
   }
 
   /** Takes the word of a PROXY header. */
   void standsFor(String realAddress, boolean secure) {
     address = realAddress;
     scheme = secure ? "https" : scheme;
-    sender = null;
+    client = null;
   }
 
   /**

@@ -1,7 +1,7 @@
 package inlay.proxy.server;
 
-import inlay.proxy.http.Alarm;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Deadline;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Pipe;
 import io.netty.buffer.ByteBuf;
 import java.io.EOFException;
@@ -12,7 +12,7 @@ final class RequestBody implements Pipe.Source {
   private final Exchange exchange;
   private final Pipe pipe;
   private final Consumer<Boolean> valve;
-  private final Alarm stall;
+  private final Deadline stall;
   private final boolean tunnel;
   private boolean owesContinue;
   private boolean flowing = true;
@@ -24,7 +24,9 @@ final class RequestBody implements Pipe.Source {
     this.exchange = exchange;
     this.pipe = new Pipe(exchange.peer.loop(), this);
     this.valve = valve;
-    this.stall = new Alarm(exchange.peer.loop(), () -> breakOff(new Refusal(408, "body-timeout")));
+    this.stall =
+        new Deadline(
+            exchange.peer.loop(), () -> breakOff(new RejectedRequest(408, "body-timeout")));
     this.owesContinue = expectsContinue;
     this.tunnel = tunnel;
   }
@@ -41,7 +43,7 @@ final class RequestBody implements Pipe.Source {
     received += piece.readableBytes();
     if (!tunnel && received > exchange.limits().body()) {
       piece.release();
-      breakOff(new Refusal(413, "body-too-large"));
+      breakOff(new RejectedRequest(413, "body-too-large"));
     } else {
       watch();
       pipe.push(piece);
@@ -54,7 +56,7 @@ final class RequestBody implements Pipe.Source {
     pipe.end();
   }
 
-  void breakOff(Refusal refusal) {
+  void breakOff(RejectedRequest refusal) {
     exchange.refuse("POST", refusal);
     close();
   }
@@ -73,7 +75,7 @@ final class RequestBody implements Pipe.Source {
     flowing = on;
     if (on && owesContinue) {
       owesContinue = false;
-      exchange.send(100, Fields.NONE);
+      exchange.send(100, Headers.NONE);
     }
     watch();
     valve.accept(on);

@@ -2,7 +2,7 @@ package inlay.proxy.server;
 
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
-import inlay.proxy.http.Networks;
+import inlay.proxy.http.IpRanges;
 import java.net.IDN;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -22,7 +22,7 @@ public record ServerSettings(
     InetSocketAddress listen,
     Optional<Tls> tls,
     List<String> hosts,
-    Networks trustedProxies,
+    IpRanges trustedProxies,
     boolean proxyProtocol,
     Limits limits) {
 
@@ -59,7 +59,7 @@ public record ServerSettings(
                 "header-timeout",
                 "stall-timeout",
                 "drain-timeout");
-    Networks trusted = Networks.read(root, "trusted-proxies");
+    IpRanges trusted = IpRanges.read(root, "trusted-proxies");
     boolean proxyProtocol = root.flag("proxy-protocol", false);
     if (proxyProtocol && trusted.ranges().isEmpty()) {
       throw root.problem(
@@ -82,7 +82,7 @@ public record ServerSettings(
 
   private static String host(String text) {
     String host = IDN.toASCII(text).toLowerCase(Locale.ROOT);
-    if (!Admission.isHost(host)) {
+    if (!RequestValidator.isHost(host)) {
       throw new IllegalArgumentException(
           "expected a host name with no scheme, path or wildcard, such as news.example");
     }
@@ -129,6 +129,6 @@ public record ServerSettings(
             limits.stallTimeout(),
             limits.drainTimeout());
     return new ServerSettings(
-        address, Optional.empty(), List.of(), new Networks(List.of()), false, few);
+        address, Optional.empty(), List.of(), new IpRanges(List.of()), false, few);
   }
 }

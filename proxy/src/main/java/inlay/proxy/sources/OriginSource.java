@@ -2,22 +2,22 @@ package inlay.proxy.sources;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
 import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Charsets;
 import inlay.blocks.page.Markup;
 import inlay.blocks.page.Selector;
-import inlay.blocks.store.Subject;
+import inlay.blocks.store.PurgeSubject;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Url;
-import inlay.proxy.origin.Errands;
+import inlay.proxy.origin.InternalClient;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.MediaType;
-import inlay.proxy.policy.Outgoing;
-import inlay.proxy.policy.Policy;
+import inlay.proxy.policy.ResponseHeaders;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -33,12 +33,12 @@ public final class OriginSource implements Source {
       String path, Optional<Selector> extract, List<String> params, Duration slot) {}
 
   private final Terms terms;
-  private final Errands errands;
-  private final Policy policy;
+  private final InternalClient internalClient;
+  private final CachePolicy policy;
 
-  public OriginSource(Terms terms, Errands errands, Policy policy) {
+  public OriginSource(Terms terms, InternalClient internalClient, CachePolicy policy) {
     this.terms = terms;
-    this.errands = errands;
+    this.internalClient = internalClient;
     this.policy = policy;
   }
 
@@ -71,7 +71,7 @@ public final class OriginSource implements Source {
   }
 
   @Override
-  public CompletableFuture<Rendered> render(Order order, String mode) {
+  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
     String[] site = order.site().split("://", 2);
     String query =
         order.params().isEmpty()
@@ -80,31 +80,33 @@ public final class OriginSource implements Source {
     var url =
         new Url(
             site[1], policy.targets().withoutTracking(Url.toAscii(terms.path() + query, UTF_8)));
-    return errands
+    return internalClient
         .getNeutral(site[0], url, policy.settings().maxSize())
         .thenApply(
             answer -> {
               var subject =
-                  new Subject(
+                  new PurgeSubject(
                       url.hostWithoutPort(),
                       policy.targets().keyed(url.target()),
-                      Outgoing.tags(answer.fields()));
+                      ResponseHeaders.tags(answer.headers()));
               return new Rendered(html(answer), subject);
             });
   }
 
-  private String html(Errands.Answer answer) {
-    Fields fields = answer.fields();
+  private String html(InternalClient.Answer answer) {
+    Headers headers = answer.headers();
     if (answer.status() != 200 && answer.status() != 204) {
       throw new IllegalStateException(terms.path() + " answered " + answer.status());
     }
-    if (!Outgoing.isShareable(answer.status(), fields, 0)) {
+    if (!ResponseHeaders.isShareable(answer.status(), headers, 0)) {
       throw new IllegalStateException(terms.path() + " set a cookie, or is private or no-store");
     }
-    if (fields.has("Content-Type") && !MediaType.of(fields).isHtml() && answer.body().length > 0) {
+    if (headers.has("Content-Type")
+        && !MediaType.of(headers).isHtml()
+        && answer.body().length > 0) {
       throw new IllegalStateException(terms.path() + " is not text/html");
     }
-    String html = Charsets.decode(fields.text("Content-Type"), answer.body());
+    String html = Charsets.decode(headers.text("Content-Type"), answer.body());
     boolean page = Markup.find(html, "<html", 0) >= 0;
     if (page && Markup.find(html, "</html", 0) < 0) {
       throw new IllegalStateException(terms.path() + " is a page that was cut short");

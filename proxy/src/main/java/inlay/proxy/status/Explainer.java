@@ -17,10 +17,10 @@ import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
 import inlay.proxy.metrics.Vitals;
 import inlay.proxy.origin.OriginFailure;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Freshness;
-import inlay.proxy.policy.PageKey;
-import inlay.proxy.policy.Policy;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.store.Page;
 import io.netty.channel.EventLoop;
@@ -49,11 +49,11 @@ public record Explainer(Vitals node, List<String> hosts) {
         "/explain",
         MAX_BODY,
         call ->
-            explain(Question.parse(call.body()), call.request().loop())
-                .thenApplyAsync(done -> Json.reply(200, done.answer()), node.tiers().workers()));
+            explain(ExplainRequest.parse(call.body()), call.request().loop())
+                .thenApplyAsync(done -> Json.response(200, done.answer()), node.tiers().workers()));
   }
 
-  private CompletableFuture<Explanation> explain(Question question, EventLoop loop) {
+  private CompletableFuture<Explanation> explain(ExplainRequest question, EventLoop loop) {
     Request request = question.request(usualSite(), loop);
     var out = new Explanation(request);
     String host = request.host();
@@ -70,8 +70,8 @@ public record Explainer(Vitals node, List<String> hosts) {
       return completedFuture(
           out.conclude(Outcome.BYPASS, bypass.reason()).blame(culprits(request, bypass)));
     }
-    var key = (PageKey) decision;
-    out.fact("Key", Explanation.describe(key)).blame(Cause.ofParameters(key.url().target()));
+    var key = (CacheKey) decision;
+    out.fact("Key", Explanation.describe(key)).blame(Advice.ofParameters(key.url().target()));
     Optional<Page> fresh = lookUp(request, key, out);
     if (fresh.isPresent()) {
       return describe(fresh.get().copy(), key, question.fetch(), out);
@@ -86,14 +86,14 @@ public record Explainer(Vitals node, List<String> hosts) {
             thrown -> {
               OriginFailure failure = OriginFailure.of(thrown);
               return out.conclude(Outcome.ERROR, failure.reason())
-                  .blame(List.of(Cause.of(failure.reason(), "")))
+                  .blame(List.of(Advice.of(failure.reason(), "")))
                   .fact("Origin", String.valueOf(failure.getMessage()));
             });
   }
 
   /** For a bare path: where most readers go, else the first of {@code hosts}, else the listener. */
   private Url.Absolute usualSite() {
-    Optional<PageKey> hottest =
+    Optional<CacheKey> hottest =
         node.tiers().memory().hottest(1).stream().map(Page::key).findFirst();
     String host =
         hottest
@@ -101,11 +101,11 @@ public record Explainer(Vitals node, List<String> hosts) {
             .or(() -> hosts.stream().findFirst())
             .orElseGet(
                 () -> NetUtil.toSocketAddressString(node.listeners().get().get(0).address()));
-    return new Url.Absolute(hottest.map(PageKey::scheme).orElse("http"), new Url(host, "/"));
+    return new Url.Absolute(hottest.map(CacheKey::scheme).orElse("http"), new Url(host, "/"));
   }
 
   /** The policy stops at the first cookie that bypasses, but the operator has to deal with all. */
-  private List<Cause> culprits(Request request, Decision.Bypass first) {
+  private List<Advice> culprits(Request request, Decision.Bypass first) {
     Stream<Decision> all = Stream.of(first);
     if (first.reason() == Reason.COOKIE || first.reason() == Reason.SESSION) {
       Stream<Decision> alone =
@@ -117,13 +117,13 @@ public record Explainer(Vitals node, List<String> hosts) {
     }
     return all.filter(Decision.Bypass.class::isInstance)
         .map(Decision.Bypass.class::cast)
-        .map(bypass -> Cause.of(bypass.reason(), bypass.culprit()))
+        .map(bypass -> Advice.of(bypass.reason(), bypass.culprit()))
         .distinct()
         .toList();
   }
 
   /** Says what memory holds, and gives the page if a reader would get it without a wait. */
-  private Optional<Page> lookUp(Request request, PageKey key, Explanation out) {
+  private Optional<Page> lookUp(Request request, CacheKey key, Explanation out) {
     List<Page> variants = node.tiers().memory().peek(key.url());
     Optional<Page> found =
         variants.stream()
@@ -137,17 +137,17 @@ public record Explainer(Vitals node, List<String> hosts) {
       return found;
     }
     Page page = found.get();
-    Verdict verdict = page.verdict(node.purges(), node.rules().edition());
-    Freshness.Plan plan = page.freshness().plan(verdict, now(), node.purges().deafSince());
+    Verdict verdict = page.verdict(node.purges(), node.rules().configHash());
+    Freshness.Plan plan = page.freshness().plan(verdict, now(), node.purges().disconnectedSince());
     out.age(page.freshness(), now());
     if (verdict != Verdict.VALID) {
       out.fact("Purged", verdict == Verdict.HARD ? "yes" : "softly, or the settings have changed");
     }
-    if (node.purges().deafSince() != 0) {
+    if (node.purges().disconnectedSince() != 0) {
       out.fact("Redis", "out of reach, so lifetimes are shortened");
     }
     if (plan == Freshness.Plan.FETCH) {
-      if (page.freshness().coversError(verdict, now())) {
+      if (page.freshness().allowsStaleIfError(verdict, now())) {
         out.fact("Old copy", "readers get it whenever the origin fails");
       }
       return Optional.empty();
@@ -161,26 +161,27 @@ public record Explainer(Vitals node, List<String> hosts) {
     return found;
   }
 
-  private CompletableFuture<Explanation> judge(Trial.Result result, PageKey key, Explanation out) {
-    out.reply(result.status(), result.fields());
+  private CompletableFuture<Explanation> judge(Trial.Result result, CacheKey key, Explanation out) {
+    out.response(result.status(), result.headers());
     Page.Copy copy = result.copy();
     if (copy == null) {
       Reason reason = requireNonNull(result.refusal());
       return completedFuture(
           out.conclude(Outcome.UNSTORED, reason)
-              .blame(Cause.ofReply(reason, result.status(), result.fields(), key.url().path())));
+              .blame(
+                  Advice.ofResponse(reason, result.status(), result.headers(), key.url().path())));
     }
     if (copy.freshness().isReusable()) {
       out.conclude(Outcome.MISS, "Cacheable, but not in memory now: the next request stores it.");
     } else {
       out.conclude(Outcome.MISS, "Stored, but the origin wants to be asked for every reader.")
-          .blame(List.of(Cause.of(Reason.EXPIRED, "")));
+          .blame(List.of(Advice.of(Reason.EXPIRED, "")));
     }
     return describe(copy, key, true, out);
   }
 
   private CompletableFuture<Explanation> describe(
-      Page.Copy copy, PageKey key, boolean mayRender, Explanation out) {
+      Page.Copy copy, CacheKey key, boolean mayRender, Explanation out) {
     out.copy(copy, key, policy().settings());
     Map<String, BlockRef> refs = new LinkedHashMap<>();
     copy.template().placeholders().stream()
@@ -202,7 +203,7 @@ public record Explainer(Vitals node, List<String> hosts) {
     return done;
   }
 
-  private Policy policy() {
+  private CachePolicy policy() {
     return node.rules().policy();
   }
 

@@ -2,12 +2,12 @@ package inlay.proxy.status;
 
 import inlay.blocks.fragment.Fragment;
 import inlay.blocks.page.BlockRef;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Outcome;
 import inlay.proxy.http.Request;
+import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Directives;
 import inlay.proxy.policy.Freshness;
-import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.PathRule;
 import inlay.proxy.policy.PolicySettings;
 import inlay.proxy.policy.Reason;
@@ -24,10 +24,10 @@ final class Explanation {
   private static final int MAX_TAGS = 200;
 
   /** In the order in which they count. */
-  private static final List<String> LIFETIME_FIELDS =
+  private static final List<String> LIFETIME_HEADERS =
       List.of("Inlay-Cache-Control", "CDN-Cache-Control", "Surrogate-Control", "Cache-Control");
 
-  private static final List<String> OTHER_TELLING_FIELDS =
+  private static final List<String> OTHER_TELLING_HEADERS =
       List.of(
           "Expires", "Pragma", "Age", "Vary", "Location", "Content-Type", "Content-Disposition");
 
@@ -44,11 +44,11 @@ final class Explanation {
       String outcome,
       String reason,
       String summary,
-      List<Cause> causes,
+      List<Advice> causes,
       List<Fact> facts) {}
 
   private final String url;
-  private final List<Cause> causes = new ArrayList<>();
+  private final List<Advice> causes = new ArrayList<>();
   private final List<Fact> facts = new ArrayList<>();
   private String outcome = "unknown";
   private String reason = "";
@@ -73,7 +73,7 @@ final class Explanation {
     return this;
   }
 
-  Explanation blame(List<Cause> more) {
+  Explanation blame(List<Advice> more) {
     causes.addAll(more);
     return this;
   }
@@ -83,22 +83,22 @@ final class Explanation {
     return this;
   }
 
-  static String describe(PageKey key) {
+  static String describe(CacheKey key) {
     var text = new StringJoiner(", ").add(key.site() + key.url().target());
     text.add("device " + key.device().name().toLowerCase(Locale.ROOT).replace('_', '-'));
     key.headers().forEach((name, value) -> text.add(name + ": " + value));
     return text.toString();
   }
 
-  /** The lines of the origin's reply that bear on storing it. */
-  void reply(int status, Fields fields) {
+  /** The lines of the origin's response that bear on storing it. */
+  void response(int status, Headers headers) {
     fact("Origin", "status " + status);
-    Stream.concat(LIFETIME_FIELDS.stream(), OTHER_TELLING_FIELDS.stream())
-        .filter(fields::has)
-        .forEach(name -> fact("Origin", name + ": " + fields.text(name)));
-    fields
+    Stream.concat(LIFETIME_HEADERS.stream(), OTHER_TELLING_HEADERS.stream())
+        .filter(headers::has)
+        .forEach(name -> fact("Origin", name + ": " + headers.text(name)));
+    headers
         .all("Set-Cookie")
-        .forEach(cookie -> fact("Origin", "Set-Cookie: " + Cause.cookieName(cookie) + "=..."));
+        .forEach(cookie -> fact("Origin", "Set-Cookie: " + Advice.cookieName(cookie) + "=..."));
   }
 
   void age(Freshness freshness, long now) {
@@ -110,35 +110,35 @@ final class Explanation {
             + (left >= 0 ? ", fresh for " + Text.duration(left) + " more" : ""));
   }
 
-  void copy(Page.Copy copy, PageKey key, PolicySettings settings) {
+  void copy(Page.Copy copy, CacheKey key, PolicySettings settings) {
     Freshness freshness = copy.freshness();
     fact(
         "Lifetime",
         Text.duration((freshness.expiresAt() - freshness.bornAt()) / 1_000)
             + ", from "
-            + givenBy(copy.fields()).orElseGet(() -> setBy(key, settings, freshness.fetchedAt())));
+            + givenBy(copy.headers()).orElseGet(() -> setBy(key, settings, freshness.fetchedAt())));
     List<String> tags = copy.tags();
     String shown = String.join(" ", tags.subList(0, Math.min(MAX_TAGS, tags.size())));
     fact(
         "Tags",
         (tags.isEmpty() ? "none" : shown)
             + (tags.size() > MAX_TAGS ? " and " + (tags.size() - MAX_TAGS) + " more" : ""));
-    blame(Cause.ofVary(copy.variant().names()));
+    blame(Advice.ofVary(copy.variant().names()));
   }
 
-  private static Optional<String> givenBy(Fields fields) {
+  private static Optional<String> givenBy(Headers headers) {
     return Stream.concat(
-            LIFETIME_FIELDS.stream()
+            LIFETIME_HEADERS.stream()
                 .filter(
                     name ->
                         Stream.of("max-age", "s-maxage", "no-cache")
-                            .anyMatch(Directives.parse(fields.text(name))::has)),
-            Stream.of("Expires", "Pragma").filter(fields::has))
+                            .anyMatch(Directives.parse(headers.text(name))::has)),
+            Stream.of("Expires", "Pragma").filter(headers::has))
         .findFirst()
-        .map(name -> "the origin's " + name + ": " + fields.text(name));
+        .map(name -> "the origin's " + name + ": " + headers.text(name));
   }
 
-  private static String setBy(PageKey key, PolicySettings settings, long fetchedAt) {
+  private static String setBy(CacheKey key, PolicySettings settings, long fetchedAt) {
     PathRule rule = settings.ruleFor(key.url().path(), fetchedAt);
     return rule == null ? "pages.ttl" : "the rule for " + rule.path() + " in pages.rules";
   }

@@ -7,10 +7,10 @@ import inlay.blocks.fragment.Fragment;
 import inlay.proxy.accesslog.Secrets;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
-import inlay.proxy.http.Observer;
+import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.metrics.Metrics;
 import inlay.proxy.metrics.Vitals;
-import inlay.proxy.purge.Applied;
+import inlay.proxy.purge.AppliedPurge;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -70,7 +70,7 @@ public final class Status {
     this.traffic = new Traffic(now);
   }
 
-  public Observer observer(Vitals node, Secrets secrets) {
+  public ResponseObserver observer(Vitals node, Secrets secrets) {
     return traffic.observer(node, secrets);
   }
 
@@ -79,7 +79,7 @@ public final class Status {
     traffic.tick(now);
   }
 
-  public void purged(Applied applied) {
+  public void purged(AppliedPurge applied) {
     var recent =
         new RecentPurge(
             applied.submitted().toEpochMilli(),
@@ -100,7 +100,7 @@ public final class Status {
 
   public Route route(Vitals node) {
     return Route.guarded(
-        "GET", "/status.json", 0, call -> completedFuture(Json.reply(200, report(node))));
+        "GET", "/status.json", 0, call -> completedFuture(Json.response(200, report(node))));
   }
 
   private Report report(Vitals node) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.proxy.admin.Route;
-import inlay.proxy.http.Reply;
+import inlay.proxy.http.Response;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -37,7 +37,7 @@ public final class StatusPage {
         0,
         call ->
             completedFuture(
-                Reply.own(200, type + "; charset=utf-8", read(name))
+                Response.own(200, type + "; charset=utf-8", read(name))
                     .with("Content-Security-Policy", POLICY)
                     .with("Referrer-Policy", "no-referrer")));
   }

@@ -1,14 +1,14 @@
 package inlay.proxy.status;
 
 import inlay.proxy.accesslog.Secrets;
-import inlay.proxy.http.Observer;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Reply;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.Response;
+import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.http.Url;
 import inlay.proxy.metrics.Vitals;
+import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Decision;
-import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.Targets;
 import java.util.Arrays;
@@ -32,7 +32,7 @@ final class Traffic {
       long since,
       List<TopList.Rank<String>> urls,
       List<TopList.Rank<Miss>> misses,
-      List<TopList.Rank<Cause>> causes) {}
+      List<TopList.Rank<Advice>> causes) {}
 
   /** A URL as it came. Tidying it is left to the thread that drains. */
   private record Visit(String host, String target, Targets targets, Secrets secrets) {
@@ -41,13 +41,13 @@ final class Traffic {
     }
   }
 
-  private record Loss(Visit visit, String why, List<Cause> causes) {}
+  private record Loss(Visit visit, String why, List<Advice> causes) {}
 
   private final Sampler<Visit> hits = new Sampler<>();
   private final Sampler<Loss> losses = new Sampler<>();
   private final TopList<String> urls = new TopList<>();
   private final TopList<Miss> misses = new TopList<>();
-  private final TopList<Cause> causes = new TopList<>();
+  private final TopList<Advice> causes = new TopList<>();
   private long periodStart;
   private long since;
 
@@ -56,10 +56,10 @@ final class Traffic {
     since = now;
   }
 
-  Observer observer(Vitals node, Secrets secrets) {
+  ResponseObserver observer(Vitals node, Secrets secrets) {
     Targets targets = node.rules().policy().targets();
-    return (request, reply, bytes, nanos) -> {
-      Outcome outcome = reply.outcome();
+    return (request, response, bytes, nanos) -> {
+      Outcome outcome = response.outcome();
       boolean hit = outcome == Outcome.HIT || outcome == Outcome.STALE;
       if (outcome == Outcome.OWN || outcome == Outcome.REFUSED) {
         return;
@@ -72,35 +72,37 @@ final class Traffic {
       if (hit) {
         hits.add(visit, weight);
       } else {
-        String why = reply.reason().isEmpty() ? outcome.label() : reply.reason();
-        losses.add(new Loss(visit, why, causes(node, request, reply)), weight);
+        String why = response.reason().isEmpty() ? outcome.label() : response.reason();
+        losses.add(new Loss(visit, why, causes(node, request, response)), weight);
       }
     };
   }
 
   /** Only what an operator could change: a POST or a login is no loss. */
-  private static List<Cause> causes(Vitals node, Request request, Reply reply) {
+  private static List<Advice> causes(Vitals node, Request request, Response response) {
     Decision decision = node.rules().policy().decide(request, node.tiers().clock().millis());
     if (decision instanceof Decision.Bypass bypass) {
       return switch (bypass.reason()) {
         case COOKIE, SESSION, RULE, PASS_THROUGH ->
-            List.of(Cause.of(bypass.reason(), named(bypass, request)));
+            List.of(Advice.of(bypass.reason(), named(bypass, request)));
         default -> List.of();
       };
     }
-    var key = (PageKey) decision;
+    var key = (CacheKey) decision;
     Url url = key.url();
-    if (reply.outcome() == Outcome.MISS) {
-      String status = reply.ownFields().text(Reply.CACHE_STATUS);
+    if (response.outcome() == Outcome.MISS) {
+      String status = response.ownHeaders().text(Response.CACHE_STATUS);
       if (status.contains("fwd=vary-miss")) {
-        return Cause.ofVary(node.tiers().memory().variesBy(key));
+        return Advice.ofVary(node.tiers().memory().variesBy(key));
       }
-      return status.contains("fwd=uri-miss") ? Cause.ofParameters(url.target()) : List.of();
+      return status.contains("fwd=uri-miss") ? Advice.ofParameters(url.target()) : List.of();
     }
     return Arrays.stream(Reason.values())
-        .filter(reason -> reason != Reason.RANGE && reason.label().equals(reply.reason()))
+        .filter(reason -> reason != Reason.RANGE && reason.label().equals(response.reason()))
         .flatMap(
-            reason -> Cause.ofReply(reason, reply.status(), reply.fields(), url.path()).stream())
+            reason ->
+                Advice.ofResponse(reason, response.status(), response.headers(), url.path())
+                    .stream())
         .toList();
   }
 

@@ -4,7 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
-import inlay.proxy.policy.PageKey;
+import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Variant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -67,7 +67,7 @@ public final class MemoryPages {
   }
 
   /** The page for a request, in whatever state it is. */
-  public @Nullable Page get(PageKey key, Request request) {
+  public @Nullable Page get(CacheKey key, Request request) {
     List<Page> variants = pages.getIfPresent(key.url());
     for (int i = 0; variants != null && i < variants.size(); i++) {
       Page page = variants.get(i);
@@ -93,7 +93,7 @@ public final class MemoryPages {
   }
 
   /** The fields that the origin last said this key varies by. */
-  public List<String> variesBy(PageKey key) {
+  public List<String> variesBy(CacheKey key) {
     return peek(key.url()).stream()
         .filter(page -> page.key().sameVariant(key))
         .findFirst()

@@ -1,18 +1,18 @@
 package inlay.proxy.store;
 
 import inlay.blocks.assemble.Assembly;
-import inlay.blocks.assemble.Heat;
+import inlay.blocks.assemble.HitCounter;
 import inlay.blocks.page.Template;
+import inlay.blocks.store.PurgeStamp;
+import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
-import inlay.blocks.store.Stamp;
-import inlay.blocks.store.Subject;
-import inlay.proxy.http.Fields;
-import inlay.proxy.policy.Conditions;
+import inlay.proxy.http.Headers;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.ConditionalRequests;
 import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.MediaType;
-import inlay.proxy.policy.Outgoing;
-import inlay.proxy.policy.PageKey;
+import inlay.proxy.policy.ResponseHeaders;
 import inlay.proxy.policy.Variant;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -20,7 +20,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stored page. What it is never changes; how it is being used does, in fields that event loops
+ * A stored page. What it is never changes; how it is being used does, in headers that event loops
  * race on harmlessly.
  */
 public final class Page {
@@ -31,11 +31,11 @@ public final class Page {
   /**
    * What the origin sent.
    *
-   * @param fields as the origin gave them, less the tags, and less the coding if that was undone
+   * @param headers as the origin gave them, less the tags, and less the coding if that was undone
    */
   public record Copy(
       int status,
-      Fields fields,
+      Headers headers,
       Variant variant,
       Template template,
       Freshness freshness,
@@ -46,45 +46,46 @@ public final class Page {
    *
    * @param mark the purge clock at the start of the fetch
    * @param startedAt that start, on {@link System#nanoTime}'s scale
-   * @param edition names the settings that the page was judged and scanned under
+   * @param configHash names the settings that the page was judged and scanned under
    */
-  public record Provenance(long mark, long startedAt, String edition) {}
+  public record Provenance(long mark, long startedAt, String configHash) {}
 
-  private final PageKey key;
+  private final CacheKey key;
   private final Copy copy;
   private final Provenance provenance;
-  private final Stamp stamp;
-  private final Fields fields;
-  private final Fields notModifiedFields;
+  private final PurgeStamp stamp;
+  private final Headers headers;
+  private final Headers notModifiedHeaders;
   private final @Nullable String originEtag;
   private final int weight;
-  private final Heat heat = new Heat();
+  private final HitCounter heat = new HitCounter();
   private int hits;
   private volatile long lastHitAt;
   private volatile long backOff;
   private volatile long retryAt;
 
-  public Page(PageKey key, Copy copy, Provenance provenance) {
+  public Page(CacheKey key, Copy copy, Provenance provenance) {
     this.key = key;
     this.copy = copy;
     this.provenance = provenance;
-    this.stamp = new Stamp(subject(key, copy.tags()), provenance.mark());
-    this.fields = Outgoing.stored(copy.fields(), key, copy.freshness(), copy.template());
-    this.notModifiedFields = Outgoing.notModified(fields);
+    this.stamp = new PurgeStamp(subject(key, copy.tags()), provenance.mark());
+    this.headers = ResponseHeaders.stored(copy.headers(), key, copy.freshness(), copy.template());
+    this.notModifiedHeaders = ResponseHeaders.notModified(headers);
     String etag =
-        (copy.freshness().byOrigin() || MediaType.of(copy.fields()).isAsset())
+        (copy.freshness().byOrigin() || MediaType.of(copy.headers()).isAsset())
                 && !copy.template().isLive()
-            ? copy.fields().get("ETag")
+            ? copy.headers().get("ETag")
             : null;
-    this.originEtag = etag != null && copy.template().isDeflated() ? Conditions.weak(etag) : etag;
+    this.originEtag =
+        etag != null && copy.template().isDeflated() ? ConditionalRequests.weak(etag) : etag;
     this.weight = weigh(key, copy);
   }
 
-  public static Subject subject(PageKey key, List<String> tags) {
-    return new Subject(key.url().hostWithoutPort(), key.purgeTarget(), tags);
+  public static PurgeSubject subject(CacheKey key, List<String> tags) {
+    return new PurgeSubject(key.url().hostWithoutPort(), key.purgeTarget(), tags);
   }
 
-  public PageKey key() {
+  public CacheKey key() {
     return key;
   }
 
@@ -101,22 +102,22 @@ public final class Page {
   }
 
   /** As readers get them. */
-  public Fields fields() {
-    return fields;
+  public Headers headers() {
+    return headers;
   }
 
-  public Fields notModifiedFields() {
-    return notModifiedFields;
+  public Headers notModifiedHeaders() {
+    return notModifiedHeaders;
   }
 
-  public Heat heat() {
+  public HitCounter heat() {
     return heat;
   }
 
   /** A page from other settings counts as softly purged, so a reload empties nothing. */
-  public Verdict verdict(Purges purges, String edition) {
+  public Verdict verdict(Purges purges, String configHash) {
     Verdict verdict = stamp.verdict(purges);
-    return verdict == Verdict.VALID && !provenance.edition().equals(edition)
+    return verdict == Verdict.VALID && !provenance.configHash().equals(configHash)
         ? Verdict.SOFT
         : verdict;
   }
@@ -164,7 +165,7 @@ public final class Page {
     return weight;
   }
 
-  private static int weigh(PageKey key, Copy copy) {
+  private static int weigh(CacheKey key, Copy copy) {
     int keyLength =
         key.url().target().length()
             + key.url().host().length()
@@ -172,7 +173,7 @@ public final class Page {
     return 900
         + keyLength
         + copy.template().weight()
-        + copy.fields().weight()
+        + copy.headers().weight()
         + copy.variant().values().weight()
         + 40 * copy.tags().size();
   }

@@ -3,12 +3,12 @@ package inlay.proxy.store;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.page.Digest;
+import inlay.blocks.store.BlobCache;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
-import inlay.blocks.store.Shelf;
 import inlay.proxy.http.Request;
+import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Freshness;
-import inlay.proxy.policy.PageKey;
 import inlay.proxy.policy.Variant;
 import java.time.Duration;
 import java.util.Optional;
@@ -26,13 +26,13 @@ public final class SharedPages {
   /** Writes past this many bytes in progress are skipped: the page is still in memory. */
   private static final long MAX_BYTES_IN_PROGRESS = 8 << 20;
 
-  private final Shelf shelf;
+  private final BlobCache shelf;
   private final MemoryPages memory;
   private final Purges purges;
   private final Executor workers;
   private final AtomicLong inProgress = new AtomicLong();
 
-  public SharedPages(Shelf shelf, MemoryPages memory, Purges purges, Executor workers) {
+  public SharedPages(BlobCache shelf, MemoryPages memory, Purges purges, Executor workers) {
     this.shelf = shelf;
     this.memory = memory;
     this.purges = purges;
@@ -41,7 +41,7 @@ public final class SharedPages {
 
   /** What is being looked for, and what it must be to be worth loading. */
   public record Wish(
-      PageKey key,
+      CacheKey key,
       Request request,
       Page.Provenance asked,
       BiPredicate<Freshness, Verdict> worthIt) {}
@@ -53,7 +53,7 @@ public final class SharedPages {
 
   private CompletableFuture<Optional<Page>> get(Wish wish, Variant variant, boolean firstTry) {
     return shelf
-        .get(name(wish.key(), variant, wish.asked().edition()))
+        .get(name(wish.key(), variant, wish.asked().configHash()))
         .thenCompose(
             value ->
                 value.isEmpty()
@@ -80,7 +80,7 @@ public final class SharedPages {
         || !wish.worthIt().test(copy.freshness(), verdict)) {
       return completedFuture(Optional.empty());
     }
-    var provenance = new Page.Provenance(mark, wish.asked().startedAt(), wish.asked().edition());
+    var provenance = new Page.Provenance(mark, wish.asked().startedAt(), wish.asked().configHash());
     return completedFuture(Optional.of(new Page(wish.key(), copy, provenance)));
   }
 
@@ -91,7 +91,7 @@ public final class SharedPages {
       return;
     }
     inProgress.addAndGet(weight);
-    var keep = Duration.ofMillis(page.freshness().uselessAt() - page.freshness().fetchedAt() + 1);
+    var keep = Duration.ofMillis(page.freshness().keepUntil() - page.freshness().fetchedAt() + 1);
     CompletableFuture.supplyAsync(
             () -> new StoredPage(page.copy(), purges.share(page.provenance().mark())).pack(),
             workers)
@@ -110,11 +110,11 @@ public final class SharedPages {
 
   private static Stream<String> names(Page page) {
     return Stream.of(Variant.ONLY, page.copy().variant())
-        .map(variant -> name(page.key(), variant, page.provenance().edition()))
+        .map(variant -> name(page.key(), variant, page.provenance().configHash()))
         .distinct();
   }
 
-  private static String name(PageKey key, Variant variant, String edition) {
-    return Digest.hex(edition + "\n" + key.id() + variant.id());
+  private static String name(CacheKey key, Variant variant, String configHash) {
+    return Digest.hex(configHash + "\n" + key.id() + variant.id());
   }
 }

@@ -3,7 +3,7 @@ package inlay.proxy.store;
 import inlay.blocks.page.Template;
 import inlay.blocks.store.Packed;
 import inlay.blocks.store.Position;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.Variant;
 import java.util.List;
@@ -18,7 +18,7 @@ record StoredPage(Page.Copy copy, Position position) {
     var out =
         new Packed.Writer()
             .number(copy.status())
-            .texts(copy.fields().pairs())
+            .texts(copy.headers().pairs())
             .texts(copy.variant().names())
             .texts(copy.variant().values().pairs())
             .number(freshness.bornAt())
@@ -40,13 +40,13 @@ record StoredPage(Page.Copy copy, Position position) {
 
   private static StoredPage read(Packed.Reader in) {
     int status = (int) in.number();
-    Fields fields = Fields.of(in.texts());
-    var variant = new Variant(in.texts(), Fields.of(in.texts()));
+    Headers headers = Headers.of(in.texts());
+    var variant = new Variant(in.texts(), Headers.of(in.texts()));
     var freshness =
         new Freshness(in.number(), in.number(), in.number(), in.number(), in.number(), in.flag());
     List<String> tags = in.texts().stream().map(String::intern).toList();
     Position position = in.position();
     return new StoredPage(
-        new Page.Copy(status, fields, variant, Template.readFrom(in), freshness, tags), position);
+        new Page.Copy(status, headers, variant, Template.readFrom(in), freshness, tags), position);
   }
 }

@@ -1,7 +1,7 @@
 package inlay.blocks.fragment;
 
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Subject;
+import inlay.blocks.store.PurgeSubject;
 import java.util.List;
 import java.util.Optional;
 
@@ -10,7 +10,7 @@ public final class StoredFragments {
   private StoredFragments() {}
 
   public static byte[] sample() {
-    var subject = new Subject("news.example", "/a", List.of("post-1"));
+    var subject = new PurgeSubject("news.example", "/a", List.of("post-1"));
     return new StoredFragment("<b>é</b>", subject, new Position("epoch", 1), 2, 3, 4).pack();
   }
 

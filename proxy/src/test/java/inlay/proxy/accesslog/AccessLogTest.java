@@ -119,7 +119,7 @@ class AccessLogTest extends Scenario {
       for (int i = 0; i < requests; i++) {
         assertThat(wire.get("/a", agent).read().status()).isEqualTo(200);
       }
-      // A connection's next reply shows that the one before it has been logged or dropped.
+      // A connection's next response shows that the one before it has been logged or dropped.
       wire.get("/a", agent).read();
     }
     long dropped = (long) Scrape.of(inlay).value(DROPPED);

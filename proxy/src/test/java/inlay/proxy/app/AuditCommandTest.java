@@ -1,7 +1,7 @@
 package inlay.proxy.app;
 
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -38,18 +38,18 @@ class AuditCommandTest extends Scenario {
   void findsAPlantedLeakOfEachKindBesideWhatChangesOnEveryRender() throws IOException {
     plant(
         "/language",
-        seen -> seen.fields().text("Accept-Language").startsWith("de") ? "Hallo" : "Hello");
+        seen -> seen.headers().text("Accept-Language").startsWith("de") ? "Hallo" : "Hello");
     plant("/browser", seen -> seen.header("User-Agent").contains("Firefox") ? "gecko" : "other");
     plant("/iphone", seen -> seen.header("User-Agent").contains("iPhone") ? "App Store" : "");
     plant(
         "/place", seen -> seen.header("X-Forwarded-For").startsWith("203.") ? "dollars" : "pounds");
     plant("/country", seen -> seen.header("CF-IPCountry"));
     plant("/echo", seen -> seen.header("X-Forwarded-For"));
-    plant("/cookies", seen -> seen.fields().text("Cookie").contains("_ga=") ? "Welcome back" : "");
+    plant("/cookies", seen -> seen.headers().text("Cookie").contains("_ga=") ? "Welcome back" : "");
     plant(
         "/campaign",
         seen -> seen.target().contains("utm_source=newsletter") ? "Thanks for subscribing" : "");
-    plant("/referer", seen -> seen.fields().text("Referer"));
+    plant("/referer", seen -> seen.headers().text("Referer"));
     plant("/clean", seen -> "<a href=\"" + seen.target().replace("&", "&#038;") + "\">again</a>");
 
     assertThat(
@@ -96,10 +96,10 @@ class AuditCommandTest extends Scenario {
                 ? "paywall"
                 : "full story");
     plant("/partial", seen -> "empty".equals(seen.header("Sec-Fetch-Dest")) ? "rows" : "page");
-    plant("/htmx", seen -> seen.fields().has("HX-Request") ? "rows" : "page");
+    plant("/htmx", seen -> seen.headers().has("HX-Request") ? "rows" : "page");
     plant(
         "/consent",
-        seen -> seen.fields().text("Cookie").contains("wp_consent_marketing=deny") ? "" : "pixel");
+        seen -> seen.headers().text("Cookie").contains("wp_consent_marketing=deny") ? "" : "pixel");
     assertThat(failures("", "/crawler", "/open", "/partial", "/htmx", "/consent"))
         .containsExactlyInAnyOrder(
             "tailored crawler /crawler",
@@ -125,8 +125,9 @@ class AuditCommandTest extends Scenario {
   @Test
   void readersWhoWouldNotShareAPageAreNotCompared() throws IOException {
     plant("/phone", seen -> seen.header("User-Agent").contains("Mobile") ? "small" : "large");
-    plant("/theme", seen -> seen.fields().text("Cookie").contains("theme=dark") ? "dark" : "light");
-    plant("/edition", seen -> seen.fields().text("Cookie").contains("edition=us") ? "US" : "UK");
+    plant(
+        "/theme", seen -> seen.headers().text("Cookie").contains("theme=dark") ? "dark" : "light");
+    plant("/edition", seen -> seen.headers().text("Cookie").contains("edition=us") ? "US" : "UK");
     origin.on("/varied", seen -> page(seen.header("Accept-Language"), "Vary: Accept-Language"));
     origin.on("/private", seen -> page(seen.header("Accept-Language"), "Cache-Control: private"));
     assertThat(failures("", "/phone", "/theme", "/varied", "/private")).isEmpty();
@@ -143,11 +144,11 @@ class AuditCommandTest extends Scenario {
     origin.on(
         "/",
         seen ->
-            seen.fields().text("Accept-Language").startsWith("de")
-                ? reply(302, "", "Location: /de/")
+            seen.headers().text("Accept-Language").startsWith("de")
+                ? response(302, "", "Location: /de/")
                 : page("home"));
     origin.on("/header", seen -> page("same", "X-Country: " + seen.header("CF-IPCountry")));
-    origin.on("/old", reply(301, "", "Location: /header"));
+    origin.on("/old", response(301, "", "Location: /header"));
     assertThat(failures("", "/", "/old"))
         .containsExactlyInAnyOrder("tailored language /", "tailored country /header");
     origin.on("/own", seen -> page(seen.header("Accept-Language"), "Cache-Control: max-age=60"));
@@ -189,7 +190,7 @@ class AuditCommandTest extends Scenario {
 
   @Test
   void anAuditThatSawNothingDoesNotPass() {
-    origin.on("/broken", reply(500, "oops"));
+    origin.on("/broken", response(500, "oops"));
     assertThat(audit(1, "", SITE + "/missing").out())
         .contains("it answered 404", "no readers were compared");
     assertThat(audit(1, "", SITE + "/broken").out()).contains("ERROR (origin)", "500");

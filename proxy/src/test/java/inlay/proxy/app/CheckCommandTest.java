@@ -1,7 +1,7 @@
 package inlay.proxy.app;
 
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -125,12 +125,12 @@ class CheckCommandTest extends Scenario {
         .doesNotContain("secret");
     origin.on("/", page("home", "Cache-Control: private"));
     assertThat(check(0)).contains("marked the reply private");
-    origin.on("/", reply(200, "<html><body>cut"));
+    origin.on("/", response(200, "<html><body>cut"));
     assertThat(check(0)).contains("no closing </html>");
     origin.on("/", page("home", "Vary: User-Agent"));
     assertThat(check(0)).contains("warn", "Vary: User-Agent");
     assertThat(check(0, "pass-through: true")).contains("pass-through is switched on");
-    origin.on("/", reply(500, "oops"));
+    origin.on("/", response(500, "oops"));
     assertThat(check(1)).contains("answers 500");
   }
 
@@ -225,7 +225,7 @@ class CheckCommandTest extends Scenario {
   }
 
   private static String moved(String location) {
-    return reply(301, "", "Location: " + location);
+    return response(301, "", "Location: " + location);
   }
 
   private String check(int status, String... lines) {

@@ -2,7 +2,7 @@ package inlay.proxy.app;
 
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -36,7 +36,7 @@ class ExplainCommandTest extends Scenario {
   void aStoredPageShowsItsKeyAgeRuleTagsAndBlocks() {
     origin.on(
         "/a", page("<live-block name=\"weather\"></live-block>", "Surrogate-Key: post-7 home"));
-    origin.on("/w", reply(200, "sun"));
+    origin.on("/w", response(200, "sun"));
     start(
         "blocks: { weather: { source: origin, path: /w, slot: 10m } }",
         "pages: { rules: [{ path: /a*, ttl: 1h }] }");
@@ -79,28 +79,28 @@ class ExplainCommandTest extends Scenario {
             "Decision  miss",
             "Lifetime  10m, from the origin's Cache-Control: max-age=600",
             "Cause     vary-miss: accept-language");
-    assertThat(origin.last("/a").fields().toString()).doesNotContain("_ga", "elsewhere");
+    assertThat(origin.last("/a").headers().toString()).doesNotContain("_ga", "elsewhere");
     assertThat(inlay.get("/a").isHit()).isFalse();
   }
 
   @Test
-  void aCauseInTheOriginsReplyIsNamedAsAReaderWouldMeetIt() throws IOException {
-    Map<String, String> replies =
+  void aCauseInTheOriginsResponseIsNamedAsAReaderWouldMeetIt() throws IOException {
+    Map<String, String> responses =
         Map.of(
             "set-cookie", page("a", "Set-Cookie: visit=hunter2; Path=/"),
             "private", page("a", "Cache-Control: private"),
             "no-store", page("a", "Cache-Control: no-store"),
             "expired", page("a", "Cache-Control: no-cache"),
             "vary", page("a", "Vary: *"),
-            "broken", reply(200, "<html><body>cut"),
+            "broken", response(200, "<html><body>cut"),
             "too-large", page("a".repeat(2_000)),
-            "no-lifetime", reply(404, "none"),
-            "self-redirect", reply(301, "", "Location: /self-redirect"),
-            "origin-error", reply(500, "oh"));
-    replies.forEach((reason, answer) -> origin.on("/" + reason, answer));
+            "no-lifetime", response(404, "none"),
+            "self-redirect", response(301, "", "Location: /self-redirect"),
+            "origin-error", response(500, "oh"));
+    responses.forEach((reason, answer) -> origin.on("/" + reason, answer));
     start("pages: { max-size: 1KB }");
 
-    for (String reason : replies.keySet()) {
+    for (String reason : responses.keySet()) {
       var answer = new ObjectMapper().readTree(explain(SITE + "/" + reason, "--json"));
       assertThat(answer.path("reason").asText()).isEqualTo(reason);
       assertThat(answer.at("/causes/0/fix").asText()).isNotEmpty();
@@ -132,7 +132,7 @@ class ExplainCommandTest extends Scenario {
   void eachSettingThatItOffersDoesFixThePage() {
     origin.on("/a", page("a"));
     origin.on("/v", page("v", "Vary: User-Agent"));
-    origin.on("/api", reply(200, "{}", "Content-Type: application/json"));
+    origin.on("/api", response(200, "{}", "Content-Type: application/json"));
     start();
 
     apply(explain(SITE + "/a", "-b", "Cookie: banner=1"));

@@ -1,7 +1,7 @@
 package inlay.proxy.app;
 
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Scenario;
@@ -47,7 +47,7 @@ class StoriesCommandTest extends Scenario {
     stories("import");
     origin.on("/blog/", page("not WordPress"));
     assertThat(stories("import")).startsWith("1 ").contains("is it WordPress");
-    origin.on("/blog/", reply(401, "{}"));
+    origin.on("/blog/", response(401, "{}"));
     assertThat(stories("import")).startsWith("1 ").contains("the origin answered 401");
     answerWith("[" + POST + "]", 1000);
     assertThat(stories("import")).startsWith("1 ").contains("the same posts again");
@@ -63,8 +63,8 @@ class StoriesCommandTest extends Scenario {
         "/blog/",
         request ->
             request.target().contains("/users")
-                ? reply(403, "")
-                : reply(200, posts, "X-WP-Total: 1", "X-WP-TotalPages: " + pages));
+                ? response(403, "")
+                : response(200, posts, "X-WP-Total: 1", "X-WP-TotalPages: " + pages));
   }
 
   /** The exit status, then all that was printed. */

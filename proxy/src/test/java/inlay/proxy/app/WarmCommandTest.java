@@ -1,7 +1,7 @@
 package inlay.proxy.app;
 
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.RedisServer;
@@ -31,7 +31,7 @@ class WarmCommandTest extends Scenario {
   @Test
   void fillsTheCacheForDesktopAndPhoneFromAnIndex() {
     start();
-    origin.on("/map.xml", reply(301, "", "Location: /index.xml"));
+    origin.on("/map.xml", response(301, "", "Location: /index.xml"));
     origin.on(
         "/index.xml",
         xml("<sitemapindex><sitemap><loc>" + SITE + "/posts.xml</loc></sitemap></sitemapindex>"));
@@ -59,9 +59,9 @@ class WarmCommandTest extends Scenario {
   void theSummaryNamesWhatWasNotStoredAndWhy() throws Exception {
     start("hosts: [news.example]");
     origin.on("/cookie", page("yours", "Set-Cookie: a=b"));
-    origin.on("/gone", reply(404, "no"));
-    origin.on("/old", reply(301, "", "Location: /new"));
-    origin.on("/away", reply(301, "", "Location: http://other.example/"));
+    origin.on("/gone", response(404, "no"));
+    origin.on("/old", response(301, "", "Location: /new"));
+    origin.on("/away", response(301, "", "Location: http://other.example/"));
     Path list =
         Files.writeString(
             directory.resolve("urls.txt"), "/cookie\n/gone\n/old\n/away\n/wp-cron.php\n");
@@ -76,8 +76,8 @@ class WarmCommandTest extends Scenario {
     assertThat(origin.fetches("/wp-cron.php")).isZero();
     assertThat(warm(1, "", SITE + "/cookie").out()).contains("0 copies stored");
 
-    origin.on("/broken", reply(500, "oops"));
-    origin.on("/loop", reply(302, "", "Location: /loop"));
+    origin.on("/broken", response(500, "oops"));
+    origin.on("/loop", response(302, "", "Location: /loop"));
     assertThat(
             warm(1, "", SITE + "/a", SITE + "/broken", SITE + "/loop", "http://other.example/")
                 .out())
@@ -146,7 +146,7 @@ class WarmCommandTest extends Scenario {
   }
 
   private static String xml(String text) {
-    return reply(200, text, "Content-Type: application/xml");
+    return response(200, text, "Content-Type: application/xml");
   }
 
   private Run warm(int status, String yaml, Object... arguments) {

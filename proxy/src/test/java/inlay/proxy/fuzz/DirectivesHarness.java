@@ -3,28 +3,28 @@ package inlay.proxy.fuzz;
 import static inlay.proxy.fuzz.Harness.require;
 
 import inlay.blocks.store.Purges.Verdict;
-import inlay.proxy.http.Dates;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
+import inlay.proxy.http.HttpDates;
 import inlay.proxy.http.Request;
-import inlay.proxy.policy.Conditions;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.CachePolicy;
+import inlay.proxy.policy.Cacheability;
+import inlay.proxy.policy.ConditionalRequests;
 import inlay.proxy.policy.Freshness;
-import inlay.proxy.policy.Outgoing;
-import inlay.proxy.policy.PageKey;
-import inlay.proxy.policy.Policy;
-import inlay.proxy.policy.Storability;
+import inlay.proxy.policy.ResponseHeaders;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
-/** A status and fields, taken as a reply's for storability and as a request's for conditions. */
+/** A status and fields, taken as a response's for storability and as a request's for conditions. */
 final class DirectivesHarness implements Harness {
   private static final long NOW = Instant.parse("2026-03-01T12:00:00Z").toEpochMilli();
   private static final long THREE_DAYS = Duration.ofDays(3).toMillis();
 
-  private final Policy policy = KeysHarness.policy(Map.of());
-  private final Storability storability = new Storability(policy);
-  private final PageKey key = (PageKey) policy.decide(Message.request("/a", Fields.NONE), NOW);
+  private final CachePolicy policy = KeysHarness.policy(Map.of());
+  private final Cacheability cacheability = new Cacheability(policy);
+  private final CacheKey key = (CacheKey) policy.decide(Message.request("/a", Headers.NONE), NOW);
 
   @Override
   public List<byte[]> seeds() {
@@ -43,81 +43,81 @@ final class DirectivesHarness implements Harness {
   public void check(byte[] input) {
     Message message = Message.of(input);
     int status = message.first().matches("[1-9]\\d\\d") ? Integer.parseInt(message.first()) : 200;
-    Fields fields = message.fields();
-    if (judge(status, fields) instanceof Storability.Storable storable) {
+    Headers headers = message.headers();
+    if (judge(status, headers) instanceof Cacheability.Storable storable) {
       checkLifetime(storable.freshness());
-      checkRefusals(status, fields);
+      checkRefusals(status, headers);
     }
-    Outgoing.asksForEsi(fields);
+    ResponseHeaders.asksForEsi(headers);
     require(
-        Outgoing.asPrivate(fields).text("Cache-Control").matches("(?s)private(, .*)?"),
+        ResponseHeaders.asPrivate(headers).text("Cache-Control").matches("(?s)private(, .*)?"),
         "what is made private says so first");
-    checkConditions(fields, input.length % 128);
-    fields.forEach((name, value) -> checkDate(value));
+    checkConditions(headers, input.length % 128);
+    headers.forEach((name, value) -> checkDate(value));
   }
 
   private static void checkLifetime(Freshness freshness) {
     require(freshness.bornAt() <= NOW, "no page is born in the future");
     require(
         freshness.plan(Verdict.VALID, NOW + THREE_DAYS, 0) == Freshness.Plan.FETCH
-            && !freshness.coversError(Verdict.VALID, NOW + THREE_DAYS),
+            && !freshness.allowsStaleIfError(Verdict.VALID, NOW + THREE_DAYS),
         "no page is served after three days");
     require(freshness.whileRevalidating() >= 0 && freshness.ifError() >= 0, "nothing overflows");
   }
 
-  private void checkRefusals(int status, Fields fields) {
-    require(!isServed(status, fields.plus("Set-Cookie", "a")), "Set-Cookie is never stored");
-    require(!isServed(status, fields.plus("Vary", "*")), "Vary: * is never stored");
-    boolean ours = !fields.text("Inlay-Cache-Control").isBlank();
-    boolean overruled = fields.has("CDN-Cache-Control") || fields.has("Surrogate-Control");
+  private void checkRefusals(int status, Headers headers) {
+    require(!isServed(status, headers.plus("Set-Cookie", "a")), "Set-Cookie is never stored");
+    require(!isServed(status, headers.plus("Vary", "*")), "Vary: * is never stored");
+    boolean ours = !headers.text("Inlay-Cache-Control").isBlank();
+    boolean overruled = headers.has("CDN-Cache-Control") || headers.has("Surrogate-Control");
     String field = ours ? "Inlay-Cache-Control" : "Cache-Control";
     for (String word : List.of("private", "no-store", "no-cache")) {
       boolean excused =
           (!ours && overruled && !word.equals("private"))
               || (word.equals("no-store")
-                  && fields.text(field).matches("(?is).*must-understand.*"));
+                  && headers.text(field).matches("(?is).*must-understand.*"));
       require(
           excused
-              || !(isServed(status, fields.plus(field, word))
-                  || isServed(status, Fields.of(field, word).plus(fields))),
+              || !(isServed(status, headers.plus(field, word))
+                  || isServed(status, Headers.of(field, word).plus(headers))),
           "nothing can hide " + word);
     }
   }
 
-  private static void checkConditions(Fields fields, int size) {
-    Request request = Message.request("/a", fields);
-    String etag = fields.get("ETag");
-    Conditions.Range range = Conditions.range(request, etag, fields, size);
+  private static void checkConditions(Headers headers, int size) {
+    Request request = Message.request("/a", headers);
+    String etag = headers.get("ETag");
+    ConditionalRequests.Range range = ConditionalRequests.range(request, etag, headers, size);
     require(
         range == null
             || range.length() == 0
             || (range.first() >= 0 && range.length() > 0 && range.first() + range.length() <= size),
         "a range lies within the body");
-    String tags = fields.get("If-None-Match");
-    if (Conditions.isNotModified(request, etag, fields)) {
+    String tags = headers.get("If-None-Match");
+    if (ConditionalRequests.isNotModified(request, etag, headers)) {
       require(
           tags == null
-              ? fields.has("If-Modified-Since")
+              ? headers.has("If-Modified-Since")
               : tags.equals("*") || tags.contains(etag.replaceFirst("^W/", "")),
           "a 304 needs a validator that fits");
     }
   }
 
   private static void checkDate(String text) {
-    Dates.parse(text)
+    HttpDates.parse(text)
         .ifPresent(
             millis ->
                 require(
-                    millis < 0 || Dates.parse(Dates.format(millis)).orElse(-1) == millis,
+                    millis < 0 || HttpDates.parse(HttpDates.format(millis)).orElse(-1) == millis,
                     "a date reads back as it was written"));
   }
 
-  private boolean isServed(int status, Fields fields) {
-    return judge(status, fields) instanceof Storability.Storable storable
+  private boolean isServed(int status, Headers headers) {
+    return judge(status, headers) instanceof Cacheability.Storable storable
         && storable.freshness().plan(Verdict.VALID, NOW, 0) != Freshness.Plan.FETCH;
   }
 
-  private Storability.Verdict judge(int status, Fields fields) {
-    return storability.ofHead(key, status, fields, NOW - 20, NOW);
+  private Cacheability.Verdict judge(int status, Headers headers) {
+    return cacheability.ofHead(key, status, headers, NOW - 20, NOW);
   }
 }

@@ -3,12 +3,12 @@ package inlay.proxy.fuzz;
 import static inlay.proxy.fuzz.Harness.require;
 
 import inlay.proxy.config.YamlFile;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.Decision;
-import inlay.proxy.policy.Forwarding;
-import inlay.proxy.policy.PageKey;
-import inlay.proxy.policy.Policy;
+import inlay.proxy.policy.OriginRequestHeaders;
 import inlay.proxy.policy.PolicySettings;
 import inlay.proxy.policy.Targets;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -19,10 +19,11 @@ import java.util.Objects;
 
 /** A request's target and fields, through the key, the bypasses and the neutral fetch. */
 final class KeysHarness implements Harness {
-  private final Policy policy = policy(Map.of("cookies.key", "lang"));
+  private final CachePolicy policy = policy(Map.of("cookies.key", "lang"));
 
-  static Policy policy(Map<String, String> settings) {
-    return new Policy(PolicySettings.read(YamlFile.read(null, Map.of(), settings), ZoneOffset.UTC));
+  static CachePolicy policy(Map<String, String> settings) {
+    return new CachePolicy(
+        PolicySettings.read(YamlFile.read(null, Map.of(), settings), ZoneOffset.UTC));
   }
 
   @Override
@@ -39,30 +40,30 @@ final class KeysHarness implements Harness {
   public void check(byte[] input) {
     Message message = Message.of(input);
     String target = Message.target(message.first());
-    Fields fields = message.fields();
+    Headers headers = message.headers();
     Targets targets = policy.targets();
     String keyed = targets.keyed(target);
     require(targets.keyed(keyed).equals(keyed), "keying twice changes nothing");
     String more = target + (target.contains("?") ? "&" : "?");
-    require(bypasses(more + "preview=true", fields), "a preview bypasses");
+    require(bypasses(more + "preview=true", headers), "a preview bypasses");
     require(
-        bypasses(target, fields.plus("Cookie", "wordpress_logged_in_1=a"))
-            && bypasses(target, Fields.of("Cookie", "wp-postpass_1=a").plus(fields))
-            && bypasses(target, fields.plus("Cookie", "unheard-of=a")),
+        bypasses(target, headers.plus("Cookie", "wordpress_logged_in_1=a"))
+            && bypasses(target, Headers.of("Cookie", "wp-postpass_1=a").plus(headers))
+            && bypasses(target, headers.plus("Cookie", "unheard-of=a")),
         "no cookie can hide another");
     String location = targets.withTrackingOf(target, "/to?a=1#b");
     require(
         location.endsWith("#b") && targets.keyed(location.replace("#b", "")).equals("/to?a=1"),
         "only tracking parameters follow a redirect");
 
-    Request request = Message.request(target, fields);
-    if (policy.decide(request, 0) instanceof PageKey key) {
+    Request request = Message.request(target, headers);
+    if (policy.decide(request, 0) instanceof CacheKey key) {
       require(
           key.id().chars().filter(c -> c == '\n').count() == 2 + key.headers().pairs().size() / 2,
           "a key's parts stay apart");
       require(key.url().path().equals(request.path()), "a path is keyed as it was sent");
       require(
-          policy.decide(Message.request(more + "utm_source=a", fields), 0) instanceof PageKey same
+          policy.decide(Message.request(more + "utm_source=a", headers), 0) instanceof CacheKey same
               && same.sameVariant(key)
               && (same.equals(key) || keyed.endsWith("?")),
           "a tracking parameter changes no key");
@@ -70,8 +71,8 @@ final class KeysHarness implements Harness {
     }
   }
 
-  private void checkFetch(Request request, PageKey key) {
-    HttpHeaders sent = Forwarding.neutral(key, Fields.NONE);
+  private void checkFetch(Request request, CacheKey key) {
+    HttpHeaders sent = OriginRequestHeaders.neutral(key, Headers.NONE);
     require(
         policy.decide(request.sibling(key.url().target(), sent), 0).equals(key),
         "what is keyed is what is fetched");
@@ -85,7 +86,7 @@ final class KeysHarness implements Harness {
     }
   }
 
-  private boolean bypasses(String target, Fields fields) {
-    return policy.decide(Message.request(target, fields), 0) instanceof Decision.Bypass;
+  private boolean bypasses(String target, Headers headers) {
+    return policy.decide(Message.request(target, headers), 0) instanceof Decision.Bypass;
   }
 }

@@ -1,6 +1,6 @@
 package inlay.proxy.fuzz;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Input read as a first line and header fields, less what the HTTP decoder would refuse. */
-record Message(String first, Fields fields) {
+record Message(String first, Headers headers) {
   static final String HOST = "news.example";
 
   private static final Pattern FIELD = Pattern.compile("([\\w.-]+):([\\t\\x20-\\x7e\\x80-\\xff]*)");
@@ -26,7 +26,7 @@ record Message(String first, Fields fields) {
         pairs.addAll(List.of(field.group(1), field.group(2).trim()));
       }
     }
-    return new Message(lines[0], Fields.of(pairs));
+    return new Message(lines[0], Headers.of(pairs));
   }
 
   /** Text as a request's target has it by the time that it is keyed. */
@@ -35,9 +35,9 @@ record Message(String first, Fields fields) {
     return ascii.startsWith("/") ? ascii : "/" + ascii;
   }
 
-  static Request request(String target, Fields fields) {
-    HttpHeaders headers = new DefaultHttpHeaders();
-    fields.forEach(headers::add);
-    return Request.internal(null, "https", HOST, target, headers);
+  static Request request(String target, Headers headers) {
+    HttpHeaders lines = new DefaultHttpHeaders();
+    headers.forEach(lines::add);
+    return Request.internal(null, "https", HOST, target, lines);
   }
 }

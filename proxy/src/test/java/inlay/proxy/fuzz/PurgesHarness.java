@@ -4,10 +4,10 @@ import static inlay.proxy.fuzz.Harness.require;
 
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.google.re2j.Pattern;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.policy.Targets;
-import inlay.proxy.purge.Dialects;
 import inlay.proxy.purge.Purge;
+import inlay.proxy.purge.PurgeDialects;
 import inlay.proxy.purge.PurgeJson;
 import inlay.proxy.purge.StoredPurges;
 import inlay.proxy.purge.Target;
@@ -44,11 +44,11 @@ final class PurgesHarness implements Harness {
     Message message = Message.of(input);
     String[] line = message.first().split(" ", 2);
     String target = line[line.length - 1].replaceAll("[^!-~]", "");
-    if (Dialects.isPurgeMethod(line[0]) || Dialects.isPurgePath(line[0], target)) {
-      dialect(line[0], target, message.fields());
+    if (PurgeDialects.isPurgeMethod(line[0]) || PurgeDialects.isPurgePath(line[0], target)) {
+      dialect(line[0], target, message.headers());
     }
     checkUrl(Message.target(target));
-    checkPattern(target, message.fields().text("Probe"));
+    checkPattern(target, message.headers().text("Probe"));
   }
 
   private void checkUrl(String target) throws IOException {
@@ -58,14 +58,14 @@ final class PurgesHarness implements Harness {
     Purge asJson = read(() -> PurgeJson.parse(json, targets::keyed)).orElseThrow();
     require(covers(asJson, keyed), "a URL in JSON covers its page");
     if (!target.endsWith("*")) {
-      Purge exact = dialect("PURGE", target, Fields.of("X-Purge-Method", "default")).orElseThrow();
+      Purge exact = dialect("PURGE", target, Headers.of("X-Purge-Method", "default")).orElseThrow();
       require(covers(exact, keyed), "PURGE covers its own page");
     }
   }
 
   /** However an expression is simplified, it must cover each URL that it matches. */
   private void checkPattern(String regex, String probe) throws IOException {
-    Optional<Purge> purge = dialect("BAN", "/", Fields.of("X-Url", regex));
+    Optional<Purge> purge = dialect("BAN", "/", Headers.of("X-Url", regex));
     if (purge.isEmpty() || regex.contains("%")) {
       return;
     }
@@ -79,10 +79,11 @@ final class PurgesHarness implements Harness {
     }
   }
 
-  private Optional<Purge> dialect(String method, String target, Fields fields) throws IOException {
+  private Optional<Purge> dialect(String method, String target, Headers headers)
+      throws IOException {
     List<Map.Entry<String, String>> lines = new ArrayList<>();
-    fields.forEach((name, value) -> lines.add(Map.entry(name, value)));
-    return read(() -> Dialects.parse(method, target, Message.HOST, lines, targets::keyed));
+    headers.forEach((name, value) -> lines.add(Map.entry(name, value)));
+    return read(() -> PurgeDialects.parse(method, target, Message.HOST, lines, targets::keyed));
   }
 
   private static Optional<Purge> read(Supplier<Purge> parser) throws IOException {

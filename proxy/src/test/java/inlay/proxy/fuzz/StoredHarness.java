@@ -7,7 +7,7 @@ import com.github.luben.zstd.ZstdCompressCtx;
 import inlay.blocks.fragment.StoredFragments;
 import inlay.blocks.page.Markers;
 import inlay.blocks.page.Scanner;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.Variant;
 import inlay.proxy.purge.Purge;
@@ -34,8 +34,8 @@ final class StoredHarness implements Harness {
         StoredPages.pack(
             new Page.Copy(
                 200,
-                Fields.of("Content-Type", "text/html", "ETag", "\"a\""),
-                new Variant(List.of("a"), Fields.of("a", "b")),
+                Headers.of("Content-Type", "text/html", "ETag", "\"a\""),
+                new Variant(List.of("a"), Headers.of("a", "b")),
                 Templates.scan(scanner, "a<live-block name=odds m=1>b</live-block>c", false)
                     .orElseThrow(),
                 new Freshness(1, 2, 3, 4, 5, true),

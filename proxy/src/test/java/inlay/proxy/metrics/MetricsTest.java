@@ -2,7 +2,7 @@ package inlay.proxy.metrics;
 
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -73,10 +73,10 @@ class MetricsTest extends Scenario {
   @Test
   void blocksReportTheirAgeRendersAndFallbacks() {
     origin.on("/a", page("<live-block name=\"weather\">soon</live-block>"));
-    origin.on("/w", reply(200, "sun"));
+    origin.on("/w", response(200, "sun"));
     start(WEATHER);
     eventually().until(() -> inlay.get("/a").text().contains("sun"));
-    origin.on("/w", reply(500, ""));
+    origin.on("/w", response(500, ""));
     clock.advance(Duration.ofMinutes(11));
     inlay.get("/a");
 
@@ -108,7 +108,7 @@ class MetricsTest extends Scenario {
   void everyMetricIsExposedAsPromtoolWantsAndAnOutageOfRedisShows() throws Exception {
     RedisServer redis = closing(RedisServer.start());
     origin.on("/a", page("<live-block name=\"weather\">soon</live-block>"));
-    origin.on("/w", reply(200, "sun"));
+    origin.on("/w", response(200, "sun"));
     start(WEATHER, "redis: " + redis.url());
     eventually().until(() -> inlay.get("/a").text().contains("sun"));
     expect(Map.of("inlay_redis_up", 1, "inlay_purge_log_up", 1));
@@ -132,7 +132,7 @@ class MetricsTest extends Scenario {
 
   @Test
   void nothingThatAReaderSendsBecomesALabel() {
-    origin.otherwise(seen -> reply(799, "odd"));
+    origin.otherwise(seen -> response(799, "odd"));
     start();
     inlay.get("/chosen?chosen=1", "Cookie: chosen=1", "Host: chosen.example");
     inlay.send("CHOSEN", "/", null);
@@ -161,7 +161,7 @@ class MetricsTest extends Scenario {
     assertThat(scrape.value("inlay_purge_lag_seconds_sum")).isEqualTo(3600.000050001);
   }
 
-  /** A request is counted after its reply has left. */
+  /** A request is counted after its response has left. */
   private void expect(Map<String, Integer> values) {
     eventually()
         .untilAsserted(

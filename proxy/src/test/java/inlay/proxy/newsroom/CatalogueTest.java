@@ -4,9 +4,9 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.blocks.fragment.Rendered;
-import inlay.blocks.newsroom.story.Desk.Outcome;
-import inlay.blocks.newsroom.story.Pools;
 import inlay.blocks.newsroom.story.Story;
+import inlay.blocks.newsroom.story.StoryIndexes;
+import inlay.blocks.newsroom.story.StoryWriter.Outcome;
 import inlay.blocks.store.Changes;
 import java.time.Instant;
 import java.util.Arrays;
@@ -142,7 +142,7 @@ class CatalogueTest extends OnBothStores {
   void aMissingPoolIsRebuiltFromTheCatalogue() {
     publish("a", "'tags':['golf']");
     assertThat(room.repair().ifNeeded().join()).isFalse();
-    tables.apply(new Changes().drop(Pools.latest("tag", "golf"), "a")).join();
+    tables.apply(new Changes().drop(StoryIndexes.latest("tag", "golf"), "a")).join();
     assertThat(ids("latest", "tag", "golf")).isEmpty();
     assertThat(room.repair().ifNeeded().join()).isTrue();
     assertThat(ids("latest", "tag", "golf")).containsExactly("a");
@@ -158,7 +158,7 @@ class CatalogueTest extends OnBothStores {
     tables.apply(new Changes().put("stories", "a", stored)).join();
     room.repair().ifNeeded().join();
     var labels = new Story.Labels(List.of("c"), List.of("t"), List.of("featured"), List.of("p"));
-    assertThat(room.catalogue().first(Pools.topicFeed("p"), 1).join())
+    assertThat(room.catalogue().first(StoryIndexes.topicFeed("p"), 1).join())
         .containsExactly(
             new Story(
                 "a",

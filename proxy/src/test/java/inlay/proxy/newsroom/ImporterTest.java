@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import inlay.proxy.http.Fields;
-import inlay.proxy.origin.Errands.Answer;
+import inlay.proxy.http.Headers;
+import inlay.proxy.origin.InternalClient.Answer;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
@@ -79,7 +79,7 @@ class ImporterTest extends OnBothStores {
          "title":{"rendered":"A story"},"date_gmt":"2026-01-01T00:00:00"}""";
     return new Answer(
         200,
-        Fields.of("X-WP-Total", Integer.toString(ids.size()), "X-WP-TotalPages", "1"),
+        Headers.of("X-WP-Total", Integer.toString(ids.size()), "X-WP-TotalPages", "1"),
         ids.stream().map(post::formatted).collect(joining(",", "[", "]")).getBytes(UTF_8));
   }
 }

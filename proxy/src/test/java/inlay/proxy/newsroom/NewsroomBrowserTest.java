@@ -1,7 +1,7 @@
 package inlay.proxy.newsroom;
 
 import static inlay.proxy.testing.Eventually.eventually;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Chromium;
@@ -31,7 +31,7 @@ class NewsroomBrowserTest extends Scenario {
 
   @Test
   void oneReadersChoicesStayInTheirBrowser() {
-    origin.on("/", reply(200, PAGE));
+    origin.on("/", response(200, PAGE));
     start(
         "newsroom: { views: beacon, preferences: { inline: true, choices: { size: [large] } } }",
         "blocks: { settings: {source: preferences}, odds: {source: pushed}, feed: {source: feed, size: 2}, popular: {source: popular} }");
@@ -111,7 +111,7 @@ class NewsroomBrowserTest extends Scenario {
   void pricesAreConvertedFromEachFormatAsTheyAppearAndChange() {
     origin.on(
         "/",
-        reply(
+        response(
             200,
             "<html><head><script src=/_inlay/preferences.js></script></head><body></body></html>"));
     Map<String, List<String>> table =

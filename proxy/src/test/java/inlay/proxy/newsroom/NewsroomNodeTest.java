@@ -2,7 +2,7 @@ package inlay.proxy.newsroom;
 
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -90,7 +90,7 @@ class NewsroomNodeTest extends Scenario {
     put("a", "'url':'http://news.example/?p=1'");
     put("gone");
     put("last");
-    origin.on("/gone/", reply(404, "gone"));
+    origin.on("/gone/", response(404, "gone"));
     read(inlay, "/gone/");
     read(inlay, "/last/?preview=true");
     read(inlay, "/last/", "Sec-Purpose: prefetch;prerender");

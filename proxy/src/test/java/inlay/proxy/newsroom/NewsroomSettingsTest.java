@@ -3,7 +3,7 @@ package inlay.proxy.newsroom;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import inlay.blocks.newsroom.markup.Words;
+import inlay.blocks.newsroom.markup.Phrases;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.YamlFile;
@@ -86,7 +86,7 @@ class NewsroomSettingsTest {
     String manual = Files.readString(Path.of(System.getProperty("inlay.root"), "docs/newsroom.md"));
     assertThat(manual)
         .contains(
-            Words.english().keys().stream()
+            Phrases.english().keys().stream()
                 .filter(key -> !key.startsWith("name-"))
                 .map(key -> "`" + key + "`")
                 .toList());

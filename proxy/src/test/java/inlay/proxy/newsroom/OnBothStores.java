@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
 import inlay.blocks.newsroom.feed.Feed;
@@ -224,20 +224,20 @@ abstract class OnBothStores {
     return node.blocks().stream().filter(it -> it.name().equals(name)).findAny().orElseThrow();
   }
 
-  Order order(Source source, String... params) {
+  RenderRequest order(Source source, String... params) {
     Map<String, String> given = new HashMap<>();
     for (int i = 0; i < params.length; i += 2) {
       given.put(params[i], params[i + 1]);
     }
     assertThat(source.params()).containsAll(given.keySet());
     long slot = source.slot(given).toMillis();
-    return new Order(
+    return new RenderRequest(
         given, source.perSite() ? site : "", Instant.ofEpochMilli(clock.millis() / slot * slot));
   }
 
   private Rendered render(Newsroom node, String block, String... params) {
     Source source = source(node, block);
-    Order order = order(source, params);
+    RenderRequest order = order(source, params);
     return source.render(order, source.mode(order).join()).join();
   }
 

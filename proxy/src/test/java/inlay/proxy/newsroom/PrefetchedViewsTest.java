@@ -1,7 +1,7 @@
 package inlay.proxy.newsroom;
 
 import static inlay.proxy.testing.Eventually.eventually;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Chromium;
@@ -25,7 +25,7 @@ class PrefetchedViewsTest extends Scenario {
   @BeforeEach
   void site() {
     // The test's clock is in the past, and the browser must still take the page for fresh.
-    origin.otherwise(request -> reply(200, STORY, "Cache-Control: max-age=2000000000"));
+    origin.otherwise(request -> response(200, STORY, "Cache-Control: max-age=2000000000"));
     start("blocks: { popular: { source: popular } }");
     for (String id : List.of("read", "unread")) {
       inlay.admin(
@@ -42,7 +42,7 @@ class PrefetchedViewsTest extends Scenario {
         "<link rel=prefetch href=/read/><link rel=prefetch href=/unread/>"
       })
   void countsOnlyThePageThatIsOpened(String hint) {
-    origin.on("/", reply(200, "<html><body>" + hint + "<a href=/read/>Read</a></body></html>"));
+    origin.on("/", response(200, "<html><body>" + hint + "<a href=/read/>Read</a></body></html>"));
     browser.get(inlay.url());
     origin.awaitFetches("/read/", 1);
     origin.awaitFetches("/unread/", 1);

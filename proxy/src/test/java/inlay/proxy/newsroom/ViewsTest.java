@@ -106,11 +106,11 @@ class ViewsTest extends OnBothStores {
   }
 
   @Test
-  void aFlushCountsOnceWhicheverRequestOrReplyIsLost() {
+  void aFlushCountsOnceWhicheverRequestOrResponseIsLost() {
     List<ViewCounter> unlucky = new ArrayList<>();
     for (Loss loss : Loss.values()) {
       unlucky.add(counter(visits, losing(Tables.class, tables, "apply", loss)));
-      // A call to the filter in memory has no reply to lose.
+      // A call to the filter in memory has no response to lose.
       if (store == Store.REDIS || loss == Loss.REQUEST) {
         unlucky.add(counter(visits, losing(SeenViews.class, seenViews(), "addAll", loss), tables));
       }
@@ -199,7 +199,7 @@ class ViewsTest extends OnBothStores {
   }
 
   @Test
-  void aReplyLostAsTheSlotEndsLosesNoView() {
+  void aResponseLostAsTheSlotEndsLosesNoView() {
     ViewCounter unlucky = counter(visits, losing(Tables.class, tables, "apply", Loss.REPLY));
     visit(READER, "/a/");
     counter.flush().join();

@@ -6,9 +6,9 @@ import static inlay.blocks.store.Purges.Verdict.VALID;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.blocks.store.Position;
+import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
-import inlay.blocks.store.Subject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -19,8 +19,8 @@ class PurgeIndexTest {
   private final PurgeIndex index = new PurgeIndex();
   private final Random random = new Random(7);
 
-  private static Subject page(String path, String... tags) {
-    return new Subject("n.example", path, List.of(tags));
+  private static PurgeSubject page(String path, String... tags) {
+    return new PurgeSubject("n.example", path, List.of(tags));
   }
 
   private static Purge hard(Target target) {
@@ -38,7 +38,7 @@ class PurgeIndexTest {
         roomy.add(history.get(mark - 1), mark);
         cramped.add(history.get(mark - 1), mark);
         for (int i = 0; i < 10; i++) {
-          var subject = new Subject(pick("x", "xy"), anyPath(), List.of(anyPath()));
+          var subject = new PurgeSubject(pick("x", "xy"), anyPath(), List.of(anyPath()));
           int since = random.nextInt(mark + 1);
           Verdict expected = walk(history.subList(since, mark), subject);
           assertThat(roomy.since(since, subject)).as("%s", history).isEqualTo(expected);
@@ -62,9 +62,9 @@ class PurgeIndexTest {
   void aFragmentWithoutAUrlIsReachedOnlyByTagsAndEverything() {
     index.add(hard(new Target.Prefix("", "/")), 1);
     index.add(hard(new Target.Pattern("", "x*")), 2);
-    assertThat(index.since(0, Subject.tagged(List.of("a")))).isEqualTo(VALID);
+    assertThat(index.since(0, PurgeSubject.tagged(List.of("a")))).isEqualTo(VALID);
     index.add(Purge.EVERYTHING, 3);
-    assertThat(index.since(0, Subject.tagged(List.of("a")))).isEqualTo(HARD);
+    assertThat(index.since(0, PurgeSubject.tagged(List.of("a")))).isEqualTo(HARD);
     assertThat(index.anyTagSince(0)).isFalse();
     assertThat(index.tagsSince(0, List.of("a"))).isFalse();
   }
@@ -94,15 +94,15 @@ class PurgeIndexTest {
 
   @Test
   void marksGrowAcrossRunsAndMapToPositionsOnlyWithinOne() {
-    Timeline first = Timeline.BEGINNING.afterLocalPurge().restartedAt(new Position("x", 900));
-    Timeline later = first.afterEntry(new Position("x", 901)).afterLocalPurge();
+    PurgeClock first = PurgeClock.BEGINNING.afterLocalPurge().restartedAt(new Position("x", 900));
+    PurgeClock later = first.afterEntry(new Position("x", 901)).afterLocalPurge();
     assertThat(later.share(1)).isEqualTo(Position.NOWHERE);
     assertThat(later.share(later.now())).isEqualTo(new Position("x", 901));
     assertThat(later.adopt(new Position("x", 899))).isEqualTo(Purges.UNTRUSTED);
     assertThat(later.adopt(new Position("x", 900))).isEqualTo(first.now());
     assertThat(later.adopt(new Position("x", 999))).isEqualTo(later.now() - 1);
 
-    Timeline next = later.restartedAt(new Position("y", 0));
+    PurgeClock next = later.restartedAt(new Position("y", 0));
     assertThat(next.now()).isGreaterThan(later.now());
     assertThat(next.share(later.now())).isEqualTo(Position.NOWHERE);
     assertThat(next.adopt(new Position("x", 901))).isEqualTo(Purges.UNTRUSTED);
@@ -131,7 +131,7 @@ class PurgeIndexTest {
     return choices[random.nextInt(choices.length)];
   }
 
-  private static Verdict walk(List<Purge> purges, Subject subject) {
+  private static Verdict walk(List<Purge> purges, PurgeSubject subject) {
     return purges.stream()
         .filter(purge -> matches(purge.targets().get(0), subject))
         .map(purge -> purge.soft() ? SOFT : HARD)
@@ -139,7 +139,7 @@ class PurgeIndexTest {
         .orElse(VALID);
   }
 
-  private static boolean matches(Target target, Subject subject) {
+  private static boolean matches(Target target, PurgeSubject subject) {
     List<String> hosts = List.of("", subject.host());
     if (target instanceof Target.Url url) {
       return hosts.contains(url.host())

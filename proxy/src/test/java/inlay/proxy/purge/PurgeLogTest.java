@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Subject;
+import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.sqlite.PendingPurges;
 import inlay.proxy.testing.Databases;
 import inlay.proxy.testing.TestClock;
@@ -31,8 +31,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class PurgeLogTest {
   private static final Purge PURGE = Purge.tags(List.of("post-1"));
-  private static final Subject STORY = new Subject("n.example", "/story", List.of("post-1"));
-  private static final Subject OTHER = new Subject("n.example", "/other", List.of("post-2"));
+  private static final PurgeSubject STORY =
+      new PurgeSubject("n.example", "/story", List.of("post-1"));
+  private static final PurgeSubject OTHER =
+      new PurgeSubject("n.example", "/other", List.of("post-2"));
 
   private final TestClock clock = new TestClock();
   @RegisterExtension final Databases databases = new Databases();
@@ -86,7 +88,7 @@ class PurgeLogTest {
   void aPurgeTakesEffectOnceOnEveryNode() {
     PurgeLog a = node("a", journal);
     PurgeLog b = node("b", new Line(journal));
-    List<Applied> applied = new CopyOnWriteArrayList<>();
+    List<AppliedPurge> applied = new CopyOnWriteArrayList<>();
     a.onApplied(applied::add);
     b.onApplied(applied::add);
     long beforeOnA = a.now();
@@ -97,7 +99,7 @@ class PurgeLogTest {
     assertThat(a.since(beforeOnA, STORY)).isEqualTo(HARD);
     assertThat(a.since(beforeOnA, OTHER)).isEqualTo(VALID);
     eventually().until(() -> applied.size() == 2);
-    assertThat(applied).containsOnly(new Applied(PURGE, clock.instant(), Duration.ZERO));
+    assertThat(applied).containsOnly(new AppliedPurge(PURGE, clock.instant(), Duration.ZERO));
     assertThat(b.since(beforeOnB, STORY)).isEqualTo(HARD);
     assertThat(b.since(b.adopt(a.share(beforeOnA)), STORY)).isEqualTo(HARD);
     assertThat(b.since(b.adopt(a.share(afterOnA)), STORY)).isEqualTo(VALID);
@@ -120,7 +122,7 @@ class PurgeLogTest {
   void aNodeDoesNotWaitAtStartForAJournalThatHasFailed() {
     var line = new Line(journal);
     line.deaf = true;
-    assertThat(node("a", line).deafSince()).isEqualTo(clock.millis());
+    assertThat(node("a", line).disconnectedSince()).isEqualTo(clock.millis());
   }
 
   @Test
@@ -129,13 +131,13 @@ class PurgeLogTest {
     PurgeLog a = node("a", new Line(journal));
     PurgeLog b = node("b", line);
     line.deaf = true;
-    eventually().until(() -> b.deafSince() == clock.millis());
+    eventually().until(() -> b.disconnectedSince() == clock.millis());
     long fetchedWhileDeaf = b.now();
     a.submit(PURGE).join();
     assertThat(b.adopt(a.share(a.now()))).isEqualTo(UNTRUSTED);
 
     line.deaf = false;
-    eventually().until(() -> b.deafSince() == 0);
+    eventually().until(() -> b.disconnectedSince() == 0);
     assertThat(b.since(fetchedWhileDeaf, STORY)).isEqualTo(HARD);
     assertThat(b.since(fetchedWhileDeaf, OTHER)).isEqualTo(VALID);
   }
@@ -149,7 +151,7 @@ class PurgeLogTest {
     assertThat(a.since(early, OTHER)).isEqualTo(VALID);
     assertThat(a.share(early)).isEqualTo(Position.NOWHERE);
     line.deaf = false;
-    eventually().until(() -> a.deafSince() == 0);
+    eventually().until(() -> a.disconnectedSince() == 0);
     assertThat(a.since(early, OTHER)).isEqualTo(HARD);
   }
 
@@ -184,7 +186,7 @@ class PurgeLogTest {
     assertThat(a.since(before, STORY)).isEqualTo(HARD);
     assertThat(a.pending()).isZero();
     line.deaf = false;
-    eventually().until(() -> a.deafSince() == 0);
+    eventually().until(() -> a.disconnectedSince() == 0);
     assertThat(a.since(a.adopt(a.share(before)), STORY)).isEqualTo(HARD);
   }
 
@@ -295,7 +297,7 @@ class PurgeLogTest {
                     + "48000168"
                     + "52000000012e"
                     + "45");
-    Entry entry = Entry.decode(stored);
+    PurgeLogEntry entry = PurgeLogEntry.decode(stored);
     assertThat(entry.id()).isEqualTo(new UUID(1, 2));
     assertThat(entry.submitted()).isEqualTo(Instant.ofEpochSecond(1));
     assertThat(Keys.shown(entry.purge()))

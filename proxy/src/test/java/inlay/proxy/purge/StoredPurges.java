@@ -10,17 +10,17 @@ public final class StoredPurges {
   private StoredPurges() {}
 
   public static byte[] encode(Purge purge) {
-    return new Entry(new UUID(1, 2), Instant.EPOCH, purge).encode();
+    return new PurgeLogEntry(new UUID(1, 2), Instant.EPOCH, purge).encode();
   }
 
   public static Purge decode(byte[] entry) throws IOException {
-    return Entry.decode(entry).purge();
+    return PurgeLogEntry.decode(entry).purge();
   }
 
   /** Reads and writes an entry; returns nothing if it is refused as damaged. */
   public static Optional<byte[]> repack(byte[] entry) {
     try {
-      return Optional.of(Entry.decode(entry).encode());
+      return Optional.of(PurgeLogEntry.decode(entry).encode());
     } catch (IOException damaged) {
       return Optional.empty();
     }

@@ -5,9 +5,9 @@ import static inlay.proxy.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import inlay.blocks.store.BlobCache;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Shelf;
 import inlay.proxy.testing.RedisCluster;
 import inlay.proxy.testing.RedisServer;
 import java.util.List;
@@ -30,7 +30,7 @@ class ClusterStoresTest extends RedisContract {
 
   @Test
   void pagesSpreadOverEveryNode() {
-    Shelf shelf = shelf(1 << 20);
+    BlobCache shelf = shelf(1 << 20);
     IntStream.range(0, 100).forEach(i -> shelf.put("/{same}/" + i, bytes("x"), HOUR).join());
     assertThat(servers()).allMatch(node -> !node.cli("DBSIZE").equals("0"));
   }

@@ -2,7 +2,7 @@ package inlay.proxy.redis;
 
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.RedisServer;
@@ -15,7 +15,7 @@ class JunkHostsTest extends Scenario {
   @Test
   void allThatTheyLeaveInRedisCountsAgainstABudget() {
     RedisServer redis = closing(RedisServer.start());
-    origin.on("/weather", reply(200, "sunny"));
+    origin.on("/weather", response(200, "sunny"));
     origin.on("/", page("<live-block name=weather></live-block>"));
     start("redis: " + redis.url(), "blocks: { weather: { source: origin, path: /weather } }");
     for (int i = 0; i < 5; i++) {

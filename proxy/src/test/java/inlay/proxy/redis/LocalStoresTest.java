@@ -1,8 +1,8 @@
 package inlay.proxy.redis;
 
 import inlay.blocks.store.Journal;
-import inlay.blocks.store.MemoryValues;
-import inlay.blocks.store.Values;
+import inlay.blocks.store.KeyValueStore;
+import inlay.blocks.store.MemoryKeyValueStore;
 import inlay.blocks.store.sqlite.SqlitePushes;
 import inlay.proxy.testing.Databases;
 import java.time.InstantSource;
@@ -19,9 +19,9 @@ class LocalStoresTest implements StoreContract {
   @Parameter String valuesIn;
 
   @Override
-  public Values values() {
+  public KeyValueStore values() {
     return valuesIn.equals("memory")
-        ? new MemoryValues(InstantSource.system())
+        ? new MemoryKeyValueStore(InstantSource.system())
         : new SqlitePushes(databases.named("node"), InstantSource.system());
   }
 

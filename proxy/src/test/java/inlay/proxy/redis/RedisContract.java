@@ -5,10 +5,10 @@ import static inlay.proxy.redis.StoreContract.noise;
 import static inlay.proxy.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import inlay.blocks.store.BlobCache;
 import inlay.blocks.store.Journal;
+import inlay.blocks.store.KeyValueStore;
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Shelf;
-import inlay.blocks.store.Values;
 import inlay.proxy.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
@@ -39,7 +39,7 @@ abstract class RedisContract implements StoreContract {
   }
 
   @Override
-  public Values values() {
+  public KeyValueStore values() {
     return link.values();
   }
 
@@ -48,7 +48,7 @@ abstract class RedisContract implements StoreContract {
     return link.journal("purges", 1_000, HOUR);
   }
 
-  Shelf shelf(long budget) {
+  BlobCache shelf(long budget) {
     return link.shelf(budget);
   }
 
@@ -89,7 +89,7 @@ abstract class RedisContract implements StoreContract {
 
   @Test
   void aHungServerOpensTheBreakerUntilItAnswers() {
-    Values values = values();
+    KeyValueStore values = values();
     values.swap("k", null, bytes("1"), HOUR).join();
     RedisServer last = servers().get(servers().size() - 1);
     last.hang();
@@ -115,14 +115,14 @@ abstract class RedisContract implements StoreContract {
 
   @Test
   void pagesExpire() {
-    Shelf shelf = shelf(1 << 20);
+    BlobCache shelf = shelf(1 << 20);
     shelf.put("page", bytes("1"), Duration.ofMillis(20)).join();
     eventually().until(() -> shelf.get("page").join().isEmpty());
   }
 
   @Test
   void theShelfKeepsReplacesAndDeletesPages() {
-    Shelf shelf = shelf(16 << 20);
+    BlobCache shelf = shelf(16 << 20);
     shelf.put("https://a/{x}", noise(70_000), HOUR).join();
     shelf.put("https://a/{x}", noise(80_000), HOUR).join();
     assertThat(shelf.get("https://a/{x}").join()).contains(noise(80_000));
@@ -132,7 +132,7 @@ abstract class RedisContract implements StoreContract {
 
   @Test
   void aPageOverTheBudgetLeavesNoOlderCopy() {
-    Shelf shelf = shelf(100_000);
+    BlobCache shelf = shelf(100_000);
     shelf.put("page", noise(10), HOUR).join();
     shelf.put("page", noise(200_000), HOUR).join();
     assertThat(shelf.get("page").join()).isEmpty();
@@ -142,8 +142,8 @@ abstract class RedisContract implements StoreContract {
   void junkStaysWithinTheBudgetAndGoesBeforePagesThatAreRead() {
     int budget = 1 << 20;
     byte[] page = noise(4_000);
-    Shelf shelf = shelf(budget);
-    Values values = values();
+    BlobCache shelf = shelf(budget);
+    KeyValueStore values = values();
     values.swap("other", null, page, HOUR).join();
     for (int i = 0; i < 150; i++) {
       shelf.put("/early-junk/" + i, page, HOUR).join();
@@ -166,7 +166,7 @@ abstract class RedisContract implements StoreContract {
   void fragmentsHaveABudgetApartFromThatOfPages() {
     int budget = 1 << 20;
     byte[] value = noise(4_000);
-    Shelf fragments = link.fragmentShelf(budget);
+    BlobCache fragments = link.fragmentShelf(budget);
     shelf(budget).put("page", value, HOUR).join();
     IntStream.range(0, 600).forEach(i -> fragments.put("block:{a}" + i, value, HOUR).join());
 
@@ -175,7 +175,7 @@ abstract class RedisContract implements StoreContract {
     assertThat(shelf(budget).get("page").join()).isPresent();
   }
 
-  static long held(Shelf shelf, String prefix, int count) {
+  static long held(BlobCache shelf, String prefix, int count) {
     return IntStream.range(0, count).filter(i -> shelf.get(prefix + i).join().isPresent()).count();
   }
 }

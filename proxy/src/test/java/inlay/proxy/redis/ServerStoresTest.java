@@ -6,9 +6,9 @@ import static inlay.proxy.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import inlay.blocks.store.BlobCache;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Shelf;
 import inlay.proxy.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
@@ -97,7 +97,7 @@ class ServerStoresTest extends RedisContract {
   @ParameterizedTest
   @ValueSource(strings = {"ranks", "sizes"})
   void theShelfKeepsItsBudgetAfterHalfItsIndexIsEvicted(String part) {
-    Shelf shelf = shelf(16 * 10_000);
+    BlobCache shelf = shelf(16 * 10_000);
     IntStream.range(0, 200).forEach(i -> shelf.put("/old/" + i, new byte[4_000], HOUR).join());
     IntStream.range(0, 16).forEach(i -> REDIS.cli("DEL", link.key("pages:" + i, part)));
     IntStream.range(0, 200).forEach(i -> shelf.put("/new/" + i, new byte[4_000], HOUR).join());

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.Journal.Batch;
+import inlay.blocks.store.KeyValueStore;
 import inlay.blocks.store.Position;
-import inlay.blocks.store.Values;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 interface StoreContract {
   Duration HOUR = Duration.ofHours(1);
 
-  Values values();
+  KeyValueStore values();
 
   /** A journal that keeps at least 1,000 small entries and less than 70 MB. */
   Journal journal();
@@ -42,7 +42,7 @@ interface StoreContract {
 
   @Test
   default void valuesKeepAnyBytesUnderAnyKey() {
-    Values values = values();
+    KeyValueStore values = values();
     List<String> keys = List.of("", "a", "{a}", "%7ba%7d", "a b\r\n*", "push:é", "k".repeat(9_000));
     keys.forEach(key -> values.swap(key, null, noise(key.length() * 8), HOUR).join());
     for (String key : keys) {
@@ -55,7 +55,7 @@ interface StoreContract {
 
   @Test
   default void valuesExpire() {
-    Values values = values();
+    KeyValueStore values = values();
     values.swap("long", null, bytes("1"), HOUR).join();
     values.swap("put", null, bytes("1"), Duration.ofMillis(20)).join();
     values.swap("zero", null, bytes("1"), Duration.ZERO).join();
@@ -69,7 +69,7 @@ interface StoreContract {
 
   @Test
   default void swapWritesOnlyOverWhatWasExpected() {
-    Values values = values();
+    KeyValueStore values = values();
     assertThat(values.swap("k", bytes(""), bytes("x"), HOUR).join()).isFalse();
     assertThat(values.swap("k", null, bytes(""), HOUR).join()).isTrue();
     assertThat(values.swap("k", null, bytes("x"), HOUR).join()).isFalse();
@@ -80,7 +80,7 @@ interface StoreContract {
 
   @Test
   default void oneOfManySwapsWins() {
-    Values values = values();
+    KeyValueStore values = values();
     assertThat(
             IntStream.range(0, 50)
                 .parallel()

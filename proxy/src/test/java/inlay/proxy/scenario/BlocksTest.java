@@ -3,7 +3,7 @@ package inlay.proxy.scenario;
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
@@ -39,7 +39,7 @@ class BlocksTest extends Scenario {
 
   private void renderSlotNumbers() {
     long first = clock.millis() / 600_000;
-    origin.on("/weather", request -> reply(200, "slot " + (clock.millis() / 600_000 - first)));
+    origin.on("/weather", request -> response(200, "slot " + (clock.millis() / 600_000 - first)));
   }
 
   private void expect(String target, String content) {
@@ -66,7 +66,7 @@ class BlocksTest extends Scenario {
             .ints(size, 'a', 'z')
             .mapToObj(Character::toString)
             .collect(Collectors.joining());
-    origin.on("/weather", reply(200, fragment));
+    origin.on("/weather", response(200, fragment));
     origin.otherwise(request -> page("<p>" + WEATHER + "</p>"));
     start(BLOCKS);
     String expected = "<p>" + fragment + "</p>";
@@ -176,14 +176,14 @@ class BlocksTest extends Scenario {
 
   static Stream<String> badFragments() {
     return Stream.of(
-        reply(500, "oops"),
-        reply(302, "", "Location: /"),
-        reply(404, html(WEATHER)),
+        response(500, "oops"),
+        response(302, "", "Location: /"),
+        response(404, html(WEATHER)),
         page(WEATHER),
-        reply(200, "mine", "Set-Cookie: a=b"),
-        reply(200, "mine", "Cache-Control: private"),
-        reply(200, "{}", "Content-Type: application/json"),
-        reply(200, "x".repeat((1 << 20) + 1)));
+        response(200, "mine", "Set-Cookie: a=b"),
+        response(200, "mine", "Cache-Control: private"),
+        response(200, "{}", "Content-Type: application/json"),
+        response(200, "x".repeat((1 << 20) + 1)));
   }
 
   @ParameterizedTest(name = "{index}")
@@ -201,7 +201,7 @@ class BlocksTest extends Scenario {
 
   @Test
   void aMarkerInsideAFragmentIsNotFollowed() {
-    origin.on("/weather", reply(200, "sun " + WEATHER));
+    origin.on("/weather", response(200, "sun " + WEATHER));
     origin.on("/", page(WEATHER));
     start(BLOCKS);
     expect("/", "sun no forecast");
@@ -222,8 +222,8 @@ class BlocksTest extends Scenario {
             + " -->"
             + "&lt;live-block name=\"weather\"&gt;<div data-live-block=weather></div><live-block name=\"other\" src=\"/weather\">as it is</live-block>";
     origin.on("/", page(inert));
-    origin.on("/feed", reply(200, WEATHER, "Content-Type: application/rss+xml"));
-    origin.on("/json", reply(200, WEATHER, "Content-Type: application/json"));
+    origin.on("/feed", response(200, WEATHER, "Content-Type: application/rss+xml"));
+    origin.on("/json", response(200, WEATHER, "Content-Type: application/json"));
     start(BLOCKS);
     assertThat(inlay.get("/").text()).isEqualTo(html(inert));
     assertThat(inlay.get("/feed").text()).isEqualTo(WEATHER);
@@ -246,16 +246,16 @@ class BlocksTest extends Scenario {
     Charset japanese = Charset.forName("Shift_JIS");
     origin.on(
         "/weather",
-        reply(200, "晴れ".getBytes(japanese), "Content-Type: text/html; charset=Shift_JIS"));
+        response(200, "晴れ".getBytes(japanese), "Content-Type: text/html; charset=Shift_JIS"));
     origin.on(
         "/latin",
-        reply(
+        response(
             200,
             html("café " + WEATHER + ODDS).getBytes(ISO_8859_1),
             "Content-Type: text/html; charset=ISO-8859-1"));
     origin.on(
         "/jis",
-        reply(
+        response(
             200,
             html("<meta charset=shift_jis>東京" + WEATHER).getBytes(japanese),
             "Content-Type: text/html"));
@@ -289,7 +289,7 @@ class BlocksTest extends Scenario {
 
   @Test
   void whatTheOriginRendersIsKeptApartByHostAndParameters() {
-    origin.on("/weather", request -> reply(200, request.header("Host") + request.target()));
+    origin.on("/weather", request -> response(200, request.header("Host") + request.target()));
     origin.on("/", page("<live-block name=weather city='São &amp; Co' path=/x></live-block>"));
     start("blocks: { weather: { source: origin, path: /weather, params: [city] } }");
     expect("/", "news.example/weather?city=S%C3%A3o+%26+Co");
@@ -302,7 +302,7 @@ class BlocksTest extends Scenario {
   @Test
   void aPreviewNeitherReadsNorWritesFragments() {
     var renders = new AtomicInteger();
-    origin.on("/weather", request -> reply(200, "render " + renders.incrementAndGet()));
+    origin.on("/weather", request -> response(200, "render " + renders.incrementAndGet()));
     origin.on("/", page(WEATHER));
     start(BLOCKS);
     expect("/", "render 1");
@@ -404,11 +404,11 @@ class BlocksTest extends Scenario {
 
   @Test
   void aTakedownReachesTheFragmentAndTheSlotBefore() {
-    origin.on("/weather", reply(200, "scandal", "Surrogate-Key: post-1"));
+    origin.on("/weather", response(200, "scandal", "Surrogate-Key: post-1"));
     origin.on("/", page(WEATHER));
     start(BLOCKS);
     expect("/", "scandal");
-    origin.on("/weather", reply(500, ""));
+    origin.on("/weather", response(500, ""));
     clock.advance(ofMinutes(10));
     assertThat(inlay.get("/").text()).isEqualTo(html("scandal"));
     inlay.purge("{'tags':['post-1']}");
@@ -417,13 +417,13 @@ class BlocksTest extends Scenario {
 
   @Test
   void aFragmentThatIsPurgedWhileItRendersIsRenderedAgain() {
-    origin.on("/weather", reply(200, "old", "Surrogate-Key: post-1"));
+    origin.on("/weather", response(200, "old", "Surrogate-Key: post-1"));
     origin.on("/", page(WEATHER));
     start(BLOCKS);
     var hold = origin.hold("/weather");
     var reader = inlay.getLater("/");
     origin.awaitFetches("/weather", 1);
-    origin.on("/weather", reply(200, "new"));
+    origin.on("/weather", response(200, "new"));
     inlay.purge("{'tags':['post-1']}");
     hold.countDown();
     assertThat(reader.join().text()).doesNotContain("old");

@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.scenario.Http2Wire.DATA;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -83,7 +83,7 @@ class BrokenExchangesTest extends Scenario {
 
   @Test
   void aFewBytesPastAReplysLengthSpoilNoOtherRequest() {
-    origin.on("/long", reply(200, "stated", "Content-Type: text/plain") + "ml>");
+    origin.on("/long", response(200, "stated", "Content-Type: text/plain") + "ml>");
     origin.on("/next", page("x"));
     try (Wire wire = start().connect()) {
       for (int i = 0; i < 5; i++) {

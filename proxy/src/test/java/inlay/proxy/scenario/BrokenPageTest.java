@@ -4,7 +4,7 @@ import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.THEN_CLOSE;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
@@ -52,17 +52,17 @@ class BrokenPageTest extends Scenario {
     origin.on("/", page("good"));
     start().get("/");
     clock.advance(ofHours(1));
-    origin.on("/", reply(200, broken));
+    origin.on("/", response(200, broken));
     Answer answer = inlay.get("/");
     assertThat(answer.text()).isEqualTo(html("good"));
     assertThat(answer.cacheStatus()).contains("fwd=stale; detail=origin-error");
 
     clock.advance(ofMinutes(1));
-    origin.on("/", reply(500, "down"));
+    origin.on("/", response(500, "down"));
     assertThat(inlay.get("/").text()).isEqualTo(html("good"));
   }
 
-  static Stream<String> cutReplies() throws IOException {
+  static Stream<String> cutResponses() throws IOException {
     String css = "HTTP/1.1 200 OK\r\nContent-Type: text/css\r\n";
     byte[] gzip = code("gzip", STORY.getBytes(UTF_8));
     return Stream.of(
@@ -72,12 +72,12 @@ class BrokenPageTest extends Scenario {
         css + THEN_CLOSE,
         css + "Content-Length: 1\r\nContent-Length: 2\r\n\r\nab",
         "nonsense\r\n\r\n",
-        reply(200, Arrays.copyOf(gzip, gzip.length - 6), "Content-Encoding: gzip"));
+        response(200, Arrays.copyOf(gzip, gzip.length - 6), "Content-Encoding: gzip"));
   }
 
   @ParameterizedTest
   @MethodSource("cutReplies")
-  void aCutReplyGivesAnErrorOrTheStalePage(String cut) {
+  void aCutResponseGivesAnErrorOrTheStalePage(String cut) {
     origin.on("/", cut);
     start();
     assertThat(inlay.get("/").status()).isEqualTo(502);
@@ -95,12 +95,12 @@ class BrokenPageTest extends Scenario {
         "HTTP/1.1 200 OK\r\nContent-Type: text/css\r\nContent-Encoding: gzip\r\n\r\n"
             + RawOrigin.THEN_CLOSE);
     start().get("/a.css");
-    origin.on("/a.css", reply(200, "p{}", "Content-Type: text/css"));
+    origin.on("/a.css", response(200, "p{}", "Content-Type: text/css"));
     assertThat(inlay.get("/a.css").text()).isEqualTo("p{}");
   }
 
   @Test
-  void aCutReplyThatWasAlreadyOnItsWayBreaksTheConnection() {
+  void aCutResponseThatWasAlreadyOnItsWayBreaksTheConnection() {
     var cut = new CountDownLatch(1);
     origin.on(
         "/",
@@ -135,7 +135,7 @@ class BrokenPageTest extends Scenario {
   @Test
   void aCronCallAndAPurgeGoThroughThoughTheirSenderHangsUp() {
     origin.on("/", page("x"));
-    origin.on("/wp-cron.php", reply(200, ""));
+    origin.on("/wp-cron.php", response(200, ""));
     start().get("/");
     inlay.connect().request("POST", "/wp-cron.php?doing_wp_cron=1", "a=b".getBytes(UTF_8)).close();
     inlay.connect().request("PURGE", "/", null, TestNode.BEARER).close();
@@ -151,12 +151,12 @@ class BrokenPageTest extends Scenario {
     for (String coding : codings.split(", ")) {
       body = code(coding, body);
     }
-    origin.on("/", reply(200, body, "Content-Encoding: " + codings));
+    origin.on("/", response(200, body, "Content-Encoding: " + codings));
     start();
     for (String target : List.of("/", "/", "/?preview=1")) {
       assertThat(inlay.get(target).raw()).asString().isEqualTo(html(STORY));
       Answer gzip = inlay.get(target, "Accept-Encoding: gzip");
-      assertThat(gzip.fields().text("Content-Encoding")).isIn("gzip", "");
+      assertThat(gzip.headers().text("Content-Encoding")).isIn("gzip", "");
       assertThat(gzip.text()).isEqualTo(html(STORY));
     }
   }

@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,7 +27,7 @@ class EsiTest extends Scenario {
             + "</i>-->d";
     origin.on("/dir/page", page(body, OPT_IN));
     origin.on("/plain", page(body));
-    origin.on("/dir/part", request -> reply(200, request.target()));
+    origin.on("/dir/part", request -> response(200, request.target()));
     start();
     assertThat(inlay.get("/dir/page", "Accept-Encoding: gzip").text())
         .isEqualTo(html("abc <i>/dir/part?a=1&b=2</i>d"));
@@ -40,8 +40,8 @@ class EsiTest extends Scenario {
   void includesAreFetchedSideBySideAndLiveAndDieOnTheirOwn() {
     var version = new AtomicInteger(1);
     origin.on("/", page(include("/a") + include("http://news.example/b"), OPT_IN));
-    origin.on("/a", request -> reply(200, "a" + version, "Cache-Control: max-age=10"));
-    origin.on("/b", request -> reply(200, "b" + version, "Surrogate-Key: b"));
+    origin.on("/a", request -> response(200, "a" + version, "Cache-Control: max-age=10"));
+    origin.on("/b", request -> response(200, "b" + version, "Surrogate-Key: b"));
     start();
     var hold = origin.hold("/a");
     var first = inlay.getLater("/");
@@ -73,7 +73,7 @@ class EsiTest extends Scenario {
                 + include("file:///alt")
                 + "]",
             OPT_IN));
-    origin.on("/alt", reply(200, "alt"));
+    origin.on("/alt", response(200, "alt"));
     start();
     Answer strict = inlay.get("/strict");
     assertThat(strict.text()).isEqualTo(html("[]"));
@@ -90,7 +90,7 @@ class EsiTest extends Scenario {
     origin.on(
         "/me",
         request ->
-            reply(
+            response(
                 200,
                 renders.incrementAndGet() + " " + request.header("Cookie"),
                 "Cache-Control: private",
@@ -106,8 +106,8 @@ class EsiTest extends Scenario {
 
   @Test
   void depthAndCountAreBounded() {
-    origin.on("/loop", reply(200, "x" + include("/loop"), OPT_IN));
-    origin.on("/bomb", reply(200, "x" + include("/bomb").repeat(100), OPT_IN));
+    origin.on("/loop", response(200, "x" + include("/loop"), OPT_IN));
+    origin.on("/bomb", response(200, "x" + include("/bomb").repeat(100), OPT_IN));
     start();
     assertThat(inlay.get("/loop").text()).isEqualTo("xxxxxx");
     assertThat(inlay.get("/bomb").text()).isEqualTo("x".repeat(257));
@@ -117,7 +117,7 @@ class EsiTest extends Scenario {
   @Test
   void anIncludeMayHoldLiveBlocks() {
     origin.on("/", page(include("/part"), OPT_IN));
-    origin.on("/part", reply(200, "<live-block name=odds></live-block>"));
+    origin.on("/part", response(200, "<live-block name=odds></live-block>"));
     start("blocks: { odds: { source: pushed } }").admin("PUT", "/blocks/odds", "2/1");
     assertThat(inlay.get("/").text()).isEqualTo(html("2/1"));
   }

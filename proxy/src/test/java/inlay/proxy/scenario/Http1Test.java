@@ -4,7 +4,7 @@ import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.THEN_CLOSE;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -140,7 +140,8 @@ class Http1Test extends Scenario {
 
   @Test
   void anUploadWaitsFor100ContinueAndAnUnwantedOneIsNotAskedFor() {
-    origin.on("/", request -> reply(200, request.body().length + " " + request.header("Expect")));
+    origin.on(
+        "/", request -> response(200, request.body().length + " " + request.header("Expect")));
     try (Wire wire = start().connect()) {
       wire.write(
           "PUT / HTTP/1.1\r\n" + HOST + "Expect: 100-continue\r\nContent-Length: 3000000\r\n\r\n");
@@ -164,7 +165,7 @@ class Http1Test extends Scenario {
           while (!lines.contains("0")) {
             lines.add(request.wire().line());
           }
-          return reply(200, "done") + THEN_CLOSE;
+          return response(200, "done") + THEN_CLOSE;
         });
     String head = "POST / HTTP/1.1\r\n" + HOST + "Transfer-Encoding: chunked\r\n\r\n";
     try (Wire wire =
@@ -297,13 +298,14 @@ class Http1Test extends Scenario {
         IntStream.range(0, 40_000).mapToObj(Integer::toString).collect(Collectors.joining());
     origin.on(
         "/a.css",
-        reply(200, text, "Content-Type: text/css", "Last-Modified: Mon, 01 Jan 2024 00:00:00 GMT"));
+        response(
+            200, text, "Content-Type: text/css", "Last-Modified: Mon, 01 Jan 2024 00:00:00 GMT"));
     origin.on(
         "/film",
         request ->
             request.header("Range") == null
-                ? reply(200, "whole", "Content-Type: video/mp4")
-                : reply(206, "ho", "Content-Type: video/mp4", "Content-Range: bytes 1-2/5"));
+                ? response(200, "whole", "Content-Type: video/mp4")
+                : response(206, "ho", "Content-Type: video/mp4", "Content-Range: bytes 1-2/5"));
     start();
     Answer part = inlay.get("/a.css", "Range: bytes=70000-140000", "Accept-Encoding: gzip");
     assertThat(part.header("Content-Range")).isEqualTo("bytes 70000-140000/" + text.length());

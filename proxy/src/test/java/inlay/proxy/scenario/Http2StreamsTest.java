@@ -4,7 +4,7 @@ import static inlay.proxy.scenario.Http2Wire.DATA;
 import static inlay.proxy.scenario.Http2Wire.GOAWAY;
 import static inlay.proxy.scenario.Http2Wire.HEADERS;
 import static inlay.proxy.scenario.Http2Wire.RST_STREAM;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,7 +23,7 @@ class Http2StreamsTest extends Scenario {
   private static final int LARGE = 90_000;
 
   private void serveALargeImage() {
-    origin.on("/large.png", reply(200, new byte[LARGE], "Content-Type: image/png"));
+    origin.on("/large.png", response(200, new byte[LARGE], "Content-Type: image/png"));
   }
 
   @ParameterizedTest

@@ -13,7 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.tomakehurst.wiremock.client.ResponseDefinitionBuilder;
 import com.github.tomakehurst.wiremock.junit5.WireMockExtension;
-import inlay.proxy.http.Dates;
+import inlay.proxy.http.HttpDates;
 import inlay.proxy.testing.Answer;
 import inlay.proxy.testing.TestClock;
 import inlay.proxy.testing.TestNode;
@@ -51,7 +51,7 @@ class LifetimeTest {
         aResponse()
             .withStatus(status)
             .withHeader("Content-Type", type)
-            .withHeader("Date", Dates.format(clock.millis()))
+            .withHeader("Date", HttpDates.format(clock.millis()))
             .withBody(body);
     Stream.of(headers)
         .filter(line -> !line.isEmpty())

@@ -3,7 +3,7 @@ package inlay.proxy.scenario;
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -74,7 +74,7 @@ class LoadTest extends Scenario {
     origin.on("/other", page("fine"));
     start().get("/");
     clock.advance(ofMinutes(31));
-    origin.on("/", reply(500, "down"));
+    origin.on("/", response(500, "down"));
     assertThat(inlay.get("/").cacheStatus())
         .isEqualTo("inlay; fwd=stale; detail=origin-error; ttl=-60");
     for (int second = 0; second < 60; second++) {
@@ -90,7 +90,7 @@ class LoadTest extends Scenario {
 
   @Test
   void oneReadersFailureIsNotHandedToThoseWhoWaited() {
-    origin.on("/", request -> origin.fetches("/") > 0 ? page("fine") : reply(500, "broken"));
+    origin.on("/", request -> origin.fetches("/") > 0 ? page("fine") : response(500, "broken"));
     start();
     var hold = origin.hold("/");
     var breaker = readers(1, "/").get(0);

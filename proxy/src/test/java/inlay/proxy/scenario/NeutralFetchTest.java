@@ -3,7 +3,7 @@ package inlay.proxy.scenario;
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Answer;
@@ -69,7 +69,9 @@ class NeutralFetchTest extends Scenario {
         seen ->
             page(
                 seen.target()
-                    + seen.fields().toString().replaceAll(STAND_IN + "( \\w+ \\w+)?", "stand-in")));
+                    + seen.headers()
+                        .toString()
+                        .replaceAll(STAND_IN + "( \\w+ \\w+)?", "stand-in")));
     start(PROXY);
     var random = new Random(20_270_102);
     int sharedKeys = 0;
@@ -129,7 +131,8 @@ class NeutralFetchTest extends Scenario {
   })
   void aPartialAndThePageAreKeptApart(String name, String value) {
     origin.on(
-        "/", seen -> value.equals(seen.header(name)) ? reply(200, "<li>more</li>") : page("whole"));
+        "/",
+        seen -> value.equals(seen.header(name)) ? response(200, "<li>more</li>") : page("whole"));
     start();
     for (int i = 0; i < 2; i++) {
       Answer partial = inlay.get("/", name + ": " + value);
@@ -142,7 +145,7 @@ class NeutralFetchTest extends Scenario {
 
   @Test
   void twoPartsOfOnePageAreKeptApart() {
-    origin.on("/", seen -> reply(200, "part " + seen.header("HX-Target")));
+    origin.on("/", seen -> response(200, "part " + seen.header("HX-Target")));
     start().get("/", "HX-Request: true", "HX-Target: a");
     assertThat(inlay.get("/", "HX-Request: true", "HX-Target: b").text()).isEqualTo("part b");
   }
@@ -170,7 +173,7 @@ class NeutralFetchTest extends Scenario {
     assertThat(origin.fetches("/")).isEqualTo(2);
     Answer direct = start(keyed).get("/", "CF-IPCountry: GB", "Accept-Language: de");
     assertThat(direct.text()).contains("null de");
-    assertThat(direct.fields().tokens("Vary")).contains("cf-ipcountry", "accept-language");
+    assertThat(direct.headers().tokens("Vary")).contains("cf-ipcountry", "accept-language");
   }
 
   @Test
@@ -184,7 +187,7 @@ class NeutralFetchTest extends Scenario {
   }
 
   @Test
-  void aReplyThatStopsNamingAHeaderInVaryIsFetchedAgainWithoutIt() {
+  void aResponseThatStopsNamingAHeaderInVaryIsFetchedAgainWithoutIt() {
     origin.on("/", page("x", "Vary: Accept-Language"));
     start().get("/");
     origin.on("/", seen -> page("in " + seen.header("Accept-Language")));
@@ -199,7 +202,7 @@ class NeutralFetchTest extends Scenario {
         seen ->
             page(
                 "a" + seen.header("A") + " b" + seen.header("B"),
-                "Vary: " + (seen.fields().has("A") ? "B" : "A")));
+                "Vary: " + (seen.headers().has("A") ? "B" : "A")));
     assertThat(start().get("/", "A: 1", "B: 2").text()).contains("a1 b2");
   }
 
@@ -228,7 +231,7 @@ class NeutralFetchTest extends Scenario {
         seen ->
             seen.header("X-Forwarded-For").equals("203.0.113.7")
                 ? page("staff")
-                : reply(otherwise, "", "Location: /soon"));
+                : response(otherwise, "", "Location: /soon"));
     start(PROXY);
     for (int i = 0; i < 2; i++) {
       Answer allowed = inlay.get("/", "X-Forwarded-For: 203.0.113.7");
@@ -252,14 +255,14 @@ class NeutralFetchTest extends Scenario {
 
   @Test
   void aOneTimeLoginLinkIsFetchedOnce() {
-    origin.on("/in", reply(302, "", "Location: /", "Set-Cookie: id=1"));
+    origin.on("/in", response(302, "", "Location: /", "Set-Cookie: id=1"));
     assertThat(start().get("/in?code=1").header("Set-Cookie")).isEqualTo("id=1");
     assertThat(origin.fetches("/in")).isEqualTo(1);
   }
 
   @Test
   void theStandInIsTheSameForOneReaderOnEveryNode() {
-    origin.otherwise(seen -> reply(200, seen.header("X-Forwarded-For")));
+    origin.otherwise(seen -> response(200, seen.header("X-Forwarded-For")));
     String first = start(PROXY).get("/1", "X-Forwarded-For: 2001:db8::7").text();
     assertThat(first).matches(STAND_IN);
     assertThat(origin.last("/1").header("Inlay-Reader")).startsWith(first + " http ");
@@ -274,7 +277,7 @@ class NeutralFetchTest extends Scenario {
   @Test
   void aFragmentIsNotFetchedAsALocalRequest() {
     origin.on("/", page("<live-block name=top></live-block>"));
-    origin.on("/top", seen -> reply(200, "from " + seen.header("X-Forwarded-For")));
+    origin.on("/top", seen -> response(200, "from " + seen.header("X-Forwarded-For")));
     start("blocks: { top: { source: origin, path: /top } }");
     eventually()
         .untilAsserted(() -> assertThat(inlay.get("/").text()).containsPattern("from " + STAND_IN));
@@ -283,7 +286,7 @@ class NeutralFetchTest extends Scenario {
   @Test
   void theOriginGetsTheHeadersThatItNeedsButABypassMustBringItsOwn() {
     origin.on(
-        "/", seen -> "s3cret".equals(seen.header("X-Secret")) ? page("in") : reply(403, "no"));
+        "/", seen -> "s3cret".equals(seen.header("X-Secret")) ? page("in") : response(403, "no"));
     start("upstream: { headers: { X-Secret: s3cret } }");
     assertThat(inlay.get("/").cacheStatus()).endsWith("stored");
     assertThat(inlay.get("/?preview=1").status()).isEqualTo(403);
@@ -295,7 +298,7 @@ class NeutralFetchTest extends Scenario {
     origin.on(
         "/a.woff2",
         seen ->
-            reply(
+            response(
                 200,
                 "font",
                 "Content-Type: font/woff2",
@@ -312,14 +315,14 @@ class NeutralFetchTest extends Scenario {
     origin.on(
         path,
         seen ->
-            reply(
+            response(
                 200,
                 "x",
                 "Content-Type: image/"
                     + (seen.header("Accept").contains("webp") ? "webp" : "jpeg")));
     Answer modern = start().get(path, "Accept: image/webp,image/apng,*/*");
     assertThat(modern.header("Content-Type")).isEqualTo("image/webp");
-    assertThat(modern.fields().tokens("Vary")).contains("accept");
+    assertThat(modern.headers().tokens("Vary")).contains("accept");
     assertThat(inlay.get(path, "Accept: image/png,image/webp;q=0").header("Content-Type"))
         .isEqualTo("image/jpeg");
     assertThat(inlay.get(path, "Accept: image/webp,image/png;q=0.5").isHit()).isTrue();
@@ -329,7 +332,7 @@ class NeutralFetchTest extends Scenario {
   void aSignedUrlReachesTheOriginAsItWasSentAndIsPurgedInAnySpelling() {
     String signed = "/f%C3%A9?path=a%2Fb&sig=1";
     origin.otherwise(
-        seen -> seen.target().equals(signed) ? page("ok") : reply(403, "bad signature"));
+        seen -> seen.target().equals(signed) ? page("ok") : response(403, "bad signature"));
     assertThat(start().get(signed).cacheStatus()).endsWith("stored");
     assertThat(inlay.get(signed.toLowerCase(Locale.ROOT)).status()).isEqualTo(403);
     inlay.purge("{'urls':['" + signed.toLowerCase(Locale.ROOT) + "']}");

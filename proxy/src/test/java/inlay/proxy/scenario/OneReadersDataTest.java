@@ -143,7 +143,7 @@ class OneReadersDataTest extends Scenario {
     start();
     Answer answer = inlay.get("/", "Cookie: _ga=1", "Cookie: wordpress_logged_in_x=1");
     assertThat(answer.cacheStatus()).endsWith("detail=session");
-    assertThat(origin.last("/").fields().all("Cookie"))
+    assertThat(origin.last("/").headers().all("Cookie"))
         .containsExactly("_ga=1; wordpress_logged_in_x=1");
   }
 
@@ -167,7 +167,7 @@ class OneReadersDataTest extends Scenario {
             "Content-Type",
             "Proxy");
     inlay.get("/", personal.stream().map(name -> name + ": secret").toArray(String[]::new));
-    assertThat(origin.last("/").fields().toString())
+    assertThat(origin.last("/").headers().toString())
         .doesNotContain("secret")
         .doesNotContain("127.0.0.1");
   }
@@ -175,7 +175,7 @@ class OneReadersDataTest extends Scenario {
   @ParameterizedTest
   @ValueSource(strings = {"203.0.113.7", "2001:db8::7", "10.1.2.3"})
   void aPageCannotEchoItsReadersAddressOrUserAgent(String address) {
-    origin.on("/", request -> page(request.fields().toString()));
+    origin.on("/", request -> page(request.headers().toString()));
     start("trusted-proxies: [127.0.0.1]");
     Answer first = inlay.get("/", "X-Forwarded-For: " + address, "User-Agent: Firefox/140.0");
     assertThat(first.cacheStatus()).endsWith("stored");
@@ -212,7 +212,7 @@ class OneReadersDataTest extends Scenario {
     start("pages: { rules: [{ path: /members/*, bypass: true }] }", "cookies: { unknown: ignore }");
     Answer answer = inlay.get(path, "Cookie: member=ann");
     assertThat(answer.cacheStatus()).isEqualTo("inlay; fwd=bypass; detail=rule");
-    assertThat(answer.fields().get("Cache-Control")).isEqualTo("private, max-age=60");
+    assertThat(answer.headers().get("Cache-Control")).isEqualTo("private, max-age=60");
   }
 
   @Test
@@ -272,7 +272,7 @@ class OneReadersDataTest extends Scenario {
             "xkey: c"));
     start();
     for (Answer answer : List.of(inlay.get("/"), inlay.get("/"), inlay.get("/?preview=1"))) {
-      assertThat(answer.fields().toString())
+      assertThat(answer.headers().toString())
           .doesNotContain("Surrogate", "Inlay-Cache-Control", "xkey");
     }
   }

@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.testing.RawOrigin.THEN_CLOSE;
 import static inlay.proxy.testing.RawOrigin.html;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -61,7 +61,7 @@ class OriginEndingsTest extends Scenario {
         request -> {
           if (probes.getAndIncrement() > 0) {
             givenUp.countDown();
-            return reply(200, "fine") + THEN_CLOSE;
+            return response(200, "fine") + THEN_CLOSE;
           }
           givenUp.await();
           rest.complete(

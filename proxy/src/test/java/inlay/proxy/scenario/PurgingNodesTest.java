@@ -158,14 +158,14 @@ class PurgingNodesTest extends PurgingScenario {
   @Test
   void whileRedisHangsPagesAreServedAndLiveBriefly() {
     TestNode a = node("blocks: { top: { source: origin, path: /top } }");
-    origin.on("/top", RawOrigin.reply(200, "headline"));
+    origin.on("/top", RawOrigin.response(200, "headline"));
     origin.on("/", RawOrigin.page("<live-block name=\"top\"></live-block>"));
     a.get("/story");
     redis.hang();
     try {
       assertThat(a.get("/story").isHit()).isTrue();
       assertThat(version(a.get("/other"))).isEqualTo(1);
-      eventually().until(() -> a.node().stores().purges().deafSince() != 0);
+      eventually().until(() -> a.node().stores().purges().disconnectedSince() != 0);
       eventually().untilAsserted(() -> assertThat(a.get("/").text()).contains("headline"));
       edit("/story");
       clock.advance(Duration.ofMinutes(1));
@@ -180,7 +180,7 @@ class PurgingNodesTest extends PurgingScenario {
   @Test
   void oneNodeCallsCronEachMinuteThoughNoReaderReachesTheOrigin() {
     String cron = "cron: { url: \"https://news.example/wp-cron.php\" }";
-    origin.on("/wp-cron.php", RawOrigin.reply(200, ""));
+    origin.on("/wp-cron.php", RawOrigin.response(200, ""));
     node(cron);
     node(cron);
     for (int minute = 1; minute <= 3; minute++) {

@@ -38,6 +38,6 @@ abstract class PurgingScenario extends Scenario {
   }
 
   static void awaitInTouch(TestNode node) {
-    eventually().until(() -> node.node().stores().purges().deafSince() == 0);
+    eventually().until(() -> node.node().stores().purges().disconnectedSince() == 0);
   }
 }

@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Answer;
@@ -141,7 +141,7 @@ class PurgingTest extends PurgingScenario {
   @Test
   void aStored404GivesWayToTheStory() {
     start();
-    origin.on("/story", reply(404, "not yet", "Cache-Control: max-age=600"));
+    origin.on("/story", response(404, "not yet", "Cache-Control: max-age=600"));
     inlay.get("/story");
     assertThat(inlay.get("/story").isHit()).isTrue();
     publish("/story");
@@ -155,9 +155,9 @@ class PurgingTest extends PurgingScenario {
     publish("/story");
     inlay.get("/story");
     clock.advance(Duration.ofHours(2));
-    origin.on("/story", reply(404, "gone"));
+    origin.on("/story", response(404, "gone"));
     eventually().until(() -> inlay.get("/story").status() == 404);
-    origin.on("/story", reply(500, "down"));
+    origin.on("/story", response(500, "down"));
     assertThat(inlay.get("/story").status()).isEqualTo(500);
   }
 
@@ -168,7 +168,7 @@ class PurgingTest extends PurgingScenario {
     inlay.get("/feed");
     inlay.purge("{'urls':['/feed']}");
     inlay.purge("{'urls':['/feed'], 'soft':true}");
-    origin.on("/feed", reply(500, "down"));
+    origin.on("/feed", response(500, "down"));
     assertThat(inlay.get("/feed").status()).isEqualTo(500);
     assertThat(origin.last("/feed").header("If-None-Match")).isNull();
   }
@@ -224,9 +224,9 @@ class PurgingTest extends PurgingScenario {
   void aTagTakesDownAFragmentAndLeavesItsPageCached() {
     start("blocks: { latest: { source: origin, path: /latest } }");
     origin.on("/", page("<live-block name=\"latest\"></live-block>"));
-    origin.on("/latest", reply(200, "libel", "Surrogate-Key: post-1"));
+    origin.on("/latest", response(200, "libel", "Surrogate-Key: post-1"));
     eventually().until(() -> inlay.get("/").text().contains("libel"));
-    origin.on("/latest", reply(200, "apology"));
+    origin.on("/latest", response(200, "apology"));
     inlay.purge("{'tags':['post-1']}");
     assertThat(inlay.get("/").text()).doesNotContain("libel");
     assertThat(origin.fetches("/")).isEqualTo(1);

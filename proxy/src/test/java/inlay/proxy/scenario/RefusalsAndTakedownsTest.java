@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Answer;
@@ -27,7 +27,7 @@ class RefusalsAndTakedownsTest extends Scenario {
     origin.on(
         "/a",
         seen ->
-            blocked.contains(seen.header("X-Forwarded-For")) ? reply(403, "no") : page("story"));
+            blocked.contains(seen.header("X-Forwarded-For")) ? response(403, "no") : page("story"));
   }
 
   @Test
@@ -64,7 +64,7 @@ class RefusalsAndTakedownsTest extends Scenario {
     origin.on("/a", page("good"));
     inlay.get("/a");
     clock.advance(Duration.ofMinutes(31));
-    origin.on("/a", reply(200, "<html><body>Fatal error", "Content-Type: text/html"));
+    origin.on("/a", response(200, "<html><body>Fatal error", "Content-Type: text/html"));
     CountDownLatch held = origin.hold("/a");
     List<CompletableFuture<Answer>> readers = readers(12, "/a");
     held.countDown();
@@ -78,9 +78,9 @@ class RefusalsAndTakedownsTest extends Scenario {
     start();
     String date = "Mon, 01 Jan 2024 10:00:00 GMT";
     String[] fields = {"Content-Type: application/rss+xml", "Last-Modified: " + date};
-    origin.on("/feed/", reply(200, "<rss>libel</rss>", fields));
+    origin.on("/feed/", response(200, "<rss>libel</rss>", fields));
     inlay.get("/feed/");
-    origin.on("/feed/", reply(200, "<rss></rss>", fields));
+    origin.on("/feed/", response(200, "<rss></rss>", fields));
     inlay.purge("{'urls':['/feed/']}");
     assertThat(inlay.get("/feed/", "If-Modified-Since: " + date).status()).isEqualTo(200);
   }
@@ -89,13 +89,13 @@ class RefusalsAndTakedownsTest extends Scenario {
   void aNodeWithoutThePurgeLogRendersItsFragmentsAgain() {
     RedisServer redis = closing(RedisServer.start());
     start("redis: " + redis.url(), "blocks: { top: { source: origin, path: /top, slot: 1d } }");
-    eventually().until(() -> inlay.node().stores().purges().deafSince() == 0);
+    eventually().until(() -> inlay.node().stores().purges().disconnectedSince() == 0);
     origin.on("/a", page("<live-block name=top></live-block>"));
-    origin.on("/top", reply(200, "libel", "Content-Type: text/html"));
+    origin.on("/top", response(200, "libel", "Content-Type: text/html"));
     eventually().until(() -> inlay.get("/a").text().contains("libel"));
     redis.kill();
-    eventually().until(() -> inlay.node().stores().purges().deafSince() != 0);
-    origin.on("/top", reply(200, "clean", "Content-Type: text/html"));
+    eventually().until(() -> inlay.node().stores().purges().disconnectedSince() != 0);
+    origin.on("/top", response(200, "clean", "Content-Type: text/html"));
     clock.advance(Duration.ofMinutes(5));
     eventually().until(() -> inlay.get("/a").text().contains("clean"));
   }

@@ -3,7 +3,7 @@ package inlay.proxy.scenario;
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.RedisServer;
@@ -109,8 +109,8 @@ class RestartsTest extends StoredStateScenario {
   @Test
   void aRestartAfterABlocksPathChangedShowsTheNewFragment() {
     String redis = "redis: " + closing(RedisServer.start()).url();
-    origin.on("/old", reply(200, "old"));
-    origin.on("/new", reply(200, "new"));
+    origin.on("/old", response(200, "old"));
+    origin.on("/new", response(200, "new"));
     start(redis, "blocks: { weather: { source: origin, path: /old } }");
     assertThat(shown(inlay, "name=weather")).isEqualTo("old");
     restartWith(redis, "blocks: { weather: { source: origin, path: /new } }");

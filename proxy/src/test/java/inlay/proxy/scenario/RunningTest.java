@@ -3,7 +3,7 @@ package inlay.proxy.scenario;
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -35,8 +35,8 @@ class RunningTest extends Scenario {
   @Test
   void originsShareTheLoadAndOneThatIsDownIsPassedOver() {
     RawOrigin second = closing(new RawOrigin());
-    origin.otherwise(request -> reply(200, "first"));
-    second.otherwise(request -> reply(200, "second"));
+    origin.otherwise(request -> response(200, "first"));
+    second.otherwise(request -> response(200, "second"));
     inlay =
         closing(
             TestNode.start(
@@ -46,9 +46,9 @@ class RunningTest extends Scenario {
                     + second.url()
                     + "]\nupstream: { health-path: /health, health-every: 100ms }"));
     assertThat(answersTo("GET")).containsExactlyInAnyOrder("first", "second");
-    second.on("/health", reply(503, ""));
+    second.on("/health", response(503, ""));
     eventually().untilAsserted(() -> assertThat(answersTo("GET")).containsExactly("first"));
-    second.on("/health", reply(404, ""));
+    second.on("/health", response(404, ""));
     eventually().untilAsserted(() -> assertThat(answersTo("GET")).hasSize(2));
     origin.close();
     assertThat(answersTo("GET")).containsExactly("second");
@@ -83,7 +83,7 @@ class RunningTest extends Scenario {
   }
 
   @Test
-  void stoppingLetsRepliesUnderWayFinish() {
+  void stoppingLetsResponsesUnderWayFinish() {
     origin.on("/", page("x"));
     TestNode node = TestNode.start("origin: " + origin.url() + "\nlimits: { drain-timeout: 1m }");
     var hold = origin.hold("/");
@@ -131,7 +131,7 @@ class RunningTest extends Scenario {
   @Test
   void oneNodeCallsCronEachPeriod() {
     RedisServer redis = closing(RedisServer.start());
-    origin.on("/wp-cron.php", reply(200, ""));
+    origin.on("/wp-cron.php", response(200, ""));
     for (int i = 0; i < 2; i++) {
       start(
           "redis: " + redis.url(), "cron: { url: 'https://news.example/wp-cron.php', every: 1m }");
@@ -141,7 +141,7 @@ class RunningTest extends Scenario {
       assertThat(origin.fetches("/wp-cron.php")).isEqualTo(period);
       clock.advance(ofMinutes(1));
     }
-    assertThat(origin.last("/wp-cron.php").fields().toString())
+    assertThat(origin.last("/wp-cron.php").headers().toString())
         .contains("Host: news.example", "X-Forwarded-Proto: https");
   }
 

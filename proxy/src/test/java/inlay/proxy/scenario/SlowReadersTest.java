@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Answer;
@@ -19,7 +19,7 @@ class SlowReadersTest extends Scenario {
 
   @Test
   void largeBodiesStreamThroughWhileSlowReadersHoldTheBudget() {
-    String image = reply(200, new byte[LARGE], "Content-Type: image/png");
+    String image = response(200, new byte[LARGE], "Content-Type: image/png");
     origin.otherwise(seen -> image);
     origin.on("/story", page("x"));
     start();
@@ -40,17 +40,18 @@ class SlowReadersTest extends Scenario {
 
   @Test
   void onlyTheOldestReadersOfPagesThatTheCacheHasDroppedAreCutOff() {
-    String image = reply(200, new byte[LARGE], "Content-Type: image/png");
-    origin.otherwise(seen -> seen.method().equals("GET") ? image : reply(200, "saved"));
+    String image = response(200, new byte[LARGE], "Content-Type: image/png");
+    origin.otherwise(seen -> seen.method().equals("GET") ? image : response(200, "saved"));
     String validated =
-        reply(
+        response(
             200,
             new byte[LARGE],
             "Content-Type: application/pdf",
             "Cache-Control: no-cache",
             "ETag: \"1\"");
     origin.on(
-        "/renewed.pdf", seen -> seen.fields().has("If-None-Match") ? reply(304, "") : validated);
+        "/renewed.pdf",
+        seen -> seen.headers().has("If-None-Match") ? response(304, "") : validated);
     start();
     // Each 304 puts a new page in place of the last, around the same body.
     Wire ofARenewedPage = closing(inlay.connect()).get("/renewed.pdf");

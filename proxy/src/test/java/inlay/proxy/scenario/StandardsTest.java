@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -50,7 +50,7 @@ class StandardsTest extends Scenario {
 
   @Test
   void bytesPastAWrongContentLengthReachNoOtherAnswer() {
-    origin.on("/long", reply(200, "a") + "HTTP/1.1 404 Not Found\r\nLeft-Over: ");
+    origin.on("/long", response(200, "a") + "HTTP/1.1 404 Not Found\r\nLeft-Over: ");
     origin.otherwise(seen -> page("x"));
     start();
     try (Wire reader = inlay.connect()) {
@@ -66,7 +66,8 @@ class StandardsTest extends Scenario {
     start();
     inlay.get("/");
     clock.advance(ofSeconds(6));
-    origin.on("/", reply(304, "", "ETag: \"b\"", "Content-MD5: b", "Content-Range: b", "Note: b"));
+    origin.on(
+        "/", response(304, "", "ETag: \"b\"", "Content-MD5: b", "Content-Range: b", "Note: b"));
     Answer renewed = inlay.get("/");
     assertThat(renewed.text()).isEqualTo(html("x"));
     assertThat(renewed.header("Note")).isEqualTo("b");

@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -71,7 +71,7 @@ class StreamingTest extends Scenario {
   }
 
   private InputStream open(String acceptEncoding) throws Exception {
-    HttpResponse<InputStream> reply =
+    HttpResponse<InputStream> response =
         HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .build()
@@ -80,10 +80,10 @@ class StreamingTest extends Scenario {
                     .header("Accept-Encoding", acceptEncoding)
                     .build(),
                 HttpResponse.BodyHandlers.ofInputStream());
-    assertThat(reply.headers().firstValue("ETag")).isEmpty();
-    assertThat(reply.headers().firstValue("Cache-Control").orElseThrow()).contains("private");
+    assertThat(response.headers().firstValue("ETag")).isEmpty();
+    assertThat(response.headers().firstValue("Cache-Control").orElseThrow()).contains("private");
     return closing(
-        acceptEncoding.equals("gzip") ? new GZIPInputStream(reply.body()) : reply.body());
+        acceptEncoding.equals("gzip") ? new GZIPInputStream(response.body()) : response.body());
   }
 
   @ParameterizedTest
@@ -124,7 +124,7 @@ class StreamingTest extends Scenario {
             .ints(1_000_000, 0, 1_000_000)
             .mapToObj(Integer::toString)
             .collect(Collectors.joining(" "));
-    origin.on("/a.js", reply(200, text, "Content-Type: text/javascript"));
+    origin.on("/a.js", response(200, text, "Content-Type: text/javascript"));
     assertThat(start().get("/a.js").text()).isEqualTo(text);
     assertThat(inlay.get("/a.js", "Range: bytes=-1").text())
         .isEqualTo(text.substring(text.length() - 1));

@@ -4,7 +4,7 @@ import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.THEN_CLOSE;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -75,8 +75,8 @@ class TlsAndHttp2Test extends Scenario {
     byte[] large = new byte[3_000_000];
     new Random(1).nextBytes(large);
     origin.on("/", request -> page(request.header("X-Forwarded-Proto")));
-    origin.on("/large.png", reply(200, large, "Content-Type: image/png"));
-    origin.on("/echo", request -> reply(200, request.body(), "Content-Type: image/png"));
+    origin.on("/large.png", response(200, large, "Content-Type: image/png"));
+    origin.on("/echo", request -> response(200, request.body(), "Content-Type: image/png"));
     HttpClient client = startWithTls();
 
     HttpResponse<String> page = client.send(request("/").build(), BodyHandlers.ofString());
@@ -122,7 +122,7 @@ class TlsAndHttp2Test extends Scenario {
             "cookie: wordpress_logged_in_x=1",
             start().url() + "/");
     assertThat(output).contains("cache-status: inlay; fwd=bypass; detail=session");
-    assertThat(origin.last("/").fields().all("Cookie"))
+    assertThat(origin.last("/").headers().all("Cookie"))
         .containsExactly("_ga=1; wordpress_logged_in_x=1");
   }
 

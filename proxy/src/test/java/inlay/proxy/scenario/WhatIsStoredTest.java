@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -69,7 +69,7 @@ class WhatIsStoredTest extends Scenario {
     origin.on("/", page("good"));
     start().get("/");
     clock.advance(ofHours(1));
-    origin.on("/", reply(200, body, "Cache-Control: max-age=60"));
+    origin.on("/", response(200, body, "Cache-Control: max-age=60"));
     assertThat(inlay.get("/").text()).isEqualTo(html("good"));
     assertThat(inlay.get("/?never-stored").cacheStatus()).endsWith("detail=broken");
   }
@@ -82,9 +82,9 @@ class WhatIsStoredTest extends Scenario {
 
   @Test
   void aPageWithNoClosingTagIsStoredOnlyIfSomeoneVouchesForIt() {
-    origin.on("/bare", reply(200, MINIFIED));
-    origin.on("/lifetime", reply(200, MINIFIED, "Cache-Control: max-age=60"));
-    origin.on("/plugin", reply(200, MINIFIED, "Inlay-Cache-Control: public"));
+    origin.on("/bare", response(200, MINIFIED));
+    origin.on("/lifetime", response(200, MINIFIED, "Cache-Control: max-age=60"));
+    origin.on("/plugin", response(200, MINIFIED, "Inlay-Cache-Control: public"));
     assertThat(start().get("/bare").cacheStatus()).endsWith("detail=broken");
     assertThat(inlay.get("/lifetime").cacheStatus()).endsWith("stored");
     assertThat(inlay.get("/plugin").cacheStatus()).endsWith("stored");
@@ -148,7 +148,7 @@ class WhatIsStoredTest extends Scenario {
     String date = "Mon, 01 Jan 2024 10:00:00 GMT";
     origin.on(
         "/a.css",
-        reply(200, "a{}", "Content-Type: text/css", "ETag: \"v1\"", "Last-Modified: " + date));
+        response(200, "a{}", "Content-Type: text/css", "ETag: \"v1\"", "Last-Modified: " + date));
     start().get("/a.css");
     Answer hit = inlay.get("/a.css");
     assertThat(hit.isHit()).isTrue();

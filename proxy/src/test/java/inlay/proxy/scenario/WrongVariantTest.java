@@ -2,7 +2,7 @@ package inlay.proxy.scenario;
 
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
-import static inlay.proxy.testing.RawOrigin.reply;
+import static inlay.proxy.testing.RawOrigin.response;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -25,7 +25,7 @@ class WrongVariantTest extends Scenario {
         "/",
         request ->
             String.valueOf(request.header("Accept")).contains("json")
-                ? reply(
+                ? response(
                     200,
                     "{}",
                     "Content-Type: application/activity+json",
@@ -66,7 +66,7 @@ class WrongVariantTest extends Scenario {
 
   @Test
   void staticFilesAndSitesThatSaySoHaveOneCopyForAllDevices() {
-    origin.on("/a.css", reply(200, "a{}", "Content-Type: text/css"));
+    origin.on("/a.css", response(200, "a{}", "Content-Type: text/css"));
     origin.on("/", page("x"));
     start().get("/a.css");
     assertThat(inlay.get("/a.css", PHONE).isHit()).isTrue();
@@ -87,7 +87,7 @@ class WrongVariantTest extends Scenario {
   @Test
   void trackingParametersStayWithTheirOwnReader() {
     origin.on("/list", request -> page("next: " + request.target()));
-    origin.on("/old", reply(301, "", "Location: /new?a=1#top"));
+    origin.on("/old", response(301, "", "Location: /new?a=1#top"));
     start();
     assertThat(inlay.get("/list?utm_source=A").text()).doesNotContain("utm_source");
     assertThat(inlay.get("/old?utm_source=A").header("Location"))
@@ -130,7 +130,7 @@ class WrongVariantTest extends Scenario {
         request ->
             request.target().equals("/a/") && request.header("Host").equals("news.example")
                 ? page("here")
-                : reply(301, "", "Location: http://news.example/a/"));
+                : response(301, "", "Location: http://news.example/a/"));
     start();
     for (int i = 0; i < 2; i++) {
       assertThat(inlay.get("/a").status()).isEqualTo(301);
@@ -147,7 +147,7 @@ class WrongVariantTest extends Scenario {
         request ->
             request.target().equals("/%C3%A9")
                 ? page("here")
-                : reply(301, "", "Location: /%C3%A9"));
+                : response(301, "", "Location: /%C3%A9"));
     start();
     assertThat(inlay.get("/%c3%a9").header("Location")).isEqualTo("/%C3%A9");
     assertThat(inlay.get("/%C3%A9").text()).contains("here");
@@ -211,7 +211,7 @@ class WrongVariantTest extends Scenario {
     codings.forEach(
         (accepted, expected) -> {
           Answer answer = inlay.get("/", "Accept-Encoding: " + accepted);
-          assertThat(answer.fields().text("Content-Encoding")).as(accepted).isEqualTo(expected);
+          assertThat(answer.headers().text("Content-Encoding")).as(accepted).isEqualTo(expected);
           assertThat(answer.text()).isEqualTo(html(body));
         });
     assertThat(origin.fetches("/")).isEqualTo(1);

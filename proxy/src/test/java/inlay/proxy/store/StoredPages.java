@@ -2,17 +2,17 @@ package inlay.proxy.store;
 
 import inlay.blocks.page.Charsets;
 import inlay.blocks.store.Position;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import inlay.proxy.http.Url;
+import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Device;
-import inlay.proxy.policy.PageKey;
 import java.util.List;
 import java.util.Optional;
 
 /** Opens the stored form of pages to the fuzzer. */
 public final class StoredPages {
-  private static final PageKey KEY =
-      new PageKey("https", new Url("news.example", "/"), Device.ANY, Fields.NONE, List.of());
+  private static final CacheKey KEY =
+      new CacheKey("https", new Url("news.example", "/"), Device.ANY, Headers.NONE, List.of());
 
   private StoredPages() {}
 
@@ -26,7 +26,7 @@ public final class StoredPages {
         .map(StoredPage::copy)
         .map(
             copy -> {
-              new Page(KEY, copy, new Page.Provenance(0, 0, "")).fields().lowerCased();
+              new Page(KEY, copy, new Page.Provenance(0, 0, "")).headers().lowerCased();
               Charsets.encode("é", copy.template().charset());
               return pack(copy);
             });

@@ -5,18 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.aayushatharva.brotli4j.Brotli4jLoader;
 import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.github.luben.zstd.ZstdInputStream;
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.zip.GZIPInputStream;
 
-/** A reply as a reader got it; {@code raw} is the body in its content coding. */
-public record Answer(int status, Fields fields, byte[] raw) {
+/** A response as a reader got it; {@code raw} is the body in its content coding. */
+public record Answer(int status, Headers headers, byte[] raw) {
   /** The field's lines joined by commas, or null. */
   public String header(String name) {
-    return fields.get(name);
+    return headers.get(name);
   }
 
   public String cacheStatus() {
@@ -24,7 +24,7 @@ public record Answer(int status, Fields fields, byte[] raw) {
   }
 
   public boolean isHit() {
-    return fields.text("Cache-Status").contains("inlay; hit");
+    return headers.text("Cache-Status").contains("inlay; hit");
   }
 
   /** The body, decoded. */
@@ -41,7 +41,7 @@ public record Answer(int status, Fields fields, byte[] raw) {
   }
 
   private InputStream decoder(InputStream coded) throws IOException {
-    return switch (raw.length == 0 ? "" : fields.text("Content-Encoding")) {
+    return switch (raw.length == 0 ? "" : headers.text("Content-Encoding")) {
       case "" -> coded;
       case "gzip" -> new GZIPInputStream(coded);
       case "zstd" -> new ZstdInputStream(coded);

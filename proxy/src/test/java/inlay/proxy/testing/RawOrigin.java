@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -30,9 +30,9 @@ import java.util.stream.Stream;
  */
 public final class RawOrigin implements AutoCloseable {
   /** A request as the origin got it, and the connection to answer on. */
-  public record Seen(String method, String target, Fields fields, byte[] body, Wire wire) {
+  public record Seen(String method, String target, Headers headers, byte[] body, Wire wire) {
     public String header(String name) {
-      return fields.get(name);
+      return headers.get(name);
     }
   }
 
@@ -52,7 +52,7 @@ public final class RawOrigin implements AutoCloseable {
   private final Queue<Seen> seen = new ConcurrentLinkedQueue<>();
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
   private final AtomicInteger connections = new AtomicInteger();
-  private volatile Script otherwise = request -> reply(404, "not found");
+  private volatile Script otherwise = request -> response(404, "not found");
 
   public RawOrigin() {
     this(listen());
@@ -71,12 +71,12 @@ public final class RawOrigin implements AutoCloseable {
     }
   }
 
-  /** A whole reply with a UTF-8 body, of type HTML unless a header line says otherwise. */
-  public static String reply(int status, String body, String... headers) {
-    return reply(status, body.getBytes(UTF_8), headers);
+  /** A whole response with a UTF-8 body, of type HTML unless a header line says otherwise. */
+  public static String response(int status, String body, String... headers) {
+    return response(status, body.getBytes(UTF_8), headers);
   }
 
-  public static String reply(int status, byte[] body, String... headers) {
+  public static String response(int status, byte[] body, String... headers) {
     boolean typed = Stream.of(headers).anyMatch(line -> line.startsWith("Content-Type:"));
     return "HTTP/1.1 "
         + status
@@ -96,7 +96,7 @@ public final class RawOrigin implements AutoCloseable {
 
   /** A 200 with a whole document. */
   public static String page(String content, String... headers) {
-    return reply(200, html(content), headers);
+    return response(200, html(content), headers);
   }
 
   public int port() {
@@ -188,9 +188,10 @@ public final class RawOrigin implements AutoCloseable {
 
   private static Seen read(Wire wire) {
     String[] line = wire.line().split(" ", 3);
-    Fields fields = wire.readFields();
-    int length = fields.has("Content-Length") ? Integer.parseInt(fields.text("Content-Length")) : 0;
-    return new Seen(line[0], line[1], fields, wire.exactly(length), wire);
+    Headers headers = wire.readHeaders();
+    int length =
+        headers.has("Content-Length") ? Integer.parseInt(headers.text("Content-Length")) : 0;
+    return new Seen(line[0], line[1], headers, wire.exactly(length), wire);
   }
 
   private boolean answer(Seen request) throws Exception {

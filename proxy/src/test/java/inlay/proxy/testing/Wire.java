@@ -2,7 +2,7 @@ package inlay.proxy.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import inlay.proxy.http.Fields;
+import inlay.proxy.http.Headers;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
@@ -85,37 +85,37 @@ public final class Wire implements AutoCloseable {
   /** Reads a status line and fields, and leaves any body unread. */
   public Answer readHead() {
     int status = Integer.parseInt(line().split(" ", 3)[1]);
-    return new Answer(status, readFields(), new byte[0]);
+    return new Answer(status, readHeaders(), new byte[0]);
   }
 
-  Fields readFields() {
+  Headers readHeaders() {
     List<String> pairs = new ArrayList<>();
     for (String line = line(); !line.isEmpty(); line = line()) {
       pairs.add(line.substring(0, line.indexOf(':')));
       pairs.add(line.substring(line.indexOf(':') + 1).strip());
     }
-    return Fields.of(pairs);
+    return Headers.of(pairs);
   }
 
-  /** Reads one reply. Throws UncheckedIOException if it is cut short. */
+  /** Reads one response. Throws UncheckedIOException if it is cut short. */
   public Answer read() {
     Answer head = readHead();
     if (head.status() < 200 || head.status() == 204 || head.status() == 304) {
       return head;
     }
     var body = new ByteArrayOutputStream();
-    if (head.fields().has("Transfer-Encoding")) {
+    if (head.headers().has("Transfer-Encoding")) {
       for (int size = -1; size != 0; line()) {
         size = Integer.parseInt(line(), 16);
         body.writeBytes(exactly(size));
       }
     } else {
       body.writeBytes(
-          head.fields().has("Content-Length")
+          head.headers().has("Content-Length")
               ? exactly(Integer.parseInt(head.header("Content-Length")))
               : rest());
     }
-    return new Answer(head.status(), head.fields(), body.toByteArray());
+    return new Answer(head.status(), head.headers(), body.toByteArray());
   }
 
   /** All that comes until the connection closes. */

@@ -116,8 +116,8 @@ public final class WordPress implements AutoCloseable {
   /** The requests answered so far, oldest first, each as {@code GET /path?query}. */
   public List<String> requests() {
     // nginx logs a request after answering it, on its one worker: a later answer proves the line.
-    try (var reply = URI.create(url() + LOG_BARRIER).toURL().openStream()) {
-      reply.readAllBytes();
+    try (var response = URI.create(url() + LOG_BARRIER).toURL().openStream()) {
+      response.readAllBytes();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

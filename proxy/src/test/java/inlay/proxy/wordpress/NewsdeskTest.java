@@ -131,10 +131,10 @@ class NewsdeskTest {
   void twoReadersCanCommentInTheSameMoment() {
     String story = paper.site().paths().get(2);
     for (String address : List.of("203.0.113.1", "203.0.113.2")) {
-      Page reply =
+      Page response =
           new Visitor(paper.node().port())
               .comment(story, "From " + address, false, "X-Forwarded-For", address);
-      assertThat(reply.status()).isEqualTo(302);
+      assertThat(response.status()).isEqualTo(302);
     }
     assertThat(paper.site().php("echo get_comments(['status' => 'hold'])[0]->comment_author_IP;"))
         .startsWith("203.0.113.");

@@ -101,9 +101,9 @@ class PlainWordPressTest {
       assertThat(original.status()).as(paths.get(i)).isEqualTo(200);
       assertThat(hits.get(i).isHit()).as(paths.get(i)).isTrue();
       for (Page page : List.of(misses.get(i), hits.get(i))) {
-        assertThat(new String(page.reply().body(), ISO_8859_1))
+        assertThat(new String(page.response().body(), ISO_8859_1))
             .as(paths.get(i))
-            .isEqualTo(new String(original.reply().body(), ISO_8859_1));
+            .isEqualTo(new String(original.response().body(), ISO_8859_1));
         assertThat(page.header("Content-Type")).isEqualTo(original.header("Content-Type"));
       }
     }

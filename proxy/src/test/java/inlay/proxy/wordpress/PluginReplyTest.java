@@ -19,8 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What the plugin puts in WordPress's replies, read with no Inlay in between. */
-class PluginReplyTest {
+/** What the plugin puts in WordPress's responses, read with no Inlay in between. */
+class PluginResponseTest {
   private static final String TOKEN = "token-for-the-reply-test";
   private static final String CONTROL = "Inlay-Cache-Control";
   private static final String THEME =

@@ -30,14 +30,14 @@ final class Visitor {
   private final HttpClient client;
   private final Map<String, String> cookies = new LinkedHashMap<>();
 
-  /** A reply, and what tests ask of it. */
-  record Page(HttpResponse<byte[]> reply) {
+  /** A response, and what tests ask of it. */
+  record Page(HttpResponse<byte[]> response) {
     int status() {
-      return reply.statusCode();
+      return response.statusCode();
     }
 
     String text() {
-      return new String(reply.body(), UTF_8);
+      return new String(response.body(), UTF_8);
     }
 
     Document html() {
@@ -46,7 +46,7 @@ final class Visitor {
 
     /** Empty if it is absent. */
     String header(String name) {
-      return String.join(", ", reply.headers().allValues(name));
+      return String.join(", ", response.headers().allValues(name));
     }
 
     List<String> tags() {
@@ -84,8 +84,8 @@ final class Visitor {
   }
 
   Visitor logIn(String user) {
-    Page reply = submit("/wp-login.php", Map.of("log", user, "pwd", user + "-password"));
-    assertThat(reply.status()).as("logging in").isEqualTo(302);
+    Page response = submit("/wp-login.php", Map.of("log", user, "pwd", user + "-password"));
+    assertThat(response.status()).as("logging in").isEqualTo(302);
     return this;
   }
 
@@ -105,13 +105,13 @@ final class Visitor {
   /** Calls the REST API as the block editor does, and expects success. */
   Page rest(String method, String route, String json) {
     String nonce = get("/wp-admin/admin-ajax.php?action=rest-nonce").text();
-    Page reply =
+    Page response =
         send(
             request("/wp-json/wp/v2" + route, "X-WP-Nonce", nonce)
                 .header("Content-Type", "application/json")
                 .method(method, BodyPublishers.ofString(json)));
-    assertThat(reply.status()).as(reply.text()).isBetween(200, 201);
-    return reply;
+    assertThat(response.status()).as(response.text()).isBetween(200, 201);
+    return response;
   }
 
   private HttpRequest.Builder request(String target, String... headers) {
@@ -125,12 +125,12 @@ final class Visitor {
 
   private Page send(HttpRequest.Builder request) {
     try {
-      HttpResponse<byte[]> reply = client.send(request.build(), BodyHandlers.ofByteArray());
-      for (String line : reply.headers().allValues("Set-Cookie")) {
+      HttpResponse<byte[]> response = client.send(request.build(), BodyHandlers.ofByteArray());
+      for (String line : response.headers().allValues("Set-Cookie")) {
         String pair = line.split(";", 2)[0];
         cookies.put(pair.split("=", 2)[0], pair);
       }
-      return new Page(reply);
+      return new Page(response);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (InterruptedException e) {

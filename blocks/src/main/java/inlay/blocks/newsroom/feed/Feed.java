@@ -1,14 +1,14 @@
 package inlay.blocks.newsroom.feed;
 
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
 import inlay.blocks.newsroom.list.Layout;
-import inlay.blocks.newsroom.markup.Words;
+import inlay.blocks.newsroom.markup.Phrases;
 import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.Pools;
 import inlay.blocks.newsroom.story.Story;
-import inlay.blocks.newsroom.story.Tags;
+import inlay.blocks.newsroom.story.StoryIndexes;
+import inlay.blocks.newsroom.story.StoryTags;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -40,12 +40,12 @@ public final class Feed implements Source {
   }
 
   @Override
-  public CompletableFuture<Rendered> render(Order order, String mode) {
+  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
     String topic = order.params().getOrDefault("topic", "").strip();
-    String pool = topic.isEmpty() ? Pools.FEED : Pools.topicFeed(topic);
+    String pool = topic.isEmpty() ? StoryIndexes.FEED : StoryIndexes.topicFeed(topic);
     return catalogue
         .first(pool, layout.size())
-        .thenApply(stories -> write(topic, stories, 1, List.of(Tags.table(pool))));
+        .thenApply(stories -> write(topic, stories, 1, List.of(StoryTags.table(pool))));
   }
 
   CompletableFuture<Catalogue> stories(String site) {
@@ -57,7 +57,7 @@ public final class Feed implements Source {
   }
 
   Rendered write(String topic, List<Story> stories, int firstRank, List<String> tags) {
-    Words words = layout.look().words();
+    Phrases words = layout.look().words();
     Map<String, String> name = Map.of("name", words.name(topic));
     Map<String, Object> values =
         Map.of(

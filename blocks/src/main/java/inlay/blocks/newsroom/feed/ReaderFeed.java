@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.Pools;
 import inlay.blocks.newsroom.story.Story;
+import inlay.blocks.newsroom.story.StoryIndexes;
 import inlay.blocks.store.Tables.Range;
 import inlay.blocks.store.Tables.Scored;
 import java.time.Duration;
@@ -83,9 +83,9 @@ public final class ReaderFeed {
   /** {@code site} is the scheme and host that the reader asked. */
   public CompletableFuture<Page> page(Feed feed, String site, Wish wish) {
     Cursor cursor = Cursor.parse(wish.cursor());
-    Set<String> pools = new HashSet<>(Set.of(Pools.FEED));
-    wish.topics().forEach(topic -> pools.add(Pools.topicFeed(topic)));
-    wish.authors().forEach(author -> pools.add(Pools.authorFeed(author)));
+    Set<String> pools = new HashSet<>(Set.of(StoryIndexes.FEED));
+    wish.topics().forEach(topic -> pools.add(StoryIndexes.topicFeed(topic)));
+    wish.authors().forEach(author -> pools.add(StoryIndexes.authorFeed(author)));
     if (!room.tryAcquire()) {
       throw new RejectedExecutionException(MOST_AT_ONCE + " feeds are being merged already");
     }
@@ -128,10 +128,10 @@ public final class ReaderFeed {
   /** The rest of the feed. Every fifth entry is one that the reader does not follow. */
   private static List<Pick> interleave(
       Map<String, List<Scored>> pools, Set<String> seen, Cursor from) {
-    List<Scored> everything = pools.getOrDefault(Pools.FEED, List.of());
+    List<Scored> everything = pools.getOrDefault(StoryIndexes.FEED, List.of());
     List<List<Scored>> followed =
         pools.entrySet().stream()
-            .filter(pool -> !pool.getKey().equals(Pools.FEED))
+            .filter(pool -> !pool.getKey().equals(StoryIndexes.FEED))
             .map(Map.Entry::getValue)
             .toList();
     Set<String> unfollowed =

@@ -1,12 +1,12 @@
 package inlay.blocks.newsroom.list;
 
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
-import inlay.blocks.newsroom.markup.Words;
+import inlay.blocks.newsroom.markup.Phrases;
 import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.Pools;
-import inlay.blocks.newsroom.story.Tags;
+import inlay.blocks.newsroom.story.StoryIndexes;
+import inlay.blocks.newsroom.story.StoryTags;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -36,12 +36,12 @@ public final class ChannelSection implements Source {
   }
 
   @Override
-  public CompletableFuture<Rendered> render(Order order, String mode) {
+  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
     String channel = order.params().getOrDefault("channel", "").strip();
     String asked = order.params().getOrDefault("list", "").strip().toLowerCase(Locale.ROOT);
     String list = asked.isEmpty() ? LATEST : asked;
     String pool = pool(channel, list);
-    Words words = layout.look().words();
+    Phrases words = layout.look().words();
     String heading =
         words.say(
             channel.isEmpty() ? "section" : "section-channel",
@@ -49,13 +49,14 @@ public final class ChannelSection implements Source {
     Map<String, String> values = Map.of("heading", heading, "channel", channel, "list", list);
     return catalogue
         .first(pool, layout.size())
-        .thenApply(stories -> layout.look().list(values, stories, 1, List.of(Tags.table(pool))));
+        .thenApply(
+            stories -> layout.look().list(values, stories, 1, List.of(StoryTags.table(pool))));
   }
 
   private static String pool(String channel, String list) {
     if (!list.equals(LATEST)) {
-      return Pools.section(channel, list);
+      return StoryIndexes.section(channel, list);
     }
-    return channel.isEmpty() ? Pools.EDITED : Pools.latest("channel", channel);
+    return channel.isEmpty() ? StoryIndexes.EDITED : StoryIndexes.latest("channel", channel);
   }
 }

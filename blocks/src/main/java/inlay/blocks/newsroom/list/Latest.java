@@ -1,13 +1,13 @@
 package inlay.blocks.newsroom.list;
 
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
-import inlay.blocks.newsroom.markup.Look;
+import inlay.blocks.newsroom.markup.BlockTemplate;
 import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.Pools;
 import inlay.blocks.newsroom.story.Story;
-import inlay.blocks.newsroom.story.Tags;
+import inlay.blocks.newsroom.story.StoryIndexes;
+import inlay.blocks.newsroom.story.StoryTags;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneId;
@@ -39,20 +39,21 @@ public final class Latest implements Source {
   }
 
   @Override
-  public CompletableFuture<Rendered> render(Order order, String mode) {
+  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
     List<String> given =
         params().stream().filter(name -> !order.params().getOrDefault(name, "").isBlank()).toList();
     if (given.size() > 1) {
       throw new IllegalArgumentException("a marker may give only one of " + given);
     }
-    Look look = layout.look();
+    BlockTemplate look = layout.look();
     if (given.isEmpty()) {
-      return write(catalogue.first(Pools.EDITED, layout.size()), Pools.EDITED, "latest", "");
+      return write(
+          catalogue.first(StoryIndexes.EDITED, layout.size()), StoryIndexes.EDITED, "latest", "");
     }
     String kind = given.get(0);
     String name = order.params().getOrDefault(kind, "").strip();
     if (!kind.equals("day")) {
-      String pool = Pools.latest(kind, name);
+      String pool = StoryIndexes.latest(kind, name);
       return write(
           catalogue.first(pool, layout.size()), pool, "latest-" + kind, look.words().name(name));
     }
@@ -63,7 +64,7 @@ public final class Latest implements Source {
             day.atStartOfDay(zone).toInstant(),
             day.plusDays(1).atStartOfDay(zone).toInstant(),
             layout.size()),
-        Pools.EDITED,
+        StoryIndexes.EDITED,
         "latest-day",
         DateTimeFormatter.ofLocalizedDate(FormatStyle.LONG).withLocale(look.locale()).format(day));
   }
@@ -73,9 +74,9 @@ public final class Latest implements Source {
     String heading = layout.look().words().say(phrase, Map.of("name", name));
     // A story can move to another day and keep its edit time.
     List<String> tags =
-        pool.equals(Pools.EDITED)
-            ? List.of(Tags.table(pool), Tags.table(Pools.PUBLISHED))
-            : List.of(Tags.table(pool));
+        pool.equals(StoryIndexes.EDITED)
+            ? List.of(StoryTags.table(pool), StoryTags.table(StoryIndexes.PUBLISHED))
+            : List.of(StoryTags.table(pool));
     return stories.thenApply(
         found -> layout.look().list(Map.of("heading", heading, "name", name), found, 1, tags));
   }

@@ -1,6 +1,6 @@
 package inlay.blocks.newsroom.list;
 
-import inlay.blocks.newsroom.markup.Look;
+import inlay.blocks.newsroom.markup.BlockTemplate;
 import java.time.Duration;
 
 /**
@@ -8,6 +8,6 @@ import java.time.Duration;
  *
  * @param size how many stories it shows
  */
-public record Layout(Look look, Duration slot, int size, HostScope scope) {
+public record Layout(BlockTemplate look, Duration slot, int size, HostScope scope) {
   public static final int LARGEST = 50;
 }

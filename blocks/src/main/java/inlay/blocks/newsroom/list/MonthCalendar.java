@@ -1,13 +1,13 @@
 package inlay.blocks.newsroom.list;
 
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
-import inlay.blocks.newsroom.markup.Look;
-import inlay.blocks.newsroom.markup.Words;
+import inlay.blocks.newsroom.markup.BlockTemplate;
+import inlay.blocks.newsroom.markup.Phrases;
 import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.Pools;
-import inlay.blocks.newsroom.story.Tags;
+import inlay.blocks.newsroom.story.StoryIndexes;
+import inlay.blocks.newsroom.story.StoryTags;
 import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.Instant;
@@ -29,13 +29,13 @@ import java.util.stream.IntStream;
 public final class MonthCalendar implements Source {
   private static final int WEEK = 7;
 
-  private final Look look;
+  private final BlockTemplate look;
   private final Duration slot;
   private final String link;
   private final Catalogue catalogue;
 
   /** In {@code link}, the year, month and day stand in braces. */
-  public MonthCalendar(Look look, Duration slot, String link, Catalogue catalogue) {
+  public MonthCalendar(BlockTemplate look, Duration slot, String link, Catalogue catalogue) {
     this.look = look;
     this.slot = slot;
     this.link = link;
@@ -53,7 +53,7 @@ public final class MonthCalendar implements Source {
   }
 
   @Override
-  public CompletableFuture<Rendered> render(Order order, String mode) {
+  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
     LocalDate today = LocalDate.ofInstant(order.slotStart(), look.zone());
     YearMonth month = month(order.params().getOrDefault("month", "").strip(), today);
     List<Instant> midnights =
@@ -63,7 +63,10 @@ public final class MonthCalendar implements Source {
     return catalogue
         .countBetween(midnights)
         .thenApply(counts -> look.render(model(month, today, counts)))
-        .thenApply(html -> Rendered.tagged(html, List.of(Tags.ALL, Tags.table(Pools.PUBLISHED))));
+        .thenApply(
+            html ->
+                Rendered.tagged(
+                    html, List.of(StoryTags.ALL, StoryTags.table(StoryIndexes.PUBLISHED))));
   }
 
   private Map<String, Object> model(YearMonth month, LocalDate today, List<Long> counts) {
@@ -110,7 +113,7 @@ public final class MonthCalendar implements Source {
         "date", day.toString(),
         "today", day.equals(today),
         "count", count,
-        "url", count == 0 ? "" : Words.fill(link, parts),
+        "url", count == 0 ? "" : Phrases.fill(link, parts),
         "label", look.words().say("calendar-day", Map.of("date", date, "count", count)));
   }
 

@@ -2,13 +2,13 @@ package inlay.blocks.newsroom.list;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
 import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.Pools;
 import inlay.blocks.newsroom.story.Story;
-import inlay.blocks.newsroom.story.Tags;
+import inlay.blocks.newsroom.story.StoryIndexes;
+import inlay.blocks.newsroom.story.StoryTags;
 import inlay.blocks.newsroom.view.Buckets;
 import inlay.blocks.newsroom.view.Ranking;
 import java.time.Duration;
@@ -65,7 +65,7 @@ public final class Popular implements Source {
   }
 
   @Override
-  public CompletableFuture<String> mode(Order order) {
+  public CompletableFuture<String> mode(RenderRequest order) {
     Instant now = order.slotStart();
     if (now.isBefore(ZonedDateTime.of(date(now), day.starts(), day.zone()).toInstant())) {
       return completedFuture(Window.OVERNIGHT.key());
@@ -78,7 +78,7 @@ public final class Popular implements Source {
   }
 
   @Override
-  public CompletableFuture<Rendered> render(Order order, String mode) {
+  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
     Window window =
         Arrays.stream(Window.values()).filter(it -> it.key().equals(mode)).findAny().orElseThrow();
     List<String> buckets = buckets(window, order.slotStart());
@@ -89,7 +89,7 @@ public final class Popular implements Source {
                 read.size() == layout.size()
                     ? completedFuture(read)
                     : catalogue
-                        .first(Pools.PUBLISHED, layout.size())
+                        .first(StoryIndexes.PUBLISHED, layout.size())
                         .thenApply(newest -> filled(read, newest)))
         .thenApply(stories -> write(window, stories));
   }
@@ -136,7 +136,7 @@ public final class Popular implements Source {
     String heading = layout.look().words().say("popular-" + window.span);
     Map<String, String> values =
         Map.of("heading", heading, "mode", window.mode, "window", window.span);
-    return layout.look().list(values, stories, 1, List.of(Tags.table(Pools.PUBLISHED)));
+    return layout.look().list(values, stories, 1, List.of(StoryTags.table(StoryIndexes.PUBLISHED)));
   }
 
   private LocalDate date(Instant now) {

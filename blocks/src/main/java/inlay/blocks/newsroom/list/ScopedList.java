@@ -1,6 +1,6 @@
 package inlay.blocks.newsroom.list;
 
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
 import inlay.blocks.newsroom.story.Catalogue;
@@ -41,12 +41,12 @@ public final class ScopedList implements Source {
   }
 
   @Override
-  public CompletableFuture<String> mode(Order order) {
+  public CompletableFuture<String> mode(RenderRequest order) {
     return scope.select(all, order.site()).thenCompose(stories -> list.apply(stories).mode(order));
   }
 
   @Override
-  public CompletableFuture<Rendered> render(Order order, String mode) {
+  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
     return scope
         .select(all, order.site())
         .thenCompose(

@@ -2,7 +2,7 @@ package inlay.blocks.newsroom.markup;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
 import java.io.UncheckedIOException;
@@ -45,7 +45,7 @@ public record Preferences(Map<String, List<String>> own, String odds, BigDecimal
   }
 
   /** The {@code preferences} block: a form with a control for each setting. */
-  public Source form(Look look) {
+  public Source form(BlockTemplate look) {
     List<Map<String, Object>> settings =
         choices().entrySet().stream()
             .map(at -> control(look.words(), at.getKey(), at.getValue()))
@@ -65,13 +65,13 @@ public record Preferences(Map<String, List<String>> own, String odds, BigDecimal
       }
 
       @Override
-      public CompletableFuture<Rendered> render(Order order, String mode) {
+      public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
         return CompletableFuture.completedFuture(form);
       }
     };
   }
 
-  private static Map<String, Object> control(Words words, String name, List<String> values) {
+  private static Map<String, Object> control(Phrases words, String name, List<String> values) {
     return Map.of(
         "name", name,
         "label", words.name(name),

@@ -19,8 +19,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Reads what is published. {@link Desk} writes it. The lists of a catalogue that is narrowed to one
- * host hold only that host's stories; lookups by ID or URL are never narrowed.
+ * Reads what is published. {@link StoryWriter} writes it. The lists of a catalogue that is narrowed
+ * to one host hold only that host's stories; lookups by ID or URL are never narrowed.
  */
 public final class Catalogue {
   public static final String STORIES = "stories";
@@ -70,7 +70,7 @@ public final class Catalogue {
                     tables,
                     clock,
                     hosts.size() < 2 ? ALL_HOSTS : number,
-                    hasStories ? List.of() : List.of(Tags.table(HostIndex.POOL))));
+                    hasStories ? List.of() : List.of(StoryTags.table(HostIndex.POOL))));
   }
 
   /** The stories of each of up to {@code limit} hosts; nothing if there is only one host. */
@@ -151,7 +151,7 @@ public final class Catalogue {
   /** The last edited of the stories published from {@code start} until before {@code end}. */
   public CompletableFuture<List<Story>> publishedIn(Instant start, Instant end, int count) {
     return ids(published(start, end), DEEPEST)
-        .thenCompose(ids -> tables.scores(Pools.EDITED, ids))
+        .thenCompose(ids -> tables.scores(StoryIndexes.EDITED, ids))
         .thenCompose(
             edits -> {
               List<String> ids =
@@ -195,7 +195,7 @@ public final class Catalogue {
     List<StoryUrl> asked =
         urls.stream().flatMap(url -> Stream.of(url, url.withoutQuery())).distinct().toList();
     return tables
-        .top(asked.stream().map(url -> Range.all(Pools.at(url))).toList(), MOST_AT_ONE_PATH)
+        .top(asked.stream().map(url -> Range.all(StoryIndexes.at(url))).toList(), MOST_AT_ONE_PATH)
         .thenCompose(
             found -> {
               Map<StoryUrl, List<String>> candidates = new HashMap<>();
@@ -241,7 +241,7 @@ public final class Catalogue {
   private Range published(Instant start, Instant end) {
     long latest = clock.instant().plus(Story.SKEW).toEpochMilli();
     return new Range(
-        Pools.PUBLISHED, start.toEpochMilli(), Math.min(latest, end.toEpochMilli() - 1));
+        StoryIndexes.PUBLISHED, start.toEpochMilli(), Math.min(latest, end.toEpochMilli() - 1));
   }
 
   private static Map<StoryUrl, String> choose(

@@ -2,14 +2,14 @@ package inlay.blocks.newsroom.trending;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import inlay.blocks.fragment.Order;
+import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
 import inlay.blocks.fragment.Source;
-import inlay.blocks.newsroom.markup.Look;
-import inlay.blocks.newsroom.markup.Words;
+import inlay.blocks.newsroom.markup.BlockTemplate;
+import inlay.blocks.newsroom.markup.Phrases;
 import inlay.blocks.newsroom.story.Catalogue;
 import inlay.blocks.newsroom.story.Story;
-import inlay.blocks.newsroom.story.Tags;
+import inlay.blocks.newsroom.story.StoryTags;
 import inlay.blocks.newsroom.view.Buckets;
 import inlay.blocks.store.Tables.Scored;
 import java.math.BigInteger;
@@ -24,14 +24,15 @@ import java.util.stream.Stream;
 
 /** A page of one region's trending stories, or of those that trend in the most regions. */
 public final class Trending implements Source {
-  private final Look look;
+  private final BlockTemplate look;
   private final int size;
   private final String link;
-  private final Charts charts;
+  private final TrendingLists charts;
   private final Catalogue catalogue;
 
   /** In {@code link}, the region and page stand in braces; if it is empty, pages are not linked. */
-  public Trending(Look look, int size, String link, Charts charts, Catalogue catalogue) {
+  public Trending(
+      BlockTemplate look, int size, String link, TrendingLists charts, Catalogue catalogue) {
     this.look = look;
     this.size = size;
     this.link = link;
@@ -60,7 +61,7 @@ public final class Trending implements Source {
   }
 
   @Override
-  public CompletableFuture<Rendered> render(Order order, String mode) {
+  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
     String region = region(order.params());
     int page = page(order.params());
     Collection<String> regions =
@@ -75,7 +76,9 @@ public final class Trending implements Source {
             ids -> {
               // A story that leaves or joins an earlier page moves those on this one.
               List<String> tags =
-                  Stream.concat(regions.stream().map(Charts::tag), ids.stream().map(Tags::story))
+                  Stream.concat(
+                          regions.stream().map(TrendingLists::tag),
+                          ids.stream().map(StoryTags::story))
                       .toList();
               return catalogue.shown(ids).thenApply(stories -> write(region, page, stories, tags));
             });
@@ -93,13 +96,13 @@ public final class Trending implements Source {
     return points.entrySet().stream()
         .map(story -> new Scored(story.getKey(), story.getValue()))
         .sorted(Scored.BEST_FIRST)
-        .limit(Charts.LONGEST)
+        .limit(TrendingLists.LONGEST)
         .map(Scored::member)
         .toList();
   }
 
   private Rendered write(String region, int page, List<Story> all, List<String> tags) {
-    Words words = look.words();
+    Phrases words = look.words();
     int pages = Math.max(1, (all.size() + size - 1) / size);
     int from = Math.min(all.size(), (page - 1) * size);
     Map<String, Object> values =
@@ -126,7 +129,7 @@ public final class Trending implements Source {
   }
 
   private String link(String region, int page) {
-    return Words.fill(link, Map.of("region", region, "page", page));
+    return Phrases.fill(link, Map.of("region", region, "page", page));
   }
 
   private static String region(Map<String, String> params) {

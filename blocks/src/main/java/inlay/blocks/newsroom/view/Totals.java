@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * Adds views to their {@link Buckets}, together with a receipt that it expects to be missing, so
- * that a batch can be added again after a lost reply. One call at a time.
+ * that a batch can be added again after a lost response. One call at a time.
  */
 final class Totals {
   static final Duration RECEIPTS_KEPT = Duration.ofMinutes(70);

@@ -33,8 +33,8 @@ import java.util.function.UnaryOperator;
 /**
  * Turns visits into views, in batches. A batch takes three steps: find each visit's story, leave
  * out what {@link SeenViews} already has, and add the rest to {@link Totals}. A step that fails
- * stays at the head of the queue for the next flush. Each is idempotent, so a lost reply from the
- * store neither loses views nor doubles them.
+ * stays at the head of the queue for the next flush. Each is idempotent, so a lost response from
+ * the store neither loses views nor doubles them.
  */
 public final class ViewCounter {
   /** Keeps each call to Redis to a few milliseconds. */

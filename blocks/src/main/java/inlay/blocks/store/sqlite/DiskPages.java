@@ -2,7 +2,7 @@ package inlay.blocks.store.sqlite;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import inlay.blocks.store.Shelf;
+import inlay.blocks.store.BlobCache;
 import inlay.blocks.store.sqlite.TransactionQueue.Transaction;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * <p>The oldest page is evicted first. One that was read or rewritten counts as an hour younger, so
  * a crawl of junk URLs evicts only other junk.
  */
-public final class DiskPages implements Shelf, AutoCloseable {
+public final class DiskPages implements BlobCache, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DiskPages.class);
   private static final String FILE = "pages.db";
   private static final long REUSE_BONUS_MILLIS = Duration.ofHours(1).toMillis();

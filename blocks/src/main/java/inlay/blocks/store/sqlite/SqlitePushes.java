@@ -1,6 +1,6 @@
 package inlay.blocks.store.sqlite;
 
-import inlay.blocks.store.Values;
+import inlay.blocks.store.KeyValueStore;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The pushed fragments of a node without Redis. They cannot be fetched again, so a write past the
  * limit is refused and nothing is evicted.
  */
-public record SqlitePushes(StateDatabase database, InstantSource clock) implements Values {
+public record SqlitePushes(StateDatabase database, InstantSource clock) implements KeyValueStore {
   private static final long MAX_BYTES = 32 << 20;
   private static final int ROW_OVERHEAD = 160;
   private static final int ROWS_PER_SCAN = 200;

@@ -64,7 +64,7 @@ public record TablesMove(
    * memberships, so that a story and the lists that name it always agree.
    */
   private void moveFields(Key hash) {
-    List<Field> fields = source.submit(sql -> readFields(sql, hash)).join();
+    List<Field> fields = source.submit(sql -> readHeaders(sql, hash)).join();
     Map<String, String> present =
         target.get(hash.name(), fields.stream().map(Field::name).toList()).join();
     Set<String> deleted = hash.name().equals(indexedHash) ? deletedInTarget.get() : Set.of();
@@ -120,7 +120,7 @@ public record TablesMove(
         .join();
   }
 
-  private List<Field> readFields(SqlConnection sql, Key hash) throws SQLException {
+  private List<Field> readHeaders(SqlConnection sql, Key hash) throws SQLException {
     return sql.list(
         "SELECT field, value FROM fields WHERE key = ? LIMIT ?",
         row ->

@@ -33,7 +33,8 @@ class TablesMoveTest {
   /** The move takes 13 batches of stories, 1 of the trending list and 2 of views. */
   @ParameterizedTest
   @ValueSource(ints = {1, 7, 14, 15, 16})
-  void aMoveWhoseReplyIsLostRunsAgainAndKeepsWhatTheTargetHad(int lostReply) throws IOException {
+  void aMoveWhoseResponseIsLostRunsAgainAndKeepsWhatTheTargetHad(int lostResponse)
+      throws IOException {
     try (var here = new StateDatabase(from, Runnable::run);
         var there = new StateDatabase(to, Runnable::run)) {
       var source = new SqliteTables(here, clock);
@@ -50,7 +51,7 @@ class TablesMoveTest {
               new Changes().put("stories", "1", "new").score("news", "1", 2).add("views", "1", 4))
           .join();
 
-      var move = new TablesMove(source, losing(lostReply, target), "stories", () -> Set.of("2"));
+      var move = new TablesMove(source, losing(lostResponse, target), "stories", () -> Set.of("2"));
       assertThatThrownBy(move::run).hasMessageContaining("lost");
       assertThat(TablesMove.isNeeded(source)).isTrue();
       move.run();
@@ -78,11 +79,11 @@ class TablesMoveTest {
             Tables.class.getClassLoader(),
             new Class<?>[] {Tables.class},
             (proxy, method, arguments) -> {
-              var reply = (CompletableFuture<?>) method.invoke(tables, arguments);
+              var response = (CompletableFuture<?>) method.invoke(tables, arguments);
               return method.getName().equals("apply") && writes.incrementAndGet() == nth
-                  ? reply.thenCompose(
+                  ? response.thenCompose(
                       done -> CompletableFuture.failedFuture(new IOException("lost")))
-                  : reply;
+                  : response;
             });
   }
 }

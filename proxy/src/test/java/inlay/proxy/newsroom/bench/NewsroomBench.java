@@ -341,9 +341,9 @@ public final class NewsroomBench {
     return Server.run(line.toArray(String[]::new));
   }
 
-  private static void require(String reply, String part) {
-    if (!reply.contains(part)) {
-      throw new IllegalStateException("expected " + part + " in " + reply);
+  private static void require(String response, String part) {
+    if (!response.contains(part)) {
+      throw new IllegalStateException("expected " + part + " in " + response);
     }
   }
 

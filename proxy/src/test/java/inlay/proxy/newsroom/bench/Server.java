@@ -101,8 +101,8 @@ final class Server implements AutoCloseable {
           "Content-Type", body.startsWith("{") ? "application/json" : "text/html");
       call.getOutputStream().write(body.getBytes(StandardCharsets.UTF_8));
     }
-    try (InputStream reply = call.getInputStream()) {
-      return new String(reply.readAllBytes(), StandardCharsets.UTF_8);
+    try (InputStream response = call.getInputStream()) {
+      return new String(response.readAllBytes(), StandardCharsets.UTF_8);
     }
   }
 }

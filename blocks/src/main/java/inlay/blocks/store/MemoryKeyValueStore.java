@@ -1,0 +1,71 @@
+package inlay.blocks.store;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** What a node without Redis may lose at a restart: rendered fragments, their modes, and leases. */
+public final class MemoryKeyValueStore implements KeyValueStore, BlobCache {
+  private static final long MAX_BYTES = 32 << 20;
+  private static final int ENTRY_OVERHEAD = 160;
+
+  private record Expiring(byte[] value, Duration ttl) {}
+
+  private final Cache<String, Expiring> cache;
+
+  public MemoryKeyValueStore(InstantSource clock) {
+    cache =
+        Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis()))
+            .maximumWeight(MAX_BYTES)
+            .weigher(
+                (String key, Expiring entry) ->
+                    ENTRY_OVERHEAD + key.length() + entry.value().length)
+            .expireAfter(Expiry.writing((String key, Expiring entry) -> entry.ttl()))
+            .build();
+  }
+
+  @Override
+  public CompletableFuture<Optional<byte[]>> get(String key) {
+    return completedFuture(Optional.ofNullable(cache.getIfPresent(key)).map(Expiring::value));
+  }
+
+  @Override
+  public CompletableFuture<Void> put(String key, byte[] value, Duration ttl) {
+    cache.put(key, new Expiring(value, ttl));
+    return completedFuture(null);
+  }
+
+  @Override
+  public synchronized CompletableFuture<Boolean> swap(
+      String key, byte @Nullable [] expected, byte[] value, Duration ttl) {
+    return holds(key, expected)
+        ? put(key, value, ttl).thenApply(done -> true)
+        : completedFuture(false);
+  }
+
+  @Override
+  public CompletableFuture<Void> delete(String key) {
+    cache.invalidate(key);
+    return completedFuture(null);
+  }
+
+  @Override
+  public synchronized CompletableFuture<Boolean> delete(String key, byte[] expected) {
+    return holds(key, expected) ? delete(key).thenApply(done -> true) : completedFuture(false);
+  }
+
+  private boolean holds(String key, byte @Nullable [] expected) {
+    return Arrays.equals(get(key).join().orElse(null), expected);
+  }
+}

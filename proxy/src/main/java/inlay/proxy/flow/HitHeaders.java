@@ -1,0 +1,87 @@
+package inlay.proxy.flow;
+
+import inlay.blocks.assemble.Assembly;
+import inlay.blocks.assemble.Coding;
+import inlay.blocks.assemble.HitCounter;
+import inlay.proxy.http.Headers;
+import inlay.proxy.http.Outcome;
+import inlay.proxy.http.Response;
+import inlay.proxy.policy.Freshness;
+import inlay.proxy.policy.ResponseHeaders;
+import inlay.proxy.store.Page;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The headers that a response from a stored page adds to the page's own: Age, ETag, Cache-Status
+ * and Content-Encoding. They hold for up to a second, so a busy page's are written and encoded once
+ * in that time. Each thread keeps its last few.
+ */
+final class HitHeaders {
+  private static final int KEPT = 128;
+
+  private static final ThreadLocal<@Nullable HitHeaders[]> RECENT =
+      ThreadLocal.withInitial(() -> new HitHeaders[KEPT]);
+
+  /** All that the headers follow from. The heat stands for the page, without keeping it alive. */
+  private record Basis(
+      HitCounter page, long version, long age, long ttl, Outcome outcome, String forward) {}
+
+  private final Basis basis;
+  private final String etag;
+  private final Headers uncoded;
+  private final Map<Coding, Headers> coded = new EnumMap<>(Coding.class);
+
+  private HitHeaders(Basis basis, String etag) {
+    this.basis = basis;
+    this.etag = etag;
+    this.uncoded =
+        Headers.of(
+            "Age",
+            Long.toString(basis.age()),
+            "ETag",
+            etag,
+            Response.CACHE_STATUS,
+            cacheStatus(basis));
+  }
+
+  static HitHeaders of(PageSource.Cached found, Assembly assembly, long now) {
+    Page page = found.page();
+    Freshness freshness = page.freshness();
+    var basis =
+        new Basis(
+            page.heat(),
+            assembly.version(),
+            freshness.ageSeconds(now),
+            freshness.ttlSeconds(now),
+            found.outcome(),
+            found.forward());
+    @Nullable HitHeaders[] recent = RECENT.get();
+    int place = (int) assembly.version() & (KEPT - 1);
+    HitHeaders own = recent[place];
+    if (own == null || !own.basis.equals(basis)) {
+      own = new HitHeaders(basis, page.etag(assembly));
+      recent[place] = own;
+    }
+    return own;
+  }
+
+  private static String cacheStatus(Basis basis) {
+    if (basis.outcome() == Outcome.MISS) {
+      return "inlay; " + basis.forward();
+    }
+    return "inlay; "
+        + (basis.forward().isEmpty() ? "hit" : basis.forward())
+        + "; ttl="
+        + basis.ttl();
+  }
+
+  String etag() {
+    return etag;
+  }
+
+  Headers in(Coding coding) {
+    return coded.computeIfAbsent(coding, first -> ResponseHeaders.coded(uncoded, first));
+  }
+}

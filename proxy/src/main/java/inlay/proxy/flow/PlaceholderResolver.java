@@ -1,0 +1,76 @@
+package inlay.proxy.flow;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import inlay.blocks.assemble.Assembly;
+import inlay.blocks.fragment.Block;
+import inlay.blocks.fragment.Fragment;
+import inlay.blocks.page.Piece;
+import inlay.blocks.page.Placeholder;
+import inlay.blocks.page.Template;
+import inlay.proxy.http.Request;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Resolves a template's placeholders side by side. When all are in memory, it waits for nothing.
+ */
+final class PlaceholderResolver {
+  private final Map<String, Block> blocks;
+  private final IncludeResolver includes;
+
+  PlaceholderResolver(Rules rules, Lookup lookup, PassThrough passes, Relay relay) {
+    this.blocks = rules.blocks();
+    this.includes = new IncludeResolver(lookup, passes, relay, this::fill);
+  }
+
+  CompletableFuture<Assembly> fill(Template template, RenderContext filling) {
+    return fill(template, filling, filling.request(), 0);
+  }
+
+  /** {@code source} is the request that the template answers, {@code depth} includes down. */
+  private CompletableFuture<Assembly> fill(
+      Template template, RenderContext filling, Request source, int depth) {
+    List<Placeholder> placeholders = template.placeholders();
+    List<List<Piece>> fillings = new ArrayList<>(placeholders.size());
+    List<CompletableFuture<?>> pending = new ArrayList<>(0);
+    for (int i = 0; i < placeholders.size(); i++) {
+      Placeholder placeholder = placeholders.get(i);
+      Block block = blocks.get(placeholder.ref().name());
+      Fragment ready =
+          block == null || filling.isPreview()
+              ? null
+              : block.ready(placeholder.ref(), filling.now());
+      fillings.add(
+          (ready == null ? Fragment.NONE : ready).filling(placeholder, template.charset()));
+      int index = i;
+      if (placeholder.isInclude()) {
+        pending.add(
+            includes
+                .resolve(placeholder.ref(), filling, source, depth)
+                .thenAccept(pieces -> set(fillings, index, pieces)));
+      } else if (block != null && ready == null) {
+        CompletableFuture<Fragment> coming =
+            filling.isPreview()
+                ? block.preview(placeholder.ref())
+                : block.resolve(placeholder.ref());
+        pending.add(
+            coming.thenAccept(
+                fragment ->
+                    set(fillings, index, fragment.filling(placeholder, template.charset()))));
+      }
+    }
+    if (pending.isEmpty()) {
+      return completedFuture(Assembly.of(template, fillings));
+    }
+    return CompletableFuture.allOf(pending.toArray(CompletableFuture<?>[]::new))
+        .thenApply(all -> Assembly.of(template, fillings));
+  }
+
+  /** Safe from any thread: the list has its full capacity, and each index has one writer. */
+  private static void set(List<List<Piece>> fillings, int index, List<Piece> pieces) {
+    fillings.set(index, pieces);
+  }
+}

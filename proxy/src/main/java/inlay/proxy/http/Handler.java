@@ -1,8 +1,0 @@
-package inlay.proxy.http;
-
-import java.util.concurrent.CompletableFuture;
-
-/** Answers requests. It is called on the request's event loop, and must not block. */
-public interface Handler {
-  CompletableFuture<Reply> handle(Request request);
-}

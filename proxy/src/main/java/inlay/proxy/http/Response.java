@@ -1,0 +1,87 @@
+package inlay.proxy.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import inlay.blocks.assemble.Body;
+import inlay.blocks.assemble.Coding;
+import io.netty.handler.codec.http.HttpResponseStatus;
+
+/**
+ * An answer to a request. Framing headers are the server's to add.
+ *
+ * @param headers those that many responses share, and that are therefore encoded once
+ * @param ownHeaders those of this response alone
+ * @param reason why the cache did not answer, from a fixed set of words; or empty
+ */
+public record Response(
+    int status,
+    Headers headers,
+    Headers ownHeaders,
+    Content content,
+    Outcome outcome,
+    String reason) {
+  public static final String CACHE_STATUS = "Cache-Status";
+
+  /** A response from one of Inlay's own endpoints, which nothing may store. */
+  public static Response own(int status, String contentType, byte[] body) {
+    return made(status, contentType, body, Outcome.OWN, "");
+  }
+
+  /** A short page that gives away nothing about the origin. */
+  public static Response error(int status, Outcome outcome, String reason) {
+    String title = HttpResponseStatus.valueOf(status).reasonPhrase();
+    String advice =
+        status >= 500
+            ? "The site cannot answer just now. Please try again in a moment."
+            : "The site cannot answer this request.";
+    String page =
+        "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">"
+            + "<meta name=\"color-scheme\" content=\"light dark\"><title>"
+            + status
+            + " "
+            + title
+            + "</title>"
+            + "<body style=\"font:1.1rem/1.5 system-ui,sans-serif;max-width:32rem;margin:20vh auto;padding:0 1rem\">"
+            + "<h1>"
+            + title
+            + "</h1><p>"
+            + advice
+            + "</p></body></html>\n";
+    Response response =
+        made(status, "text/html; charset=utf-8", page.getBytes(UTF_8), outcome, reason);
+    return status == 503 ? response.with("Retry-After", "5") : response;
+  }
+
+  private static Response made(
+      int status, String contentType, byte[] body, Outcome outcome, String reason) {
+    Headers headers =
+        Headers.of(
+            "Date",
+            HttpDates.format(System.currentTimeMillis()),
+            "Content-Type",
+            contentType,
+            "Cache-Control",
+            "no-store",
+            "X-Content-Type-Options",
+            "nosniff",
+            CACHE_STATUS,
+            "inlay; detail=" + (reason.isEmpty() ? outcome.label() : reason));
+    return new Response(
+        status,
+        headers,
+        Headers.NONE,
+        new Content.Whole(Body.of(Coding.IDENTITY, body)),
+        outcome,
+        reason);
+  }
+
+  /** With this as the name's only line among the shared headers. */
+  public Response with(String name, String value) {
+    return new Response(status, headers.with(name, value), ownHeaders, content, outcome, reason);
+  }
+
+  /** Whether the status allows content at all. */
+  public static boolean mayHaveContent(int status) {
+    return status != 204 && status != 304;
+  }
+}

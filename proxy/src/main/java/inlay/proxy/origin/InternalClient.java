@@ -1,0 +1,71 @@
+package inlay.proxy.origin;
+
+import inlay.proxy.http.Headers;
+import inlay.proxy.http.Request;
+import inlay.proxy.http.Url;
+import inlay.proxy.policy.ContentCodings;
+import inlay.proxy.policy.Device;
+import inlay.proxy.policy.OriginRequestHeaders;
+import io.netty.channel.EventLoopGroup;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+
+/** Fetches whole bodies for Inlay's own use, as no reader, under the cap on origin fetches. */
+public record InternalClient(Origin origin, EventLoopGroup loops, Executor workers) {
+  /** A whole answer, with its body decoded. */
+  public record Answer(int status, Headers headers, byte[] body) {}
+
+  /** Fails if the origin does, or if the body is over {@code limit} bytes. */
+  public CompletableFuture<Answer> get(String scheme, Url url, int limit) {
+    return fetch(scheme, url, limit, origin::sendOwn);
+  }
+
+  /**
+   * As {@link #get}, for what readers will see: the origin must not take it for a local request.
+   */
+  public CompletableFuture<Answer> getNeutral(String scheme, Url url, int limit) {
+    return fetch(scheme, url, limit, origin::sendNeutral);
+  }
+
+  private CompletableFuture<Answer> fetch(
+      String scheme,
+      Url url,
+      int limit,
+      Function<Request, CompletableFuture<OriginResponse>> send) {
+    Request request =
+        Request.internal(
+            loops.next(),
+            scheme,
+            url.host(),
+            url.target(),
+            OriginRequestHeaders.anonymous(Device.DESKTOP));
+    return origin
+        .fetches()
+        .run(
+            request.loop(),
+            () -> send.apply(request).thenCompose(response -> read(response, limit)));
+  }
+
+  private CompletableFuture<Answer> read(OriginResponse response, int limit) {
+    return response
+        .body()
+        .collect(size -> size <= limit)
+        .thenApplyAsync(
+            coded -> {
+              response.body().cancel();
+              byte[] body =
+                  coded
+                      .filter(any -> ContentCodings.canDecode(response.headers()))
+                      .flatMap(bytes -> ContentCodings.decode(response.headers(), bytes, limit))
+                      .orElseThrow(
+                          () ->
+                              new IllegalStateException(
+                                  "the answer is in an unknown coding, or over "
+                                      + limit
+                                      + " bytes"));
+              return new Answer(response.status(), response.headers(), body);
+            },
+            workers);
+  }
+}

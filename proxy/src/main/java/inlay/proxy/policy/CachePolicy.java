@@ -1,0 +1,111 @@
+package inlay.proxy.policy;
+
+import inlay.proxy.http.Headers;
+import inlay.proxy.http.Request;
+import inlay.proxy.http.Url;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Decides, from a request alone and with no I/O, whether it may use the cache and under what key.
+ */
+public final class CachePolicy {
+  private static final String EVENT_STREAM = "text/event-stream";
+  private static final Set<String> STATIC_EXTENSIONS =
+      Set.of(
+          "css", "js", "mjs", "map", "png", "jpg", "jpeg", "gif", "webp", "avif", "svg", "ico",
+          "bmp", "woff", "woff2", "ttf", "otf", "eot", "mp3", "mp4", "m4a", "ogg", "webm", "pdf",
+          "zip", "gz", "wasm");
+
+  /** Headers that cannot make two neutral fetches of one key differ. */
+  private static final Set<String> SETTLED =
+      Set.of("accept-encoding", "cookie", "host", "x-forwarded-proto", "authorization", "origin");
+
+  private final PolicySettings settings;
+  private final Targets targets;
+  private final CookieRules cookies;
+  private final BypassRules bypasses;
+  private final KeyedHeaders keyedHeaders;
+  private final List<String> keyedBy;
+
+  public CachePolicy(PolicySettings settings) {
+    this.settings = settings;
+    this.targets = new Targets(settings.tracking());
+    this.cookies = new CookieRules(settings);
+    this.bypasses = new BypassRules(settings);
+    this.keyedHeaders = new KeyedHeaders(settings.keyedHeaders());
+    this.keyedBy =
+        Stream.of(
+                settings.keyedHeaders(),
+                settings.keyedCookies().isEmpty() ? List.<String>of() : List.of("Cookie"))
+            .flatMap(List::stream)
+            .toList();
+  }
+
+  public PolicySettings settings() {
+    return settings;
+  }
+
+  public Targets targets() {
+    return targets;
+  }
+
+  public Decision decide(Request request, long now) {
+    var url = new Url(request.host(), targets.withoutTracking(request.target()));
+    Decision.Bypass bypass = bypasses.find(request, url, now);
+    if (bypass != null) {
+      return bypass;
+    }
+    CookieRules.Sorted sorted = cookies.sort(request.header(HttpHeaderNames.COOKIE));
+    if (sorted.bypass() != null) {
+      return sorted.bypass();
+    }
+    if (settings.passThrough()) {
+      return new Decision.Bypass(Reason.PASS_THROUGH, "pass-through");
+    }
+    String accept = Objects.requireNonNullElse(request.header(HttpHeaderNames.ACCEPT), "");
+    boolean file = isStatic(url.path());
+    if (!file && accept.regionMatches(true, 0, EVENT_STREAM, 0, EVENT_STREAM.length())) {
+      return new Decision.Bypass(Reason.UPGRADE, "Accept");
+    }
+    Headers headers =
+        file ? keyedHeaders.ofStaticFile(request, accept) : keyedHeaders.ofPage(request, accept);
+    return new CacheKey(
+        request.scheme(),
+        url,
+        file ? Device.ANY : Device.of(request, settings),
+        sorted.keyed().isEmpty() ? headers : headers.plus("Cookie", sorted.keyed()),
+        keyedBy);
+  }
+
+  /** The names in a response's Vary that add to its key: in lower case, and sorted. */
+  public List<String> variesBy(Headers response) {
+    return response.tokens("Vary").stream()
+        .filter(
+            name ->
+                !SETTLED.contains(name)
+                    && !settings.ignoredVary().contains(name)
+                    && !settings.keyedHeaders().contains(name))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  /**
+   * Whether only a lifetime from the origin can get this page stored. Such an origin answers for
+   * its Vary, as RFC 9111 has it, so a fetch may carry more of the reader's headers.
+   */
+  public boolean needsOriginsLifetime(CacheKey key, long now) {
+    return settings.ttl().isZero() && settings.ruleFor(key.url().path(), now) == null;
+  }
+
+  static boolean isStatic(String path) {
+    int dot = path.lastIndexOf('.');
+    return dot > path.lastIndexOf('/')
+        && STATIC_EXTENSIONS.contains(path.substring(dot + 1).toLowerCase(Locale.ROOT));
+  }
+}

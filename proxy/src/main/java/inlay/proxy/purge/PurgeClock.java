@@ -1,0 +1,56 @@
+package inlay.proxy.purge;
+
+import inlay.blocks.store.Position;
+import inlay.blocks.store.Purges;
+
+/**
+ * The node's purge clock, tied to the journal's numbers. The mark of entry N is {@code base + (N <<
+ * 24)}, and purges applied without the journal count in the low bits. Each unbroken run of entries
+ * has its own base, chosen so that marks only grow.
+ *
+ * @param heard the last entry applied
+ * @param start the mark at which this run began
+ */
+record PurgeClock(Position heard, long base, long start, long now) {
+  static final PurgeClock BEGINNING = new PurgeClock(Position.NOWHERE, 0, 0, 0);
+
+  private static final int LOCAL_BITS = 24;
+  private static final long STEP = 1L << LOCAL_BITS;
+
+  PurgeClock restartedAt(Position position) {
+    long mark = now + STEP;
+    return new PurgeClock(position, mark - (position.number() << LOCAL_BITS), mark, mark);
+  }
+
+  PurgeClock afterEntry(Position position) {
+    return new PurgeClock(position, base, start, markOf(position.number()));
+  }
+
+  /** When the low bits are used up, a new run starts from the same place. */
+  PurgeClock afterLocalPurge() {
+    return now + 1 < markOf(heard.number() + 1)
+        ? new PurgeClock(heard, base, start, now + 1)
+        : restartedAt(heard);
+  }
+
+  Position share(long mark) {
+    if (mark < start || heard.epoch().isEmpty()) {
+      return Position.NOWHERE;
+    }
+    return new Position(heard.epoch(), (Math.min(mark, now) - base) >> LOCAL_BITS);
+  }
+
+  /** A position ahead of this node counts as its present, so entries on their way still apply. */
+  long adopt(Position position) {
+    if (position.epoch().isEmpty()
+        || !position.epoch().equals(heard.epoch())
+        || position.number() < (start - base) >> LOCAL_BITS) {
+      return Purges.UNTRUSTED;
+    }
+    return markOf(Math.min(position.number(), heard.number()));
+  }
+
+  private long markOf(long number) {
+    return base + (number << LOCAL_BITS);
+  }
+}

@@ -1,0 +1,96 @@
+package inlay.proxy.purge;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * A purge as the journal and the pending file hold it. Stored entries outlive releases, so the
+ * letters and fields of format 1 never change.
+ *
+ * @param id lets a node know its own purges when it hears them
+ */
+record PurgeLogEntry(UUID id, Instant submitted, Purge purge) {
+  private static final int FORMAT = 1;
+
+  byte[] encode() {
+    var bytes = new ByteArrayOutputStream();
+    try (var out = new DataOutputStream(bytes)) {
+      out.writeByte(FORMAT);
+      out.writeLong(id.getMostSignificantBits());
+      out.writeLong(id.getLeastSignificantBits());
+      out.writeLong(submitted.getEpochSecond() * 1_000_000 + submitted.getNano() / 1_000);
+      out.writeBoolean(purge.soft());
+      out.writeInt(purge.targets().size());
+      for (Target target : purge.targets()) {
+        write(out, target);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  /** Throws IOException if the bytes are damaged or of a later format. */
+  static PurgeLogEntry decode(byte[] bytes) throws IOException {
+    try (var in = new DataInputStream(new ByteArrayInputStream(bytes))) {
+      int format = in.readUnsignedByte();
+      if (format != FORMAT) {
+        throw new IOException("a purge has the unknown format " + format);
+      }
+      var id = new UUID(in.readLong(), in.readLong());
+      Instant submitted = Instant.EPOCH.plus(in.readLong(), ChronoUnit.MICROS);
+      boolean soft = in.readBoolean();
+      List<Target> targets = new ArrayList<>();
+      for (int left = in.readInt(); left > 0; left--) {
+        targets.add(read(in));
+      }
+      return new PurgeLogEntry(id, submitted, new Purge(targets, soft));
+    } catch (IllegalArgumentException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  private static void write(DataOutputStream out, Target target) throws IOException {
+    if (target instanceof Target.Url url) {
+      write(out, 'U', url.host(), url.path());
+    } else if (target instanceof Target.Tag tag) {
+      write(out, 'T', tag.name());
+    } else if (target instanceof Target.Prefix prefix) {
+      write(out, 'P', prefix.host(), prefix.path());
+    } else if (target instanceof Target.Host host) {
+      write(out, 'H', host.name());
+    } else if (target instanceof Target.Pattern pattern) {
+      write(out, 'R', pattern.host(), pattern.regex());
+    } else {
+      write(out, 'E');
+    }
+  }
+
+  private static void write(DataOutputStream out, char kind, String... fields) throws IOException {
+    out.writeByte(kind);
+    for (String field : fields) {
+      out.writeUTF(field);
+    }
+  }
+
+  private static Target read(DataInputStream in) throws IOException {
+    return switch (in.readUnsignedByte()) {
+      case 'U' -> new Target.Url(in.readUTF(), in.readUTF());
+      case 'T' -> new Target.Tag(in.readUTF());
+      case 'P' -> new Target.Prefix(in.readUTF(), in.readUTF());
+      case 'H' -> new Target.Host(in.readUTF());
+      case 'R' -> new Target.Pattern(in.readUTF(), in.readUTF());
+      case 'E' -> new Target.Everything();
+      default -> throw new IOException("a purge names an unknown kind of target");
+    };
+  }
+}

@@ -1,0 +1,177 @@
+package inlay.proxy.status;
+
+import inlay.proxy.accesslog.Secrets;
+import inlay.proxy.http.Headers;
+import inlay.proxy.policy.Reason;
+import inlay.proxy.policy.Targets;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * Something that keeps requests from being hits, and what to do about it.
+ *
+ * @param kind a {@link Reason}'s label, or {@code parameter} or {@code vary-miss}
+ * @param name of the cookie, parameter, header or rule; may be empty
+ * @param setting a line for the settings file; empty if the fix is elsewhere
+ */
+record Advice(String kind, String name, String fix, String setting) {
+  private static final int MAX_NAME = 80;
+  private static final int MAX_NAMES = 20;
+
+  /** A name comes from a reader, and only one like this is safe to paste into the settings. */
+  private static final Pattern PASTEABLE = Pattern.compile("[\\w.:%/@+~-]{1," + MAX_NAME + "}");
+
+  /** These select content in WordPress, or bust a browser's cache, so they must stay in the key. */
+  private static final Set<String> MEANINGFUL =
+      Set.of(
+          "p",
+          "s",
+          "q",
+          "m",
+          "v",
+          "ver",
+          "id",
+          "page",
+          "paged",
+          "cpage",
+          "page_id",
+          "cat",
+          "tag",
+          "author",
+          "feed",
+          "lang",
+          "name",
+          "year",
+          "order",
+          "orderby",
+          "search",
+          "per_page",
+          "post_type",
+          "rest_route",
+          "attachment_id",
+          "replytocom",
+          "url",
+          "format",
+          "amp",
+          "");
+
+  private static final String OVERRULE =
+      " If the page is the same for everyone, change that at the origin, or have it add"
+          + " \"Inlay-Cache-Control: max-age=600\", which Inlay obeys first.";
+
+  /** {@code culprit} is a name, or for {@link Reason#NO_LIFETIME} a path that a rule could help. */
+  static Advice of(Reason reason, String culprit) {
+    String setting =
+        switch (reason) {
+          case COOKIE -> setting("cookies: { harmless: [\"%s\"] }", culprit);
+          case NO_LIFETIME -> setting("pages: { rules: [{ path: \"%s\", ttl: 1m }] }", culprit);
+          case PASS_THROUGH -> "pass-through: false";
+          case TOO_LARGE -> "pages: { max-size: 64MB }";
+          default -> "";
+        };
+    return new Advice(reason.label(), Text.cut(culprit, MAX_NAME), fix(reason), setting);
+  }
+
+  private static String fix(Reason reason) {
+    return switch (reason) {
+      case PASS_THROUGH -> "Switch it off and reload.";
+      case COOKIE ->
+          "If the origin's pages do not depend on this cookie, list it as harmless. If they do and"
+              + " it has few values, list it in cookies.key.";
+      case SESSION ->
+          "Right for a reader who is signed in. If every reader has this cookie, stop the plugin"
+              + " that sets it.";
+      case METHOD, UPGRADE, AUTHORIZATION, PREVIEW, ADMIN, SHOP, RANGE ->
+          "This is as it should be: the reply is for one reader.";
+      case RULE -> "Remove or narrow this rule in pages.rules.";
+      case SET_COOKIE ->
+          "Stop the plugin that sets this cookie for anonymous readers, or set it from a script.";
+      case PRIVATE -> "The origin forbids shared caches." + OVERRULE;
+      case NO_STORE -> "The origin forbids all caches." + OVERRULE;
+      case EXPIRED -> "The origin says that the page is out of date at once." + OVERRULE;
+      case CSP_NONCE -> "A nonce that readers share protects nobody. Use hashes in the policy.";
+      case VARY -> "Take *, X-Forwarded-For and Inlay-Reader out of the origin's Vary.";
+      case STATUS -> "This status answers one request, not the URL. Check who may read the page.";
+      case NO_LIFETIME ->
+          "If the reply is the same for everyone, have the origin send \"Cache-Control:"
+              + " max-age=60\". For a 200, 301 or 308, pages.ttl or a rule can give a lifetime too.";
+      case SELF_REDIRECT ->
+          "The origin expects another scheme. Add the TLS terminator to trusted-proxies, and make"
+              + " the origin believe X-Forwarded-Proto.";
+      case TOO_LARGE -> "Raise the limit, or leave the file to stream through.";
+      case CODING -> "Have the origin send gzip, brotli, zstd or no coding.";
+      case BROKEN ->
+          "Look in the origin's error log: it most likely failed while rendering. If a minifier drops </html>, give the page a lifetime or set pages.require-closing-tag to false.";
+      case ORIGIN_ERROR -> "Check that the origin runs, and look in its error log.";
+      case ORIGIN_TIMEOUT -> "Find why the origin is slow, or raise upstream.timeout.";
+      case ORIGIN_BUSY -> "If the origin can take more, raise upstream.fetches or upstream.queue.";
+    };
+  }
+
+  /** Why a response was not stored. Of a cookie, only the name is kept. */
+  static List<Advice> ofResponse(Reason reason, int status, Headers response, String path) {
+    if (reason == Reason.SET_COOKIE && response.has("Set-Cookie")) {
+      return response.all("Set-Cookie").stream()
+          .map(Advice::cookieName)
+          .distinct()
+          .limit(MAX_NAMES)
+          .map(name -> of(reason, name))
+          .toList();
+    }
+    if (reason != Reason.NO_LIFETIME) {
+      return List.of(of(reason, ""));
+    }
+    boolean ruleHelps =
+        (status == 200 || status == 301 || status == 308)
+            && response.tokens("Content-Disposition").stream().noneMatch(Advice::isAttachment);
+    return List.of(of(reason, ruleHelps ? path : "status " + status));
+  }
+
+  private static boolean isAttachment(String disposition) {
+    return disposition.startsWith("attachment");
+  }
+
+  /** Empty for a cookie that is all value. */
+  static String cookieName(String cookie) {
+    String pair = cookie.split(";", 2)[0];
+    return pair.substring(0, Math.max(0, pair.indexOf('='))).strip();
+  }
+
+  /** The parameters that give a keyed target a page of its own, and perhaps need not. */
+  static List<Advice> ofParameters(String keyedTarget) {
+    return Targets.parameters(keyedTarget).stream()
+        .filter(parameter -> parameter.contains("="))
+        .map(Targets::name)
+        .filter(name -> !MEANINGFUL.contains(name) && !Secrets.USUAL.isSecretName(name))
+        .distinct()
+        .limit(MAX_NAMES)
+        .map(
+            name ->
+                new Advice(
+                    "parameter",
+                    Text.cut(name, MAX_NAME),
+                    "Each value is a page of its own. If the origin ignores this parameter, list it"
+                        + " as tracking.",
+                    setting("pages: { tracking: [\"%s\"] }", name)))
+        .toList();
+  }
+
+  static List<Advice> ofVary(List<String> names) {
+    return names.stream()
+        .limit(MAX_NAMES)
+        .map(
+            name ->
+                new Advice(
+                    "vary-miss",
+                    Text.cut(name, MAX_NAME),
+                    "Each value of this header is a page of its own. If the page does not depend on"
+                        + " it, have Inlay ignore it.",
+                    setting("pages: { ignore-vary: [\"%s\"] }", name)))
+        .toList();
+  }
+
+  private static String setting(String line, String name) {
+    return PASTEABLE.matcher(name).matches() ? line.replace("%s", name) : "";
+  }
+}
