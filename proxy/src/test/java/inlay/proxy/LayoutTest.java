@@ -50,7 +50,7 @@ class LayoutTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
-            "inlay.proxy.store..",
+            "inlay.proxy.cache..",
             "inlay.proxy.origin..",
             "inlay.proxy.flow..",
             "inlay.proxy.server..",
@@ -65,7 +65,7 @@ class LayoutTest {
         .that()
         .resideInAnyPackage(
             "inlay.proxy.server..",
-            "inlay.proxy.store..",
+            "inlay.proxy.cache..",
             "inlay.proxy.origin..",
             "inlay.proxy.purge..",
             "inlay.proxy.redis..",

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Digest;
 import inlay.blocks.page.Markers;
+import inlay.blocks.store.ClockDeadline;
 import inlay.blocks.store.Position;
 import inlay.blocks.store.PurgeSubject;
 import java.time.Instant;

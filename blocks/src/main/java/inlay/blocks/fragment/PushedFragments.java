@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.ClockDeadline;
 import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.Position;
 import inlay.blocks.store.PurgeSubject;

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import inlay.blocks.store.BlobCache;
+import inlay.blocks.store.ClockDeadline;
 import inlay.blocks.store.KeyValueStore;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;

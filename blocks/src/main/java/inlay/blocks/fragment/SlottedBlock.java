@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.page.BlockRef;
+import inlay.blocks.store.ClockDeadline;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
 import java.time.InstantSource;

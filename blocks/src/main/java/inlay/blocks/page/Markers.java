@@ -148,4 +148,9 @@ public final class Markers {
       return params;
     }
   }
+
+  /** Whether no block is configured. */
+  boolean isEmpty() {
+    return paramsByBlock.isEmpty();
+  }
 }

@@ -30,6 +30,7 @@ public final class Piece {
    */
   private static final int RESTART_EVERY = 256 << 10;
 
+  private static final int MAX_KEPT_IN_BOTH_FORMS = 4 << 10;
   private static final int[] NO_RESTARTS = {};
 
   private final byte[] bytes;
@@ -42,6 +43,7 @@ public final class Piece {
   private final int crc;
   private final int crcShift;
   private final long digest;
+  private volatile @Nullable Piece asDeflated;
 
   private Piece(byte[] bytes, int[] restarts, boolean deflated, int length, int crc, long digest) {
     this.bytes = bytes;
@@ -120,9 +122,14 @@ public final class Piece {
     return deflated;
   }
 
-  /** This piece in the form that can be spliced. */
+  /** This piece in the form that can be spliced. A small one is deflated only once. */
   public Piece deflated() {
-    return deflated ? this : deflate(bytes);
+    Piece known = deflated ? this : asDeflated;
+    if (known == null) {
+      known = deflate(bytes);
+      asDeflated = length <= MAX_KEPT_IN_BOTH_FORMS ? known : null;
+    }
+    return known;
   }
 
   /** The bytes as kept, which the caller must not change. */
@@ -146,7 +153,7 @@ public final class Piece {
 
   /** Bytes of heap. */
   public int weight() {
-    return bytes.length + 64;
+    return (bytes.length + 64) * (deflated || length > MAX_KEPT_IN_BOTH_FORMS ? 1 : 2);
   }
 
   public byte[] plain() {

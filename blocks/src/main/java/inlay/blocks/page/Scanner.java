@@ -31,29 +31,31 @@ public final class Scanner {
   }
 
   /**
-   * A body to scan.
+   * What is known of a body before it arrives.
    *
    * @param html whether it is {@code text/html}, the only type that can hold live blocks
    * @param esi whether the origin asked for ESI
+   * @param site the scheme and host of its URL
    */
-  public record Input(byte[] body, String contentType, boolean html, boolean esi, String site) {}
-
-  /** What is known of a body before it arrives; see {@link Input}. */
   public record Head(String contentType, boolean html, boolean esi, String site) {}
 
+  /** Whether any body with this head could need a change. */
+  public boolean mayChange(Head head) {
+    return head.esi() || (head.html() && (hygiene || !headSnippet.isEmpty() || !markers.isEmpty()));
+  }
+
   /** A quick look: false only if {@link #scan} would give nothing. */
-  public boolean mayChange(Input input) {
-    return input.esi() || (input.html() && isWorthScanning(Markup.ofBytes(input.body())));
+  public boolean mayChange(Head head, byte[] body) {
+    return head.esi() || (head.html() && isWorthScanning(Markup.ofBytes(body)));
   }
 
   /** Gives nothing if the body needs no change. */
-  public Optional<Template> scan(Input input) {
-    if (!mayChange(input)) {
+  public Optional<Template> scan(Head head, byte[] body) {
+    if (!mayChange(head, body)) {
       return Optional.empty();
     }
-    var head = new Head(input.contentType(), input.html(), input.esi(), input.site());
     BodyScan scan = start(head, Integer.MAX_VALUE);
-    ScannedPart whole = scan.finish(input.body());
+    ScannedPart whole = scan.finish(body);
     return scan.hasChanged() ? Optional.of(whole.toTemplate()) : Optional.empty();
   }
 

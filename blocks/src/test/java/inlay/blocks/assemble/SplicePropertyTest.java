@@ -58,7 +58,7 @@ class SplicePropertyTest {
 
     Template scanned =
         SCANNER
-            .scan(new Scanner.Input(page.toByteArray(), "text/html", true, false, "http://a"))
+            .scan(new Scanner.Head("text/html", true, false, "http://a"), page.toByteArray())
             .orElseGet(() -> Template.of(Piece.deflate(page.toByteArray())));
     var packed = new Packed.Writer();
     scanned.writeTo(packed);

@@ -1,5 +1,6 @@
 package inlay.blocks.page;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -21,5 +22,12 @@ class PieceTest {
     assertThat(piece.plainParts(plain.length - 1, plain.length).next())
         .containsExactly(plain[plain.length - 1]);
     assertThatThrownBy(piece::plain).hasMessageContaining("does not inflate");
+  }
+
+  @Test
+  void aSmallIncludeIsDeflatedOnce() {
+    Piece include = Piece.verbatim("<b>5/1</b>".getBytes(UTF_8));
+    assertThat(include.deflated()).isSameAs(include.deflated());
+    assertThat(include.deflated().plain()).asString().isEqualTo("<b>5/1</b>");
   }
 }

@@ -17,8 +17,8 @@ class ScannerTest {
     Template template =
         scanner
             .scan(
-                new Scanner.Input(
-                    html.getBytes(UTF_8), "text/html; charset=utf-8", true, false, "http://h"))
+                new Scanner.Head("text/html; charset=utf-8", true, false, "http://h"),
+                html.getBytes(UTF_8))
             .orElse(null);
     if (template == null) {
       return html;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 
@@ -32,7 +32,7 @@ record Line(
   static Line of(
       AccessLogSettings settings,
       long at,
-      Request request,
+      RequestHead request,
       Response response,
       long bytes,
       long nanos) {

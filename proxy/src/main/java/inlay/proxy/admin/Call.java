@@ -2,7 +2,7 @@ package inlay.proxy.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.policy.Targets;
 import java.net.URLDecoder;
 import java.util.LinkedHashMap;
@@ -13,7 +13,7 @@ import java.util.Map;
  *
  * @param rest the decoded part of the path that the route's {@code *} stands for
  */
-public record Call(Request request, String rest, byte[] body) {
+public record Call(RequestHead request, String rest, byte[] body) {
   /** The query's decoded parameters. Throws for a broken escape or a repeated name. */
   public Map<String, String> params() {
     Map<String, String> params = new LinkedHashMap<>();

@@ -10,9 +10,11 @@ public record PublicPort(PurgeEndpoints purging, Router own, RequestHandler site
     implements RequestHandler {
   @Override
   public CompletableFuture<Response> handle(Request request) {
-    if (purging.claims(request)) {
-      return purging.handle(request);
+    if (purging.claims(request.head())) {
+      return purging.handle(request.head());
     }
-    return request.target().startsWith("/_inlay/") ? own.handle(request) : site.handle(request);
+    return request.head().target().startsWith("/_inlay/")
+        ? own.handle(request)
+        : site.handle(request);
   }
 }

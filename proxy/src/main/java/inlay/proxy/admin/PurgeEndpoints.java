@@ -3,7 +3,7 @@ package inlay.proxy.admin;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.proxy.http.IpRanges;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.policy.Targets;
 import inlay.proxy.purge.Purge;
@@ -26,12 +26,12 @@ public record PurgeEndpoints(
   }
 
   /** For anyone else, {@code GET /purge/...} is a page like any other. */
-  boolean claims(Request request) {
+  boolean claims(RequestHead request) {
     return PurgeDialects.isPurgeMethod(request.method())
         || (PurgeDialects.isPurgePath(request.method(), request.target()) && mayPurge(request));
   }
 
-  CompletableFuture<Response> handle(Request request) {
+  CompletableFuture<Response> handle(RequestHead request) {
     if (!mayPurge(request)) {
       return completedFuture(
           Token.demand(
@@ -51,7 +51,7 @@ public record PurgeEndpoints(
         .exceptionally(Router::failed);
   }
 
-  private boolean mayPurge(Request request) {
+  private boolean mayPurge(RequestHead request) {
     // Through a proxy that is not trusted, every visitor has that proxy's address.
     boolean relayed =
         !request.client().viaTrustedProxy()

@@ -21,8 +21,8 @@ import java.util.stream.Collectors;
 public record Router(List<Route> routes, Token token, Executor workers) implements RequestHandler {
   @Override
   public CompletableFuture<Response> handle(Request request) {
-    String path = request.path();
-    String method = request.isHead() ? "GET" : request.method();
+    String path = request.head().path();
+    String method = request.head().isHead() ? "GET" : request.head().method();
     List<Route> here = routes.stream().filter(route -> route.rest(path) != null).toList();
     Route route =
         here.stream()
@@ -37,7 +37,7 @@ public record Router(List<Route> routes, Token token, Executor workers) implemen
           here.stream().map(Route::method).distinct().collect(Collectors.joining(", "));
       return completedFuture(Json.error(405, "expected " + allowed).with("Allow", allowed));
     }
-    if (!route.open() && !token.admits(request)) {
+    if (!route.open() && !token.admits(request.head())) {
       return completedFuture(
           Token.demand(
               "expected the header \"Authorization: Bearer TOKEN\" with this node's token"));
@@ -53,7 +53,7 @@ public record Router(List<Route> routes, Token token, Executor workers) implemen
                         .action()
                         .apply(
                             new Call(
-                                request,
+                                request.head(),
                                 Call.decode(requireNonNull(route.rest(path)).replace("+", "%2b")),
                                 body.get())),
             workers)
@@ -61,8 +61,8 @@ public record Router(List<Route> routes, Token token, Executor workers) implemen
   }
 
   private static CompletableFuture<Optional<byte[]>> body(Request request, int limit) {
-    Pipe body = request.upgrade() ? null : request.body();
-    String length = request.header(HttpHeaderNames.CONTENT_LENGTH);
+    Pipe body = request.head().upgrade() ? null : request.body();
+    String length = request.head().header(HttpHeaderNames.CONTENT_LENGTH);
     if (body == null) {
       return completedFuture(Optional.of(new byte[0]));
     }

@@ -3,7 +3,7 @@ package inlay.proxy.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import inlay.blocks.page.Digest;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.IOException;
@@ -44,7 +44,7 @@ public final class Token {
   }
 
   /** Takes the same time wherever a guess goes wrong. */
-  public boolean admits(Request request) {
+  public boolean admits(RequestHead request) {
     String header = request.header(HttpHeaderNames.AUTHORIZATION);
     return header != null
         && header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())

@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import inlay.proxy.admin.AdminSettings;
 import inlay.proxy.config.BadSettings;
+import inlay.proxy.site.Settings;
+import inlay.proxy.site.StateDirectory;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -5,9 +5,10 @@ import inlay.proxy.audit.AuditReport;
 import inlay.proxy.audit.Personas;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.crawl.DryRun;
-import inlay.proxy.crawl.Link;
 import inlay.proxy.crawl.UrlSources;
 import inlay.proxy.crawl.WorkerPool;
+import inlay.proxy.http.Url;
+import inlay.proxy.site.Settings;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -85,7 +86,7 @@ final class AuditCommand implements Callable<Integer> {
     return new Personas(settings.policy(), two.get(0), two.get(1), cookies);
   }
 
-  private List<Link> sampled(List<Link> all) {
+  private List<Url> sampled(List<Url> all) {
     int wanted = Math.min(sample, all.size());
     return IntStream.range(0, wanted)
         .mapToObj(i -> all.get((int) ((long) i * all.size() / wanted)))

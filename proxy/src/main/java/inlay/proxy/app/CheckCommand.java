@@ -1,13 +1,14 @@
 package inlay.proxy.app;
 
 import inlay.proxy.crawl.DryRun;
-import inlay.proxy.crawl.Link;
 import inlay.proxy.crawl.ReportText;
 import inlay.proxy.crawl.RequestPacer;
+import inlay.proxy.http.Url;
 import inlay.proxy.origin.OriginSettings;
 import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.server.ServerSettings;
+import inlay.proxy.site.Settings;
 import java.io.IOException;
 import java.net.URI;
 import java.util.List;
@@ -43,7 +44,7 @@ final class CheckCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     Settings settings = options.read();
-    List<Link> homes =
+    List<Url> homes =
         CrawlOptions.link("--url", url).map(List::of).orElseGet(() -> homes(settings.server()));
     // Making the client is what reads upstream.ca.
     dryRun(settings, settings.origin(), new RequestPacer(REQUESTS_A_SECOND)).close();
@@ -72,15 +73,15 @@ final class CheckCommand implements Callable<Integer> {
     return list.finish();
   }
 
-  private static List<Link> homes(ServerSettings server) {
+  private static List<Url> homes(ServerSettings server) {
     if (server.hosts().isEmpty()) {
-      return List.of(Link.parse(AdminClient.url("http", server.listen())));
+      return List.of(Url.parse(AdminClient.url("http", server.listen())));
     }
     return server.hosts().stream()
         .flatMap(
             host ->
                 (OriginCheck.knowsHttps(server) ? Stream.of("http", "https") : Stream.of("http"))
-                    .map(scheme -> Link.parse(scheme + "://" + host)))
+                    .map(scheme -> Url.parse(scheme + "://" + host)))
         .toList();
   }
 

@@ -1,10 +1,10 @@
 package inlay.proxy.app;
 
 import inlay.proxy.config.BadSettings;
-import inlay.proxy.crawl.Link;
 import inlay.proxy.crawl.RequestPacer;
 import inlay.proxy.crawl.UrlSources;
 import inlay.proxy.crawl.WorkerPool;
+import inlay.proxy.http.Url;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -98,9 +98,9 @@ final class CrawlOptions {
     return gathered;
   }
 
-  static Optional<Link> link(String option, @Nullable String value) {
+  static Optional<Url> link(String option, @Nullable String value) {
     try {
-      return Optional.ofNullable(value).map(Link::parse);
+      return Optional.ofNullable(value).map(Url::parse);
     } catch (IllegalArgumentException e) {
       throw new BadSettings(option + ": " + e.getMessage());
     }

@@ -1,6 +1,7 @@
 package inlay.proxy.app;
 
 import inlay.proxy.accesslog.AccessLogSettings;
+import inlay.proxy.site.Settings;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -11,7 +12,7 @@ import java.nio.file.Path;
 record FilesCheck(Settings settings, Checklist list) {
   void run() {
     settings.store().stateDirectory().ifPresent(this::state);
-    settings.operations().accessLog().flatMap(AccessLogSettings::file).ifPresent(this::log);
+    settings.accessLog().flatMap(AccessLogSettings::file).ifPresent(this::log);
   }
 
   private void state(Path directory) {

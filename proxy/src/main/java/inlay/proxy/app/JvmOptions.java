@@ -4,6 +4,7 @@ import com.sun.management.OperatingSystemMXBean;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.YamlFile;
+import inlay.proxy.site.Settings;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,6 +2,7 @@ package inlay.proxy.app;
 
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.crawl.ReportText;
+import inlay.proxy.site.Version;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import picocli.AutoComplete;

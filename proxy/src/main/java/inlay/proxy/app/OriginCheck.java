@@ -2,16 +2,15 @@ package inlay.proxy.app;
 
 import inlay.proxy.config.Units;
 import inlay.proxy.crawl.DryRun;
-import inlay.proxy.crawl.Link;
-import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.fetch.FetchResult;
+import inlay.proxy.http.RequestHead;
+import inlay.proxy.http.Url;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Cacheability;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.policy.Targets;
 import inlay.proxy.server.ServerSettings;
+import inlay.proxy.status.Advice;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -30,9 +29,9 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
     return server.tls().isPresent() || !server.trustedProxies().ranges().isEmpty();
   }
 
-  void run(List<Link> homes) throws InterruptedException {
+  void run(List<Url> homes) throws InterruptedException {
     try {
-      for (Link home : homes) {
+      for (Url home : homes) {
         follow(home);
       }
     } catch (IOException e) {
@@ -42,11 +41,11 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
     }
   }
 
-  private void follow(Link home) throws IOException, InterruptedException {
-    List<Link> way = new ArrayList<>(List.of(home));
+  private void follow(Url home) throws IOException, InterruptedException {
+    List<Url> way = new ArrayList<>(List.of(home));
     while (true) {
-      Link link = way.get(way.size() - 1);
-      Request request = origin.request(link);
+      Url link = way.get(way.size() - 1);
+      RequestHead request = origin.request(link);
       Decision decision = origin.decide(request);
       if (decision instanceof Decision.Bypass bypass) {
         list.warn(
@@ -55,13 +54,13 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
         origin.load(home, origin.policy().settings().maxSize());
         return;
       }
-      DryRun.Result result = origin.neutral(request, (CacheKey) decision);
-      Optional<Link> next = link.redirect(result.answer().status(), result.answer().headers());
+      DryRun.Fetched result = origin.neutral(request, (CacheKey) decision);
+      Optional<Url> next = link.redirect(result.status(), result.headers());
       if (next.isEmpty()) {
-        judge(say(way), result);
+        judge(say(way), link, result);
         return;
       }
-      boolean loop = way.contains(next.get()) || way.size() > Link.MAX_HOPS;
+      boolean loop = way.contains(next.get()) || way.size() > Url.MAX_REDIRECTS;
       way.add(next.get());
       if (loop) {
         list.fail(say(way) + " is a redirect loop", fixForLoop(link, next.get()));
@@ -74,10 +73,10 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
   }
 
   /** Whether a reader who follows the redirect reaches this node as the origin means them to. */
-  private boolean leadsBack(List<Link> way, Link from, Link to) {
+  private boolean leadsBack(List<Url> way, Url from, Url to) {
     String address =
         "Set the site's address in the CMS (WordPress: WP_HOME and WP_SITEURL) to the one that readers use";
-    if (!to.host().equals(from.host()) && to.site().equals(Link.parse(url.toString()).site())) {
+    if (!to.host().equals(from.host()) && to.site().equals(Url.parse(url.toString()).site())) {
       list.warn(
           say(way) + " sends readers past Inlay, to the origin's own address",
           address + ", and name that with --url.");
@@ -95,33 +94,32 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
     return false;
   }
 
-  private String say(List<Link> way) {
+  private String say(List<Url> way) {
     return "origin "
         + url
         + ": "
-        + way.stream().map(Link::toString).collect(Collectors.joining(" -> "));
+        + way.stream().map(Url::toString).collect(Collectors.joining(" -> "));
   }
 
-  private void judge(String page, DryRun.Result result) {
-    Answer answer = result.answer();
+  private void judge(String page, Url link, DryRun.Fetched answer) {
     if (Cacheability.isFailure(answer.status())) {
       list.fail(page + " answers " + answer.status(), "The origin's error log should say why.");
     } else if (answer.status() >= 400) {
       list.warn(
           page + " answers " + answer.status(),
           "See that the origin serves this host to anyone. Name the site's public address in hosts, or with --url.");
-    } else if (result.verdict() instanceof Cacheability.Refused refused) {
+    } else if (answer.result() instanceof FetchResult.Unstored refused) {
       list.warn(
           page + " is not stored: " + refused.reason().meaning(),
-          fixForRefusal(refused.reason(), answer.headers()));
+          fix(refused.reason(), link, answer));
     } else {
-      var freshness = ((Cacheability.Storable) result.verdict()).freshness();
+      var freshness = ((FetchResult.Cacheable) answer.result()).response().freshness();
       long seconds =
           Math.max(0, Math.round((freshness.expiresAt() - freshness.fetchedAt()) / 1000.0));
       if (seconds == 0) {
         list.warn(
             page + " is stored, but the origin is asked again for every reader",
-            fixForRefusal(Reason.EXPIRED, answer.headers()));
+            fix(Reason.EXPIRED, link, answer));
       } else {
         list.ok(page + " is stored for " + Units.show(Duration.ofSeconds(seconds)));
       }
@@ -133,7 +131,7 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
     }
   }
 
-  private static String fixForLoop(Link from, Link to) {
+  private static String fixForLoop(Url from, Url to) {
     if (!from.host().equals(to.host())) {
       return "Two parts of the site disagree about its host. Make the web server's redirect match the address in the CMS.";
     }
@@ -145,29 +143,20 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
         : "Two parts of the site disagree about http and https. Make the web server's redirect match the address in the CMS.";
   }
 
-  private static String fixForRefusal(Reason reason, Headers response) {
-    return switch (reason) {
-      case SET_COOKIE ->
-          "Stop the origin setting "
-              + response.all("Set-Cookie").stream()
-                  .map(
-                      cookie ->
-                          cookie.substring(
-                              0, Math.min(cookie.length(), Targets.name(cookie).length())))
-                  .collect(Collectors.joining(", "))
-              + " for readers who are not logged in; a plugin is the usual cause.";
-      case PRIVATE, NO_STORE, EXPIRED ->
-          "It sends Cache-Control: "
-              + response.text("Cache-Control")
-              + ". If the page is the same for everyone, drop that, or add Inlay-Cache-Control: max-age=600.";
-      case NO_LIFETIME -> "Set pages.ttl, or have the origin send Cache-Control: max-age=600.";
-      case CSP_NONCE -> "A nonce must not be shared. Use hashes in the Content-Security-Policy.";
-      case VARY ->
-          "It sends Vary: " + response.text("Vary") + ". Take out * and the reader's address.";
-      case TOO_LARGE -> "Raise pages.max-size.";
-      case BROKEN -> "Look for a fatal error in the origin's log.";
-      default -> "Change that at the origin.";
-    };
+  private static String fix(Reason reason, Url link, DryRun.Fetched answer) {
+    List<Advice> advice = Advice.ofResponse(reason, answer.status(), answer.headers(), link.path());
+    String evidence =
+        switch (reason) {
+          case SET_COOKIE ->
+              "It sets "
+                  + advice.stream().map(Advice::name).collect(Collectors.joining(", "))
+                  + ". ";
+          case PRIVATE, NO_STORE, EXPIRED ->
+              "It sends Cache-Control: " + answer.headers().text("Cache-Control") + ". ";
+          case VARY -> "It sends Vary: " + answer.headers().text("Vary") + ". ";
+          default -> "";
+        };
+    return evidence + advice.get(0).fix();
   }
 
   private String fixForFailure(String why) {

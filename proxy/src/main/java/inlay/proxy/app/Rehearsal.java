@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import inlay.proxy.node.Node;
+import inlay.proxy.site.Settings;
+import inlay.proxy.site.StateDirectory;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.io.InputStream;

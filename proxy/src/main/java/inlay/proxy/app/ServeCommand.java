@@ -1,6 +1,10 @@
 package inlay.proxy.app;
 
+import inlay.proxy.node.Node;
 import inlay.proxy.redis.RedisLink;
+import inlay.proxy.site.Settings;
+import inlay.proxy.site.StateDirectory;
+import inlay.proxy.site.Version;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -63,7 +67,7 @@ final class ServeCommand implements Callable<Integer> {
         + "  token   "
         + (settings.admin().token().isPresent()
             ? "from the settings"
-            : node.directory().resolve(StateDirectory.TOKEN))
+            : node.site().state().directory().resolve(StateDirectory.TOKEN))
         + "\n"
         + "  store   "
         + node.stores().redis().map(RedisLink::describe).orElse("embedded, for one node")

@@ -1,6 +1,7 @@
 package inlay.proxy.app;
 
 import inlay.proxy.config.BadSettings;
+import inlay.proxy.site.Settings;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;

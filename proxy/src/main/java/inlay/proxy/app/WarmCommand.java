@@ -6,6 +6,7 @@ import inlay.proxy.crawl.WarmSummary;
 import inlay.proxy.crawl.Warming;
 import inlay.proxy.crawl.WorkerPool;
 import inlay.proxy.policy.CachePolicy;
+import inlay.proxy.site.Settings;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;

@@ -3,13 +3,12 @@ package inlay.proxy.audit;
 import inlay.proxy.audit.Finding.Level;
 import inlay.proxy.crawl.BlockingClient;
 import inlay.proxy.crawl.DryRun;
-import inlay.proxy.crawl.Link;
 import inlay.proxy.crawl.WorkerPool;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.fetch.FetchResult;
+import inlay.proxy.http.Url;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.MediaType;
-import inlay.proxy.policy.Reason;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -31,7 +30,7 @@ public final class Audit {
   private final boolean hygiene;
   private final AuditReport report = new AuditReport();
   private final Set<Finding> confirmed = ConcurrentHashMap.newKeySet();
-  private final Set<Link> begun = ConcurrentHashMap.newKeySet();
+  private final Set<Url> begun = ConcurrentHashMap.newKeySet();
 
   public Audit(DryRun origin, Personas personas, List<String> hosts, boolean hygiene) {
     this.origin = origin;
@@ -41,7 +40,7 @@ public final class Audit {
   }
 
   /** {@code unread} are the parts of sitemaps that could not be read. */
-  public AuditReport run(List<Link> links, List<String> unread, WorkerPool workers)
+  public AuditReport run(List<Url> links, List<String> unread, WorkerPool workers)
       throws InterruptedException {
     unread.forEach(
         problem ->
@@ -58,10 +57,12 @@ public final class Audit {
   /**
    * A redirect is audited as a page is, since it may be stored too, and then so is where it leads.
    */
-  private void follow(Link start) throws BlockingClient.Gone, InterruptedException {
-    Optional<Link> next = Optional.of(start);
-    for (int hop = 0; hop <= Link.MAX_HOPS && next.isPresent() && begun.add(next.get()); hop++) {
-      Link link = next.get();
+  private void follow(Url start) throws BlockingClient.Gone, InterruptedException {
+    Optional<Url> next = Optional.of(start);
+    for (int hop = 0;
+        hop <= Url.MAX_REDIRECTS && next.isPresent() && begun.add(next.get());
+        hop++) {
+      Url link = next.get();
       try {
         next = page(link).filter(to -> link.sharesSite(to, hosts));
       } catch (BlockingClient.Gone e) {
@@ -75,7 +76,7 @@ public final class Audit {
   }
 
   /** Gives where the page redirects to. */
-  private Optional<Link> page(Link link) throws IOException, InterruptedException {
+  private Optional<Url> page(Url link) throws IOException, InterruptedException {
     if (!hosts.isEmpty() && !link.isAmong(hosts)) {
       report.add(
           new Finding(
@@ -83,7 +84,7 @@ public final class Audit {
           link);
       return Optional.empty();
     }
-    Optional<Link> onward = Optional.empty();
+    Optional<Url> onward = Optional.empty();
     Set<Decision> copies = new HashSet<>();
     Set<String> found = new HashSet<>();
     for (Persona first : personas.firsts()) {
@@ -91,7 +92,7 @@ public final class Audit {
       if (decision instanceof Decision.Bypass bypass) {
         notStored(link, bypass.reason().meaning());
       } else if (copies.add(decision)) {
-        Answer answer = copy(link, first, (CacheKey) decision, found);
+        DryRun.Fetched answer = copy(link, first, (CacheKey) decision, found);
         onward = onward.or(() -> link.redirect(answer.status(), answer.headers()));
       }
     }
@@ -99,27 +100,20 @@ public final class Audit {
   }
 
   /** {@code found} holds the kinds of difference that this page has shown already. */
-  private Answer copy(Link link, Persona first, CacheKey key, Set<String> found)
+  private DryRun.Fetched copy(Url link, Persona first, CacheKey key, Set<String> found)
       throws IOException, InterruptedException {
     var copy = new CopyAudit(origin, link, first, key);
-    DryRun.Result stored = copy.stored();
-    Answer answer = stored.answer();
-    boolean html = answer.status() == 200 && MediaType.of(answer.headers()).isHtml();
-    // A body that is too large to read comes empty, which says nothing of its tags.
-    if (html && answer.body().length > 0) {
-      PageChecks.forSearchEngines(Rendering.body(answer), hygiene)
-          .forEach(finding -> report.add(finding, link));
-    }
-    Optional<Reason> refusal = stored.refusal();
-    if (refusal.isPresent()) {
+    DryRun.Fetched answer = copy.stored();
+    if (answer.result() instanceof FetchResult.Unstored unstored) {
       notStored(
           link,
-          answer.status() == 200 ? refusal.get().meaning() : "it answered " + answer.status());
+          answer.status() == 200 ? unstored.reason().meaning() : "it answered " + answer.status());
       return answer;
     }
-    String once = Rendering.body(copy.render().answer());
-    String twice = Rendering.body(copy.render().answer());
-    if (html) {
+    String once = Rendering.body(copy.render());
+    String twice = Rendering.body(copy.render());
+    if (answer.status() == 200 && MediaType.of(answer.headers()).isHtml()) {
+      PageChecks.forSearchEngines(once, hygiene).forEach(finding -> report.add(finding, link));
       PageChecks.nonces(once, twice).forEach(finding -> report.add(finding, link));
     }
     if (!once.equals(twice)) {
@@ -143,7 +137,7 @@ public final class Audit {
     return answer;
   }
 
-  private void notStored(Link link, String why) {
+  private void notStored(Url link, String why) {
     report.add(
         new Finding(
             Level.NOTE,

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import inlay.proxy.audit.Finding.Level;
-import inlay.proxy.crawl.Link;
 import inlay.proxy.crawl.ReportText;
+import inlay.proxy.http.Url;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,7 +31,7 @@ public final class AuditReport {
   private static final int MOST_DIFFS = 3;
 
   private final Map<Finding, Set<String>> findings = new TreeMap<>(GRAVEST_FIRST);
-  private final Set<Link> compared = new HashSet<>();
+  private final Set<Url> compared = new HashSet<>();
   private long tried;
   private long requests;
 
@@ -41,7 +41,7 @@ public final class AuditReport {
         .addAll(Stream.of(where).map(Object::toString).toList());
   }
 
-  synchronized void compared(Link link) {
+  synchronized void compared(Url link) {
     compared.add(link);
   }
 

@@ -2,8 +2,8 @@ package inlay.proxy.audit;
 
 import inlay.proxy.audit.Finding.Level;
 import inlay.proxy.crawl.DryRun;
-import inlay.proxy.crawl.Link;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
+import inlay.proxy.http.Url;
 import inlay.proxy.origin.InternalClient.Answer;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Cacheability;
@@ -26,12 +26,12 @@ final class CopyAudit {
   private static final int ROUNDS_IF_SEEN_BEFORE = 4;
 
   private final DryRun origin;
-  private final Link link;
+  private final Url link;
   private final Persona first;
   private final CacheKey key;
   private final List<Rendering> usual = new ArrayList<>();
 
-  CopyAudit(DryRun origin, Link link, Persona first, CacheKey key) {
+  CopyAudit(DryRun origin, Url link, Persona first, CacheKey key) {
     this.origin = origin;
     this.link = link;
     this.first = first;
@@ -39,20 +39,22 @@ final class CopyAudit {
   }
 
   /** The fetch that would fill the cache. */
-  DryRun.Result stored() throws IOException, InterruptedException {
-    return requireAnswer(origin.neutral(first.request(origin, link), key));
+  DryRun.Fetched stored() throws IOException, InterruptedException {
+    DryRun.Fetched fetched = origin.neutral(first.request(origin, link), key);
+    requireSuccess(fetched.status());
+    return fetched;
   }
 
   /** Renders the page once more for its first reader. */
-  DryRun.Result render() throws IOException, InterruptedException {
-    DryRun.Result result = fetch(first);
-    usual.add(new Rendering(Rendering.text(result.answer())));
+  Answer render() throws IOException, InterruptedException {
+    Answer result = fetch(first);
+    usual.add(new Rendering(Rendering.text(result)));
     return result;
   }
 
   /** Whether the stored copy of this response would be served to another reader. */
-  boolean isShared(Answer stored, Persona other) {
-    Request request = other.request(origin, link);
+  boolean isShared(DryRun.Fetched stored, Persona other) {
+    RequestHead request = other.request(origin, link);
     return origin.decide(request).equals(key)
         && Variant.of(first.request(origin, link), origin.policy().variesBy(stored.headers()))
             .fits(request);
@@ -64,14 +66,14 @@ final class CopyAudit {
    *
    * @param confirmed the findings that chance has been ruled out for, on any page
    */
-  Optional<Finding> compare(Persona other, Answer stored, Set<Finding> confirmed)
+  Optional<Finding> compare(Persona other, DryRun.Fetched stored, Set<Finding> confirmed)
       throws IOException, InterruptedException {
 
     List<Rendering> theirs = new ArrayList<>();
     usual.subList(0, Math.max(0, usual.size() - 2)).clear();
     while (true) {
-      DryRun.Result result = fetch(other);
-      theirs.add(new Rendering(other.withoutCarried(Rendering.text(result.answer()))));
+      Answer result = fetch(other);
+      theirs.add(new Rendering(other.withoutCarried(Rendering.text(result))));
       List<String> diff = ResponseDiff.between(usual, theirs);
       if (diff.isEmpty()) {
         return Optional.empty();
@@ -87,25 +89,26 @@ final class CopyAudit {
 
   /** Whether a fetch that fills the cache would carry what sets this reader apart. */
   private boolean reachesOrigin(Persona other) {
-    Request theirs = other.request(origin, link);
+    RequestHead theirs = other.request(origin, link);
     List<String> optional = OriginRequestHeaders.optional(theirs);
     return origin.policy().needsOriginsLifetime(key, System.currentTimeMillis())
         && !Variant.of(theirs, optional).fits(first.request(origin, link));
   }
 
-  private DryRun.Result fetch(Persona reader) throws IOException, InterruptedException {
-    return requireAnswer(origin.asSent(reader.request(origin, link), key));
+  private Answer fetch(Persona reader) throws IOException, InterruptedException {
+    Answer answer = origin.asSent(reader.request(origin, link));
+    requireSuccess(answer.status());
+    return answer;
   }
 
-  private static DryRun.Result requireAnswer(DryRun.Result result) throws IOException {
-    if (Cacheability.isFailure(result.answer().status())) {
-      // What an origin in trouble sends says nothing about readers.
-      throw new IOException("it answered " + result.answer().status());
+  /** What a failing origin sends says nothing about readers. */
+  private static void requireSuccess(int status) throws IOException {
+    if (Cacheability.isFailure(status)) {
+      throw new IOException("it answered " + status);
     }
-    return result;
   }
 
-  private Finding explain(Persona other, Answer stored, List<String> diff) {
+  private Finding explain(Persona other, DryRun.Fetched stored, List<String> diff) {
     String differs =
         "The page differs for a reader "
             + other.name()

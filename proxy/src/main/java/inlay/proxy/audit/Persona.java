@@ -1,9 +1,9 @@
 package inlay.proxy.audit;
 
 import inlay.proxy.crawl.DryRun;
-import inlay.proxy.crawl.Link;
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
+import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
 
@@ -40,7 +40,7 @@ record Persona(String kind, String name, String address, Headers headers, String
     return new Persona(kind, name, address, headers, parameters);
   }
 
-  Request request(DryRun origin, Link link) {
+  RequestHead request(DryRun origin, Url link) {
     HttpHeaders sent = new DefaultHttpHeaders();
     headers.forEach(
         (field, value) -> {
@@ -50,7 +50,7 @@ record Persona(String kind, String name, String address, Headers headers, String
         });
     String added = query.isEmpty() ? "" : (link.target().contains("?") ? "&" : "?") + query;
     return origin.request(
-        new Link(link.scheme(), link.host(), link.target() + added), address, sent);
+        new Url(link.scheme(), link.host(), link.target() + added), address, sent);
   }
 
   /**

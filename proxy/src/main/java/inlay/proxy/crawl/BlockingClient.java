@@ -17,6 +17,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /** Inlay's own HTTP client, for a command's threads: it keeps a pace, waits, and throws. */
@@ -60,14 +61,14 @@ public final class BlockingClient {
 
   /** The response's body must be read or dropped. */
   OriginResponse send(Request request) throws IOException, InterruptedException {
-    return send(request, sender);
+    return await(() -> sender.apply(request));
   }
 
-  OriginResponse send(Request request, Function<Request, CompletableFuture<OriginResponse>> via)
-      throws IOException, InterruptedException {
+  /** Makes one call to the server when its turn comes, and waits for it. */
+  <T> T await(Supplier<CompletableFuture<T>> call) throws IOException, InterruptedException {
     pace.await();
     try {
-      OriginResponse response = via.apply(request).get();
+      T response = call.get().get();
       answered.incrementAndGet();
       refusals.set(0);
       return response;

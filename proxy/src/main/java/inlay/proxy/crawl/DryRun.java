@@ -1,9 +1,20 @@
 package inlay.proxy.crawl;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import inlay.blocks.page.Markers;
+import inlay.blocks.page.Scanner;
+import inlay.proxy.cache.MemoryBudget;
+import inlay.proxy.cache.StoredResponse;
+import inlay.proxy.fetch.FetchResult;
+import inlay.proxy.fetch.Fetcher;
 import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Transport;
+import inlay.proxy.http.Url;
 import inlay.proxy.origin.InternalClient.Answer;
 import inlay.proxy.origin.Origin;
 import inlay.proxy.origin.OriginEvents;
@@ -12,18 +23,15 @@ import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.origin.OriginSettings;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.CachePolicy;
-import inlay.proxy.policy.Cacheability;
-import inlay.proxy.policy.Cacheability.Refused;
-import inlay.proxy.policy.Cacheability.Storable;
-import inlay.proxy.policy.Cacheability.Verdict;
-import inlay.proxy.policy.ContentCodings;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Device;
 import inlay.proxy.policy.OriginRequestHeaders;
-import inlay.proxy.policy.Reason;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.io.IOException;
 import java.net.URI;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
@@ -41,25 +49,20 @@ public final class DryRun implements AutoCloseable {
         public void failed(OriginFailure.Kind kind) {}
       };
 
-  /** A response, and what a node would make of it. */
-  public record Result(Answer answer, Verdict verdict) {
-    public Optional<Reason> refusal() {
-      return verdict instanceof Refused refused ? Optional.of(refused.reason()) : Optional.empty();
-    }
-  }
-
   private final Transport transport = Transport.open(1);
   private final CachePolicy policy;
-  private final Cacheability cacheability;
+  private final Fetcher fetcher;
   private final BlockingClient client;
-  private final Origin origin;
 
   /** {@code token} signs the reader's address and scheme for the WordPress plugin. */
   public DryRun(OriginSettings settings, CachePolicy policy, String token, RequestPacer pace) {
-    this.origin = new Origin(settings, transport, token, UNCOUNTED);
+    var origin = new Origin(settings, transport, token, UNCOUNTED);
     String urls = settings.urls().stream().map(URI::toString).collect(Collectors.joining(", "));
     this.policy = policy;
-    this.cacheability = new Cacheability(policy);
+    var noBlocks = new Scanner(new Markers(Map.of()), Map.of(), "", false);
+    this.fetcher =
+        new Fetcher(
+            origin, policy, noBlocks, new MemoryBudget(0), InstantSource.system(), Runnable::run);
     this.client =
         new BlockingClient("the origin " + urls, origin::sendOwn, pace, settings.timeout());
   }
@@ -68,68 +71,63 @@ public final class DryRun implements AutoCloseable {
     return policy;
   }
 
-  /** A reader's request, as it is once the server has admitted it. */
-  public Request request(Link link, String address, HttpHeaders headers) {
-    return new Request(
-        "GET",
-        link.host(),
-        link.target(),
-        "HTTP/1.1",
-        headers,
-        new ClientInfo(address, link.scheme(), true),
-        null,
-        false,
-        transport.loops().next(),
-        Request.Waiter.IGNORE,
-        System.nanoTime());
+  /** A reader's request, as it is once the server has checked it. */
+  public RequestHead request(Url url, String address, HttpHeaders headers) {
+    return RequestHead.get(url, headers, new ClientInfo(address, url.scheme(), true));
   }
 
   /** A request from no reader. */
-  public Request request(Link link) {
-    return request(link, "127.0.0.1", OriginRequestHeaders.anonymous(Device.DESKTOP));
+  public RequestHead request(Url url) {
+    return RequestHead.get(url, OriginRequestHeaders.anonymous(Device.DESKTOP));
   }
 
-  public Decision decide(Request request) {
+  public Decision decide(RequestHead request) {
     return policy.decide(request, System.currentTimeMillis());
   }
 
-  /** The fetch that would fill the cache for this reader. */
-  public Result neutral(Request reader, CacheKey key) throws IOException, InterruptedException {
-    return judge(
-        client.send(
-            reader.forwarded(
-                "GET", key.url().target(), OriginRequestHeaders.neutral(key, Headers.NONE)),
-            origin::sendNeutral),
-        key);
-  }
-
-  /** What this reader would get with no cache in the way. */
-  public Result asSent(Request reader, CacheKey key) throws IOException, InterruptedException {
-    return judge(
-        client.send(reader.forwarded("GET", reader.target(), OriginRequestHeaders.asSent(reader))),
-        key);
-  }
-
-  private Result judge(OriginResponse response, CacheKey key)
+  /**
+   * The fetch that would fill the cache for this reader. An unstored response's body is dropped.
+   */
+  public Fetched neutral(RequestHead reader, CacheKey key)
       throws IOException, InterruptedException {
-    long now = System.currentTimeMillis();
-    Headers headers = response.headers();
-    Verdict head = cacheability.ofHead(key, response.status(), headers, now, now);
-    boolean endless = head.equals(new Refused(Reason.UPGRADE));
-    Optional<byte[]> body = client.plain(response, endless ? 0 : policy.settings().maxSize());
-    var answer = new Answer(response.status(), headers, body.orElse(new byte[0]));
-    if (!(head instanceof Storable storable)) {
-      return new Result(answer, head);
+    FetchResult result =
+        client.await(
+            () ->
+                fetcher
+                    .fetch(onLoop(reader), key, List.of(), Optional.empty())
+                    .thenCompose(
+                        done ->
+                            done instanceof FetchResult.Failed failed
+                                ? failedFuture(failed.failure())
+                                : completedFuture(done)));
+    result.discard();
+    if (result instanceof FetchResult.Unstored unstored) {
+      return new Fetched(unstored.response().status(), unstored.response().headers(), result);
     }
-    if (body.isEmpty() || !ContentCodings.canDecode(headers)) {
-      return new Result(answer, new Refused(body.isEmpty() ? Reason.TOO_LARGE : Reason.CODING));
-    }
-    return new Result(answer, cacheability.ofBody(response.status(), storable, body.get()));
+    StoredResponse stored = ((FetchResult.Cacheable) result).response();
+    return new Fetched(stored.status(), stored.headers(), result);
+  }
+
+  /** A result that has a response, with that response's status and headers. */
+  public record Fetched(int status, Headers headers, FetchResult result) {}
+
+  /** What this reader would get with no cache in the way. A body that is too large comes empty. */
+  public Answer asSent(RequestHead reader) throws IOException, InterruptedException {
+    OriginResponse response =
+        client.send(onLoop(reader.withHeaders(OriginRequestHeaders.asSent(reader))));
+    return new Answer(
+        response.status(),
+        response.headers(),
+        client.plain(response, policy.settings().maxSize()).orElse(new byte[0]));
   }
 
   /** Fetches a sitemap. */
-  public Answer load(Link link, int limit) throws IOException, InterruptedException {
-    return client.whole(request(link), limit);
+  public Answer load(Url url, int limit) throws IOException, InterruptedException {
+    return client.whole(onLoop(request(url)), limit);
+  }
+
+  private Request onLoop(RequestHead head) {
+    return Request.of(head, transport.loops().next());
   }
 
   public long requests() {

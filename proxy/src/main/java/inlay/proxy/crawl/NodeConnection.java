@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Transport;
+import inlay.proxy.http.Url;
 import inlay.proxy.origin.Backend;
 import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.origin.OriginResponse;
@@ -104,7 +106,7 @@ public final class NodeConnection implements AutoCloseable {
   }
 
   /** Throws {@link BadSettings} if the node would take a request for this link as one for http. */
-  void requireWayTo(Link link) {
+  void requireWayTo(Url link) {
     if (link.isSecure()
         && server.tls().isEmpty()
         && !server.trustedProxies().contains(ownAddress)) {
@@ -116,17 +118,13 @@ public final class NodeConnection implements AutoCloseable {
     }
   }
 
-  Request request(Link link, HttpHeaders headers) {
+  Request request(Url link, HttpHeaders headers) {
     requireWayTo(link);
     if (link.isSecure() && server.tls().isEmpty()) {
       headers.set("X-Forwarded-Proto", "https");
     }
-    return Request.internal(
-        transport.loops().next(),
-        link.scheme(),
-        link.host(),
-        link.target(),
-        headers.set("Host", link.host()));
+    return Request.of(
+        RequestHead.get(link, headers.set("Host", link.host())), transport.loops().next());
   }
 
   private CompletableFuture<OriginResponse> send(Request request) {
@@ -139,7 +137,7 @@ public final class NodeConnection implements AutoCloseable {
   }
 
   private CompletableFuture<OriginResponse> attempt(Request request, boolean mayReuse) {
-    Backend backend = request.scheme().equals("https") ? secure : plain;
+    Backend backend = request.head().client().scheme().equals("https") ? secure : plain;
     return CompletableFuture.completedFuture(request)
         .thenComposeAsync(same -> backend.send(same, mayReuse), request.loop());
   }

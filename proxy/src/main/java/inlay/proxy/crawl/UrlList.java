@@ -1,6 +1,7 @@
 package inlay.proxy.crawl;
 
 import inlay.proxy.config.BadSettings;
+import inlay.proxy.http.Url;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -32,21 +33,21 @@ final class UrlList {
   private static final Pattern SPACE = Pattern.compile("[\\s\\p{Z}\\p{Cc}]");
 
   private final String name;
-  private final Optional<Link> base;
+  private final Optional<Url> base;
   private final Consumer<String> notes;
   private String heading = "";
   private int headings;
   private boolean begun;
 
   /** {@code base} is the site of lines that are paths. */
-  UrlList(String name, Optional<Link> base, Consumer<String> notes) {
+  UrlList(String name, Optional<Url> base, Consumer<String> notes) {
     this.name = name;
     this.base = base;
     this.notes = notes;
   }
 
   /** Throws {@link BadSettings} at the first line that is no URL. */
-  void read(String text, Consumer<Link> found) {
+  void read(String text, Consumer<Url> found) {
     Iterator<String> lines = text.lines().iterator();
     for (int number = 1; lines.hasNext(); number++) {
       String line = lines.next();
@@ -66,7 +67,7 @@ final class UrlList {
     }
   }
 
-  private Optional<Link> line(String raw, int number) {
+  private Optional<Url> line(String raw, int number) {
     if (raw.length() > MAX_LINE) {
       throw new IllegalArgumentException("expected one URL a line");
     }
@@ -93,7 +94,7 @@ final class UrlList {
     }
     if (url.startsWith("/") && !url.startsWith("//")) {
       return Optional.of(
-          Link.parse(
+          Url.parse(
               base.orElseThrow(
                           () ->
                               new IllegalArgumentException(
@@ -101,7 +102,7 @@ final class UrlList {
                       .site()
                   + url));
     }
-    return Optional.of(Link.parse(url));
+    return Optional.of(Url.parse(url));
   }
 
   private String cell(String commented) {

@@ -1,6 +1,7 @@
 package inlay.proxy.crawl;
 
 import inlay.proxy.config.BadSettings;
+import inlay.proxy.http.Url;
 import inlay.proxy.origin.InternalClient.Answer;
 import java.io.ByteArrayInputStream;
 import java.io.FileInputStream;
@@ -37,19 +38,19 @@ public final class UrlSources {
    * way.
    */
   public interface Loader {
-    Answer load(Link link, int limit) throws IOException, InterruptedException;
+    Answer load(Url link, int limit) throws IOException, InterruptedException;
   }
 
-  private final Set<Link> pages = new LinkedHashSet<>();
-  private final Set<Link> sitemaps = new HashSet<>();
-  private final Queue<Link> unread = new ArrayDeque<>();
+  private final Set<Url> pages = new LinkedHashSet<>();
+  private final Set<Url> sitemaps = new HashSet<>();
+  private final Queue<Url> unread = new ArrayDeque<>();
   private final List<String> problems = new ArrayList<>();
   private final Loader loader;
-  private final Optional<Link> base;
+  private final Optional<Url> base;
   private final Consumer<String> notes;
   private long characters;
 
-  public UrlSources(Loader loader, Optional<Link> base, Consumer<String> notes) {
+  public UrlSources(Loader loader, Optional<Url> base, Consumer<String> notes) {
     this.loader = loader;
     this.base = base;
     this.notes = notes;
@@ -79,7 +80,7 @@ public final class UrlSources {
     } catch (IllegalArgumentException e) {
       throw new BadSettings(name + ": " + e.getMessage());
     }
-    for (Link next = unread.poll(); next != null; next = unread.poll()) {
+    for (Url next = unread.poll(); next != null; next = unread.poll()) {
       try {
         take(next.toString(), Sitemap.parse(text(fetch(next))));
       } catch (BlockingClient.Gone e) {
@@ -90,7 +91,7 @@ public final class UrlSources {
     }
   }
 
-  public List<Link> pages() {
+  public List<Url> pages() {
     return List.copyOf(pages);
   }
 
@@ -103,9 +104,9 @@ public final class UrlSources {
     return source.contains("://");
   }
 
-  private static Link link(String source) {
+  private static Url link(String source) {
     try {
-      return Link.parse(source.strip());
+      return Url.parse(source.strip());
     } catch (IllegalArgumentException e) {
       throw new BadSettings(ReportText.quote(source, 80) + ": " + e.getMessage());
     }
@@ -122,9 +123,9 @@ public final class UrlSources {
     }
   }
 
-  private byte[] fetch(Link sitemap) throws IOException, InterruptedException {
-    Link link = sitemap;
-    for (int hop = 0; hop <= Link.MAX_HOPS; hop++) {
+  private byte[] fetch(Url sitemap) throws IOException, InterruptedException {
+    Url link = sitemap;
+    for (int hop = 0; hop <= Url.MAX_REDIRECTS; hop++) {
       Answer answer;
       try {
         answer = loader.load(link, MAX_BYTES);
@@ -147,7 +148,7 @@ public final class UrlSources {
           link.redirect(answer.status(), answer.headers())
               .orElseThrow(() -> new IOException(refusal));
     }
-    throw new IOException(sitemap + ": redirects more than " + Link.MAX_HOPS + " times");
+    throw new IOException(sitemap + ": redirects more than " + Url.MAX_REDIRECTS + " times");
   }
 
   private void read(String name, byte[] content) {
@@ -185,7 +186,7 @@ public final class UrlSources {
   private void take(String name, Sitemap sitemap) {
     for (String location : sitemap.locations()) {
       try {
-        Link link = Link.parse(location);
+        Url link = Url.parse(location);
         if (!sitemap.index()) {
           page(link);
         } else if (sitemaps.add(link)) {
@@ -201,7 +202,7 @@ public final class UrlSources {
     }
   }
 
-  private void page(Link link) {
+  private void page(Url link) {
     if (pages.add(link)) {
       count(link.target());
     }

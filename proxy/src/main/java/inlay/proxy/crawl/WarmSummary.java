@@ -1,5 +1,6 @@
 package inlay.proxy.crawl;
 
+import inlay.proxy.http.Url;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -28,11 +29,11 @@ public final class WarmSummary {
     present += justNow ? 0 : 1;
   }
 
-  synchronized void notStored(Link link, String why) {
+  synchronized void notStored(Url link, String why) {
     notStored.computeIfAbsent(why, first -> new TreeSet<>()).add(link.toString());
   }
 
-  synchronized void failed(Link link, String why) {
+  synchronized void failed(Url link, String why) {
     failed.computeIfAbsent(why, first -> new TreeSet<>()).add(link.toString());
   }
 

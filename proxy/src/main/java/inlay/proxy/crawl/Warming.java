@@ -1,8 +1,9 @@
 package inlay.proxy.crawl;
 
 import inlay.proxy.config.BadSettings;
+import inlay.proxy.http.CacheStatus;
 import inlay.proxy.http.Request;
-import inlay.proxy.http.Response;
+import inlay.proxy.http.Url;
 import inlay.proxy.origin.InternalClient.Answer;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.CacheKey;
@@ -44,17 +45,17 @@ public final class Warming {
   }
 
   /** Fetches a sitemap. */
-  public Answer load(Link link, int limit) throws IOException, InterruptedException {
+  public Answer load(Url link, int limit) throws IOException, InterruptedException {
     return client.whole(node.request(link, OriginRequestHeaders.anonymous(Device.DESKTOP)), limit);
   }
 
-  public WarmSummary run(List<Link> links, WorkerPool workers) throws InterruptedException {
+  public WarmSummary run(List<Url> links, WorkerPool workers) throws InterruptedException {
     links.forEach(node::requireWayTo);
     workers.run("Warming", links, this::warm).ifPresent(summary::stopped);
     return summary;
   }
 
-  private void warm(Link link) throws BlockingClient.Gone, InterruptedException {
+  private void warm(Url link) throws BlockingClient.Gone, InterruptedException {
     Set<Decision> copies = new HashSet<>();
     for (Device device : List.of(Device.DESKTOP, Device.PHONE)) {
       if (copies.add(decide(node.request(link, OriginRequestHeaders.anonymous(device))))) {
@@ -65,16 +66,16 @@ public final class Warming {
   }
 
   private Decision decide(Request request) {
-    return policy.decide(request, System.currentTimeMillis());
+    return policy.decide(request.head(), System.currentTimeMillis());
   }
 
-  private void follow(Link first, Device device) throws BlockingClient.Gone, InterruptedException {
-    Set<Link> seen = new HashSet<>();
+  private void follow(Url first, Device device) throws BlockingClient.Gone, InterruptedException {
+    Set<Url> seen = new HashSet<>();
     try {
-      for (Optional<Link> next = Optional.of(first);
+      for (Optional<Url> next = Optional.of(first);
           next.isPresent();
           next = ask(next.get(), device)) {
-        if (!seen.add(next.get()) || seen.size() > Link.MAX_HOPS + 1) {
+        if (!seen.add(next.get()) || seen.size() > Url.MAX_REDIRECTS + 1) {
           summary.failed(first, "it redirects without end; inlay check may say why");
           return;
         }
@@ -90,7 +91,7 @@ public final class Warming {
   }
 
   /** Gives the page on the same site, if any, that the answer sends the reader on to. */
-  private Optional<Link> ask(Link link, Device device) throws IOException, InterruptedException {
+  private Optional<Url> ask(Url link, Device device) throws IOException, InterruptedException {
     Request request = node.request(link, OriginRequestHeaders.anonymous(device));
     Decision decision = decide(request);
     if (!(decision instanceof CacheKey)) {
@@ -100,17 +101,17 @@ public final class Warming {
     }
     OriginResponse response = client.send(request);
     client.coded(response, policy.settings().maxSize());
-    Optional<Link> onward = link.redirect(response.status(), response.headers());
-    Optional<Link> followed = onward.filter(to -> link.sharesSite(to, hosts));
+    Optional<Url> onward = link.redirect(response.status(), response.headers());
+    Optional<Url> followed = onward.filter(to -> link.sharesSite(to, hosts));
     if (onward.isPresent() && followed.isEmpty()) {
       summary.notStored(link, "it redirects to another site, " + onward.get().site());
     } else if (onward.isEmpty()) {
-      note(link, response.status(), response.headers().text(Response.CACHE_STATUS));
+      note(link, response.status(), response.headers().text(CacheStatus.HEADER));
     }
     return followed;
   }
 
-  private void note(Link link, int status, String cacheStatus) {
+  private void note(Url link, int status, String cacheStatus) {
     Matcher own = OWN_STATUS.matcher(cacheStatus);
     if (!own.find()) {
       summary.failed(link, "the answer was not Inlay's; is --listen right?");

@@ -1,5 +1,6 @@
 package inlay.proxy.crawl;
 
+import inlay.proxy.http.Url;
 import java.io.PrintStream;
 import java.util.Collections;
 import java.util.List;
@@ -26,11 +27,11 @@ public record WorkerPool(int threads, Optional<PrintStream> progress) {
 
   /** The work on one URL. */
   public interface Job {
-    void run(Link link) throws BlockingClient.Gone, InterruptedException;
+    void run(Url link) throws BlockingClient.Gone, InterruptedException;
   }
 
   /** Gives the reason if it had to stop early. */
-  public Optional<String> run(String verb, List<Link> links, Job job) throws InterruptedException {
+  public Optional<String> run(String verb, List<Url> links, Job job) throws InterruptedException {
     ExecutorService pool = Executors.newFixedThreadPool(threads);
     var next = new AtomicInteger();
     try (ProgressBar bar = bar(verb, links.size())) {

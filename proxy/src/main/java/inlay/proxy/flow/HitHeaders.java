@@ -3,12 +3,11 @@ package inlay.proxy.flow;
 import inlay.blocks.assemble.Assembly;
 import inlay.blocks.assemble.Coding;
 import inlay.blocks.assemble.HitCounter;
+import inlay.proxy.cache.CacheEntry;
+import inlay.proxy.http.CacheStatus;
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Response;
 import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.ResponseHeaders;
-import inlay.proxy.store.Page;
 import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +23,10 @@ final class HitHeaders {
   private static final ThreadLocal<@Nullable HitHeaders[]> RECENT =
       ThreadLocal.withInitial(() -> new HitHeaders[KEPT]);
 
-  /** All that the headers follow from. The heat stands for the page, without keeping it alive. */
-  private record Basis(
-      HitCounter page, long version, long age, long ttl, Outcome outcome, String forward) {}
+  /**
+   * All that the headers follow from. The counter stands for the page, without keeping it alive.
+   */
+  private record Basis(HitCounter page, long version, long age, long ttl, CacheStatus status) {}
 
   private final Basis basis;
   private final String etag;
@@ -42,21 +42,20 @@ final class HitHeaders {
             Long.toString(basis.age()),
             "ETag",
             etag,
-            Response.CACHE_STATUS,
-            cacheStatus(basis));
+            CacheStatus.HEADER,
+            basis.status().header(basis.ttl()));
   }
 
   static HitHeaders of(PageSource.Cached found, Assembly assembly, long now) {
-    Page page = found.page();
+    CacheEntry page = found.entry();
     Freshness freshness = page.freshness();
     var basis =
         new Basis(
-            page.heat(),
+            page.hitCounter(),
             assembly.version(),
             freshness.ageSeconds(now),
             freshness.ttlSeconds(now),
-            found.outcome(),
-            found.forward());
+            found.status());
     @Nullable HitHeaders[] recent = RECENT.get();
     int place = (int) assembly.version() & (KEPT - 1);
     HitHeaders own = recent[place];
@@ -65,16 +64,6 @@ final class HitHeaders {
       recent[place] = own;
     }
     return own;
-  }
-
-  private static String cacheStatus(Basis basis) {
-    if (basis.outcome() == Outcome.MISS) {
-      return "inlay; " + basis.forward();
-    }
-    return "inlay; "
-        + (basis.forward().isEmpty() ? "hit" : basis.forward())
-        + "; ttl="
-        + basis.ttl();
   }
 
   String etag() {

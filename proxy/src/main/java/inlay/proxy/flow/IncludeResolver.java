@@ -8,8 +8,8 @@ import inlay.blocks.assemble.Assembly;
 import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Piece;
 import inlay.blocks.page.Template;
-import inlay.proxy.http.Content;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import inlay.proxy.policy.ContentCodings;
 import inlay.proxy.policy.Reason;
@@ -36,34 +36,39 @@ final class IncludeResolver {
   /** Fills an included template in its turn. */
   interface Nested {
     CompletableFuture<Assembly> fill(
-        Template template, RenderContext filling, Request source, int depth);
+        Template template, RenderContext context, Request source, int depth);
   }
 
-  private final Lookup lookup;
-  private final PassThrough passes;
+  /** Looks a request up in the cache, and fetches it on a miss. */
+  interface Finder {
+    CompletableFuture<PageSource> find(Request request, long now);
+  }
+
+  private final Finder finder;
+  private final PassThrough passThrough;
   private final Relay relay;
   private final Nested nested;
 
-  IncludeResolver(Lookup lookup, PassThrough passes, Relay relay, Nested nested) {
-    this.lookup = lookup;
-    this.passes = passes;
+  IncludeResolver(Finder finder, PassThrough passThrough, Relay relay, Nested nested) {
+    this.finder = finder;
+    this.passThrough = passThrough;
     this.relay = relay;
     this.nested = nested;
   }
 
   CompletableFuture<List<Piece>> resolve(
-      BlockRef include, RenderContext filling, Request source, int depth) {
+      BlockRef include, RenderContext context, Request source, int depth) {
     Map<String, String> attributes = include.params();
-    return fetch(attributes.get("src"), filling, source, depth)
+    return fetch(attributes.get("src"), context, source, depth)
         .exceptionallyCompose(
             failure ->
                 attributes.containsKey("alt")
-                    ? fetch(attributes.get("alt"), filling, source, depth)
+                    ? fetch(attributes.get("alt"), context, source, depth)
                     : failedFuture(failure))
         .exceptionally(
             failure -> {
               if (!"continue".equals(attributes.get("onerror"))) {
-                filling.setUnshareable();
+                context.markPrivate();
                 LOG.debug("Left out {}: {}", include.key(), failure.toString());
               }
               return List.of();
@@ -71,19 +76,18 @@ final class IncludeResolver {
   }
 
   private CompletableFuture<List<Piece>> fetch(
-      @Nullable String link, RenderContext filling, Request source, int depth) {
+      @Nullable String link, RenderContext context, Request source, int depth) {
+    Url base = source.head().url();
     Optional<Url> url =
         Optional.ofNullable(link)
             .filter(given -> !given.isEmpty())
-            .flatMap(
-                given -> new Url(source.host(), source.target()).resolve(source.scheme(), given))
-            .map(Url.Absolute::url)
-            .filter(to -> to.hostWithoutPort().equals(Url.withoutPort(source.host())));
-    if (url.isEmpty() || depth >= MAX_DEPTH || filling.countInclude() > MAX_PER_PAGE) {
+            .flatMap(base::resolve)
+            .filter(to -> to.hostWithoutPort().equals(base.hostWithoutPort()));
+    if (url.isEmpty() || depth >= MAX_DEPTH || context.countInclude() > MAX_PER_PAGE) {
       return failedFuture(
           new IllegalArgumentException("another host, or past the limit of depth or count"));
     }
-    HttpHeaders headers = source.headers().copy();
+    HttpHeaders headers = source.head().headers().copy();
     for (String name :
         List.of(
             "Accept-Encoding",
@@ -97,46 +101,38 @@ final class IncludeResolver {
             "If-Unmodified-Since")) {
       headers.remove(name);
     }
-    Request request = source.sibling(url.get().target(), headers);
+    Request request =
+        Request.of(
+            RequestHead.get(base.withTarget(url.get().target()), headers, source.head().client()),
+            source.loop());
     return completedFuture(request)
         .thenComposeAsync(
             same ->
-                filling.isPreview()
-                    ? passes.pass(request, Reason.PREVIEW)
-                    : lookup.find(request, filling.now()),
+                context.isPreview()
+                    ? passThrough.bypass(request, Reason.PREVIEW)
+                    : finder.find(request, context.now()),
             request::onLoop)
-        .thenCompose(found -> template(request, found, filling))
-        .thenCompose(template -> nested.fill(template, filling, request, depth + 1))
+        .thenCompose(found -> template(request, found, context))
+        .thenCompose(template -> nested.fill(template, context, request, depth + 1))
         .thenApply(assembly -> assembly.pieces().stream().map(Piece::deflated).toList())
         .orTimeout(TIMEOUT_SECONDS, SECONDS);
   }
 
   private CompletableFuture<Template> template(
-      Request request, PageSource found, RenderContext filling) {
-    if (found instanceof PageSource.Cached cached && isSuccess(cached.page().copy().status())) {
-      return completedFuture(cached.page().copy().template());
+      Request request, PageSource found, RenderContext context) {
+    if (found instanceof PageSource.Cached cached
+        && isSuccess(cached.entry().response().status())) {
+      return completedFuture(cached.entry().response().template());
     }
     if (found instanceof PageSource.Relayed relayed) {
       if (isSuccess(relayed.response().status())
           && ContentCodings.canDecode(relayed.response().headers())) {
-        filling.setUnshareable();
-        return relay.read(request, relayed.response(), true).thenApply(IncludeResolver::template);
+        context.markPrivate();
+        return relay.readTemplate(request, relayed.response());
       }
       relayed.response().body().cancel();
     }
     return failedFuture(new IllegalStateException("the origin gave no fragment"));
-  }
-
-  private static Template template(Relay.Opened opened) {
-    if (opened.template() != null) {
-      return opened.template();
-    }
-    if (opened.content() instanceof Content.Whole whole
-        && !opened.headers().has("Content-Encoding")) {
-      return Template.of(Piece.verbatim(whole.body().toBytes()));
-    }
-    opened.content().discard();
-    throw new IllegalStateException("the fragment is over pages.max-size");
   }
 
   private static boolean isSuccess(int status) {

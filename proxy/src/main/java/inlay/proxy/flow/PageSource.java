@@ -1,22 +1,28 @@
 package inlay.proxy.flow;
 
-import inlay.proxy.http.Outcome;
+import inlay.proxy.cache.CacheEntry;
+import inlay.proxy.cache.CacheLookup;
+import inlay.proxy.http.CacheStatus;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.store.Page;
 
 /** What there is to answer a request with, before its blocks are filled. */
 sealed interface PageSource {
-  /** {@code forward} is the start of Cache-Status if the origin was asked, else empty. */
-  record Cached(Page page, Outcome outcome, String forward) implements PageSource {}
-
-  /** For this reader alone. {@code asSent} if the origin got the reader's own request. */
-  record Relayed(OriginResponse response, Outcome outcome, Reason reason, boolean asSent)
-      implements PageSource {
-    Relayed(OriginResponse response, Outcome outcome, Reason reason) {
-      this(response, outcome, reason, outcome == Outcome.BYPASS);
+  record Cached(CacheEntry entry, CacheStatus status) implements PageSource {
+    static Cached of(CacheLookup.Servable found) {
+      return new Cached(
+          found.entry(), found instanceof CacheLookup.Fresh ? CacheStatus.HIT : CacheStatus.STALE);
     }
   }
 
+  /**
+   * The origin's response, for this reader alone.
+   *
+   * @param neutral whether it answers a neutral fetch, and not the reader's own request
+   */
+  record Relayed(OriginResponse response, CacheStatus status, Reason reason, boolean neutral)
+      implements PageSource {}
+
+  /** The origin failed, and there is no stale page. */
   record Unavailable(Reason reason) implements PageSource {}
 }

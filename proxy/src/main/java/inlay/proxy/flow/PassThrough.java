@@ -1,70 +1,149 @@
 package inlay.proxy.flow;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import inlay.proxy.cache.PageCache;
+import inlay.proxy.cache.UncacheableKeys;
+import inlay.proxy.fetch.FetchResult;
+import inlay.proxy.http.CacheStatus;
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Outcome;
 import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import inlay.proxy.origin.Origin;
 import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.origin.OriginResponse;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.CachePolicy;
+import inlay.proxy.policy.Cacheability;
 import inlay.proxy.policy.OriginRequestHeaders;
 import inlay.proxy.policy.Reason;
+import inlay.proxy.policy.ResponseHeaders;
+import inlay.proxy.policy.Targets;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import java.time.InstantSource;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Sends a request to the origin as it came. */
-final class PassThrough {
+/**
+ * Sends a reader's own request to the origin: for a bypass, or for a page that cannot be stored.
+ */
+public final class PassThrough {
   /** A body this short is read before it takes a place in the origin's queue. */
   private static final int SHORT_BODY = 16 << 10;
 
   private static final Set<String> SAFE_METHODS = Set.of("GET", "HEAD", "OPTIONS", "TRACE");
 
-  private final Rules rules;
-  private final Tiers tiers;
   private final Origin origin;
+  private final Targets targets;
+  private final Cacheability cacheability;
+  private final PageCache cache;
+  private final UncacheableKeys uncacheable;
+  private final InstantSource clock;
 
-  PassThrough(Rules rules, Tiers tiers, Origin origin) {
-    this.rules = rules;
-    this.tiers = tiers;
+  public PassThrough(
+      Origin origin,
+      CachePolicy policy,
+      PageCache cache,
+      UncacheableKeys uncacheable,
+      InstantSource clock) {
     this.origin = origin;
+    this.targets = policy.targets();
+    this.cacheability = new Cacheability(policy);
+    this.cache = cache;
+    this.uncacheable = uncacheable;
+    this.clock = clock;
   }
 
-  CompletableFuture<PageSource> pass(Request request, Reason reason) {
-    return send(request.forwarded(
-            request.method(), request.target(), OriginRequestHeaders.asSent(request)))
+  CompletableFuture<PageSource> bypass(Request request, Reason reason) {
+    return pass(
+        request,
+        response -> {
+          if (!SAFE_METHODS.contains(request.head().method()) && response.status() < 400) {
+            invalidate(request.head().url(), response.headers());
+          }
+          return new PageSource.Relayed(
+              response, CacheStatus.bypass(reason.label()), reason, false);
+        });
+  }
+
+  /** Gives a neutral fetch's unstored response to its reader, unless their own may be different. */
+  CompletableFuture<PageSource> relayOrRepeat(
+      Request request, CacheKey key, FetchResult.Unstored fetched) {
+    OriginResponse response = fetched.response();
+    if (response.status() == 200 && request.head().headers().contains(HttpHeaderNames.RANGE)) {
+      fetched.discard();
+      return bypass(request, Reason.RANGE);
+    }
+    if (fetched instanceof FetchResult.Uncacheable
+        && cacheability.mayDifferFor(
+            request.head(), key, response.status(), response.headers(), clock.millis())) {
+      fetched.discard();
+      return uncacheable(request, key, fetched.reason());
+    }
+    return completedFuture(
+        new PageSource.Relayed(
+            response, CacheStatus.unstored(fetched.reason().label()), fetched.reason(), true));
+  }
+
+  /**
+   * For a key whose neutral fetch was refused for this reason. A better response lifts its marker.
+   */
+  CompletableFuture<PageSource> uncacheable(Request request, CacheKey key, Reason reason) {
+    return pass(
+        request,
+        response -> {
+          long now = clock.millis();
+          if (cacheability.ofHead(key, response.status(), response.headers(), now, now)
+              instanceof Cacheability.Refused refused) {
+            return new PageSource.Relayed(
+                response, CacheStatus.unstored(refused.reason().label()), refused.reason(), false);
+          }
+          uncacheable.clear(key);
+          // It was made for this reader, so a CDN in front must not store it either.
+          var own =
+              new OriginResponse(
+                  response.status(),
+                  ResponseHeaders.asPrivate(response.headers()),
+                  response.body(),
+                  response.length());
+          return new PageSource.Relayed(own, CacheStatus.unstored(reason.label()), reason, false);
+        });
+  }
+
+  private CompletableFuture<PageSource> pass(
+      Request request, Function<OriginResponse, PageSource> relay) {
+    RequestHead head = request.head();
+    return send(request.with(head.withHeaders(OriginRequestHeaders.asSent(head)), request.body()))
         .handle(
-            (response, failure) -> {
-              if (failure != null) {
-                return new PageSource.Unavailable(OriginFailure.of(failure).reason());
-              }
-              if (!SAFE_METHODS.contains(request.method()) && response.status() < 400) {
-                forget(request, response.headers());
-              }
-              return new PageSource.Relayed(response, Outcome.BYPASS, reason);
-            });
+            (response, failure) ->
+                failure == null
+                    ? relay.apply(response)
+                    : new PageSource.Unavailable(OriginFailure.of(failure).reason()));
   }
 
   private CompletableFuture<OriginResponse> send(Request request) {
     Pipe body = request.body();
-    if (body == null || request.upgrade()) {
+    if (body == null || request.head().upgrade()) {
       return origin.bypasses().run(request.loop(), () -> sendIfWanted(request));
     }
-    String length = request.header(HttpHeaderNames.CONTENT_LENGTH);
+    String length = request.head().header(HttpHeaderNames.CONTENT_LENGTH);
     if (length == null || Long.parseLong(length) > SHORT_BODY) {
       return origin.uploads().run(request.loop(), () -> origin.send(request));
     }
     return body.collect(size -> true)
-        .thenApply(whole -> request.withBody(Pipe.of(request.loop(), whole.orElseThrow())))
+        .thenApply(
+            whole -> request.with(request.head(), Pipe.of(request.loop(), whole.orElseThrow())))
         .thenCompose(read -> origin.bypasses().run(request.loop(), () -> origin.send(read)));
   }
 
   /** A write is sent even if its sender has left, as a beacon's does. */
   private CompletableFuture<OriginResponse> sendIfWanted(Request request) {
-    return request.isRead() && request.waiter().isOver()
+    return request.head().isRead() && request.connection().isDone()
         ? CompletableFuture.failedFuture(new CancellationException("the reader has left"))
         : origin.send(request);
   }
@@ -72,21 +151,13 @@ final class PassThrough {
   /**
    * On this node alone: WordPress answers any POST with 200, so anyone could fill the purge log.
    */
-  private void forget(Request request, Headers response) {
-    var own = new Url(request.host(), request.target());
+  private void invalidate(Url requested, Headers response) {
     Stream<Url> named =
         Stream.of("Location", "Content-Location")
             .flatMap(name -> response.all(name).stream())
-            .flatMap(link -> own.resolve(request.scheme(), link).stream())
-            .map(Url.Absolute::url)
-            .filter(url -> url.host().equals(own.host()));
-    Stream.concat(Stream.of(own), named)
-        .forEach(
-            url ->
-                tiers
-                    .memory()
-                    .drop(
-                        new Url(url.host(), rules.policy().targets().withoutTracking(url.target())),
-                        tiers.clock().millis()));
+            .flatMap(link -> requested.resolve(link).stream())
+            .filter(url -> url.host().equals(requested.host()));
+    Stream.concat(Stream.of(requested), named)
+        .forEach(url -> cache.invalidate(url.withTarget(targets.withoutTracking(url.target()))));
   }
 }

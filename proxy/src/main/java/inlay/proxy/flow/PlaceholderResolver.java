@@ -21,18 +21,22 @@ final class PlaceholderResolver {
   private final Map<String, Block> blocks;
   private final IncludeResolver includes;
 
-  PlaceholderResolver(Rules rules, Lookup lookup, PassThrough passes, Relay relay) {
-    this.blocks = rules.blocks();
-    this.includes = new IncludeResolver(lookup, passes, relay, this::fill);
+  PlaceholderResolver(
+      Map<String, Block> blocks,
+      IncludeResolver.Finder finder,
+      PassThrough passThrough,
+      Relay relay) {
+    this.blocks = blocks;
+    this.includes = new IncludeResolver(finder, passThrough, relay, this::fill);
   }
 
-  CompletableFuture<Assembly> fill(Template template, RenderContext filling) {
-    return fill(template, filling, filling.request(), 0);
+  CompletableFuture<Assembly> fill(Template template, RenderContext context) {
+    return fill(template, context, context.request(), 0);
   }
 
   /** {@code source} is the request that the template answers, {@code depth} includes down. */
   private CompletableFuture<Assembly> fill(
-      Template template, RenderContext filling, Request source, int depth) {
+      Template template, RenderContext context, Request source, int depth) {
     List<Placeholder> placeholders = template.placeholders();
     List<List<Piece>> fillings = new ArrayList<>(placeholders.size());
     List<CompletableFuture<?>> pending = new ArrayList<>(0);
@@ -40,20 +44,20 @@ final class PlaceholderResolver {
       Placeholder placeholder = placeholders.get(i);
       Block block = blocks.get(placeholder.ref().name());
       Fragment ready =
-          block == null || filling.isPreview()
+          block == null || context.isPreview()
               ? null
-              : block.ready(placeholder.ref(), filling.now());
+              : block.ready(placeholder.ref(), context.now());
       fillings.add(
           (ready == null ? Fragment.NONE : ready).filling(placeholder, template.charset()));
       int index = i;
       if (placeholder.isInclude()) {
         pending.add(
             includes
-                .resolve(placeholder.ref(), filling, source, depth)
+                .resolve(placeholder.ref(), context, source, depth)
                 .thenAccept(pieces -> set(fillings, index, pieces)));
       } else if (block != null && ready == null) {
         CompletableFuture<Fragment> coming =
-            filling.isPreview()
+            context.isPreview()
                 ? block.preview(placeholder.ref())
                 : block.resolve(placeholder.ref());
         pending.add(

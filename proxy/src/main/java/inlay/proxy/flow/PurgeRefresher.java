@@ -1,77 +1,63 @@
 package inlay.proxy.flow;
 
-import inlay.blocks.store.Purges.Verdict;
-import inlay.proxy.http.Headers;
+import inlay.proxy.cache.CacheEntry;
+import inlay.proxy.cache.PageCache;
 import inlay.proxy.http.Request;
-import inlay.proxy.policy.CacheKey;
-import inlay.proxy.policy.OriginRequestHeaders;
-import inlay.proxy.store.Page;
+import inlay.proxy.http.RequestHead;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 
 /** After a purge, fetches the hot pages that it hit, before their readers come back. */
-final class PurgeRefresher {
-  private static final int HOTTEST_URLS = 1_000;
-
+public final class PurgeRefresher {
   /** Leaves most of the cap on origin fetches to readers. */
   private static final int AT_ONCE = 4;
 
-  private final Rules rules;
-  private final Tiers tiers;
-  private final RequestCollapser misses;
+  private final PageCache cache;
+  private final RequestCollapser collapser;
   private final EventLoopGroup loops;
-  private final Queue<Page> due = new ConcurrentLinkedQueue<>();
-  private final Semaphore lanes = new Semaphore(AT_ONCE);
+  private final Queue<CacheEntry> due = new ConcurrentLinkedQueue<>();
+  private final Semaphore running = new Semaphore(AT_ONCE);
   private long seenMark;
 
-  PurgeRefresher(Rules rules, Tiers tiers, RequestCollapser misses, EventLoopGroup loops) {
-    this.rules = rules;
-    this.tiers = tiers;
-    this.misses = misses;
+  public PurgeRefresher(PageCache cache, RequestCollapser collapser, EventLoopGroup loops) {
+    this.cache = cache;
+    this.collapser = collapser;
     this.loops = loops;
-    this.seenMark = tiers.purges().now();
+    this.seenMark = cache.purgeMark();
   }
 
-  void tick(long now) {
-    long mark = tiers.purges().now();
+  /** Called a few times a second, from one thread. */
+  public void tick(long now) {
+    long mark = cache.purgeMark();
     if (mark != seenMark && due.isEmpty()) {
       seenMark = mark;
-      tiers.memory().hottest(HOTTEST_URLS).stream()
-          .filter(page -> page.isHot(now) && isDue(page, now))
+      cache.hottest().stream()
+          .filter(entry -> entry.isHot(now) && cache.awaitsRefetch(entry))
           .forEach(due::add);
     }
-    while (!due.isEmpty() && lanes.tryAcquire()) {
-      next(loops.next());
+    while (!due.isEmpty() && running.tryAcquire()) {
+      refreshNext(loops.next());
     }
   }
 
-  private boolean isDue(Page page, long now) {
-    return !page.isBackingOff(now)
-        && page.verdict(tiers.purges(), rules.configHash()) != Verdict.VALID
-        && tiers.memory().holds(page);
-  }
-
-  private void next(EventLoop loop) {
-    Page page = due.poll();
-    while (page != null && !isDue(page, tiers.clock().millis())) {
-      page = due.poll();
+  private void refreshNext(EventLoop loop) {
+    CacheEntry entry = due.poll();
+    while (entry != null && !cache.awaitsRefetch(entry)) {
+      entry = due.poll();
     }
-    if (page == null) {
-      lanes.release();
+    if (entry == null) {
+      running.release();
       return;
     }
-    CacheKey key = page.key();
-    HttpHeaders headers = OriginRequestHeaders.neutral(key, Headers.NONE);
-    page.copy().variant().names().forEach(headers::remove);
-    page.copy().variant().values().forEach(headers::set);
-    misses
-        .refresh(
-            Request.internal(loop, key.scheme(), key.url().host(), key.url().target(), headers),
-            page)
-        .whenCompleteAsync((done, failure) -> next(loop), loop);
+    HttpHeaders selectVariant = new DefaultHttpHeaders();
+    entry.response().variant().values().forEach(selectVariant::set);
+    collapser
+        .refresh(Request.of(RequestHead.get(entry.key().url(), selectVariant), loop), entry)
+        .whenCompleteAsync((done, failure) -> refreshNext(loop), loop);
   }
 }

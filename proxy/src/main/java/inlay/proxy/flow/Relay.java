@@ -6,12 +6,16 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import inlay.blocks.assemble.Assembly;
 import inlay.blocks.assemble.Body;
 import inlay.blocks.assemble.Coding;
+import inlay.blocks.page.Piece;
 import inlay.blocks.page.Scanner;
 import inlay.blocks.page.Template;
+import inlay.proxy.cache.MemoryBudget;
+import inlay.proxy.fetch.BufferedBody;
 import inlay.proxy.http.Content;
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Outcome;
+import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.ContentCodings;
@@ -19,159 +23,195 @@ import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.ResponseHeaders;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Opens a response that is for one reader. It streams through untouched unless it may have blocks
- * or includes, or is in a coding that the reader did not ask for.
+ * Prepares the body of a response that is for one reader. It streams through untouched unless it
+ * may have blocks or includes, or is in a coding that the reader does not accept. Then it is read
+ * whole if it comes quickly, so that an unchanged page keeps the origin's compression, and is
+ * otherwise assembled as it arrives.
  */
-final class Relay {
+public final class Relay {
   /** A body this short is looked at on the event loop, which costs less than leaving it. */
   private static final int SHORT_BODY = 128 << 10;
 
-  /** A page that is not whole after this long streams, with its blocks filled on the way. */
   private static final long WAIT_FOR_WHOLE_MILLIS = 50;
 
-  private static final int MAX_DECODED_CHUNK = 64 << 20;
+  /** A body that is ready to send, with the headers that describe it. */
+  record Opened(Headers headers, Content content) {}
 
-  /** A response's headers with either content that is ready or a template to fill. */
-  record Opened(Headers headers, Content content, @Nullable Template template) {}
+  private final Scanner scanner;
+  private final int maxSize;
+  private final MemoryBudget budget;
+  private final Executor workers;
 
-  private final Rules rules;
-  private final Tiers tiers;
-
-  Relay(Rules rules, Tiers tiers) {
-    this.rules = rules;
-    this.tiers = tiers;
+  public Relay(Scanner scanner, int maxSize, MemoryBudget budget, Executor workers) {
+    this.scanner = scanner;
+    this.maxSize = maxSize;
+    this.budget = budget;
+    this.workers = workers;
   }
 
+  /** {@code fill} resolves a template's placeholders. Fails if a body that is read whole is cut. */
   CompletableFuture<Opened> open(
-      Request request,
+      RenderContext context,
       PageSource.Relayed relayed,
       Function<Template, CompletableFuture<Assembly>> fill) {
+    Request request = context.request();
     OriginResponse response = relayed.response();
     Headers headers = response.headers();
-    boolean html =
-        rules.scansHtml()
-            && relayed.reason() != Reason.ADMIN
-            && MediaType.of(headers).isHtml()
-            && !isAdmin(request, relayed);
-    boolean mayChange = html || ResponseHeaders.asksForEsi(headers);
-    boolean whole =
+    Scanner.Head head = scannerHead(request.head(), relayed);
+    boolean mayChange = scanner.mayChange(head);
+    boolean readable =
         response.status() >= 200
             && response.status() != 206
             && Response.mayHaveContent(response.status())
             && ContentCodings.canDecode(headers);
-    if (!whole || request.isHead() || (!mayChange && ContentCodings.suit(request, headers))) {
-      return completedFuture(
-          streamed(response, request.isHead() && mayChange ? -1 : response.length()));
+    if (!readable
+        || request.head().isHead()
+        || (!mayChange && ContentCodings.suit(request.head(), headers))) {
+      long length = request.head().isHead() && mayChange ? -1 : response.length();
+      return completedFuture(new Opened(headers, new Content.Streamed(response.body(), length)));
     }
-    if (!StreamDecoder.canDecode(headers)) {
-      return read(request, response, mayChange);
+    CompletableFuture<BufferedBody> reading = read(request, response);
+    if (StreamDecoder.canDecode(headers) && !reading.isDone()) {
+      var timer =
+          request
+              .loop()
+              .schedule(response.body()::stopCollecting, WAIT_FOR_WHOLE_MILLIS, MILLISECONDS);
+      reading.whenComplete((body, failure) -> timer.cancel(false));
     }
-    var timer =
-        request
-            .loop()
-            .schedule(response.body()::stopCollecting, WAIT_FOR_WHOLE_MILLIS, MILLISECONDS);
-    var head =
-        new Scanner.Head(
-            headers.text("Content-Type"),
-            html,
-            ResponseHeaders.asksForEsi(headers),
-            request.scheme() + "://" + request.host());
-    return read(request, response, mayChange)
-        .whenComplete((opened, failure) -> timer.cancel(false))
-        .thenApply(
-            opened ->
-                opened.content() instanceof Content.Streamed
-                    ? assembling(request, response, head, fill)
-                    : opened);
+    return reading.thenCompose(
+        body ->
+            body instanceof BufferedBody.Whole whole
+                ? completedFuture(whole.bytes())
+                    .thenComposeAsync(
+                        received -> assemble(context, headers, head, received, fill),
+                        whole.bytes().length <= SHORT_BODY ? Runnable::run : workers)
+                : completedFuture(stream(request, response, head, fill)));
   }
 
-  private Opened assembling(
+  /** The editor shows markers as they are typed, so wp-admin's pages are not filled. */
+  private static Scanner.Head scannerHead(RequestHead request, PageSource.Relayed relayed) {
+    Scanner.Head head = ResponseHeaders.forScanner(relayed.response().headers(), request.url());
+    boolean admin =
+        relayed.reason() == Reason.ADMIN
+            || (!relayed.neutral() && request.path().contains("/wp-admin/"));
+    return admin ? new Scanner.Head(head.contentType(), false, head.esi(), head.site()) : head;
+  }
+
+  /** The memory stays reserved until the reader has taken the response. */
+  private CompletableFuture<BufferedBody> read(Request request, OriginResponse response) {
+    return BufferedBody.read(response, maxSize, budget)
+        .whenComplete(
+            (body, failure) -> {
+              if (body instanceof BufferedBody.Whole whole) {
+                request.onLoop(() -> request.connection().whenDone(whole.memory()::release));
+              }
+            });
+  }
+
+  private CompletableFuture<Opened> assemble(
+      RenderContext context,
+      Headers headers,
+      Scanner.Head head,
+      byte[] received,
+      Function<Template, CompletableFuture<Assembly>> fill) {
+    RequestHead request = context.request().head();
+    byte[] plain = ContentCodings.decode(headers, received, maxSize).orElse(null);
+    if (plain == null) {
+      var again =
+          new OriginResponse(
+              200, headers, Pipe.of(context.request().loop(), received), received.length);
+      return completedFuture(stream(context.request(), again, head, fill));
+    }
+    Opened unchanged =
+        ContentCodings.suit(request, headers)
+            ? new Opened(headers, new Content.Whole(Body.of(Coding.IDENTITY, received)))
+            : new Opened(
+                ResponseHeaders.decoded(headers),
+                new Content.Whole(Body.of(Coding.IDENTITY, plain)));
+    if (!scanner.mayChange(head, plain)) {
+      return completedFuture(unchanged);
+    }
+    return CompletableFuture.supplyAsync(() -> scanner.scan(head, plain), workers)
+        .thenCompose(
+            template ->
+                template.isEmpty()
+                    ? completedFuture(unchanged)
+                    : fill.apply(template.get())
+                        .thenApply(
+                            assembly -> {
+                              Body body =
+                                  Coding.GZIP.isIn(ContentCodings.accepted(request))
+                                      ? assembly.gzip()
+                                      : assembly.plain();
+                              Headers assembled = ResponseHeaders.assembled(headers);
+                              return new Opened(
+                                  recoded(
+                                      context.isPrivate()
+                                          ? ResponseHeaders.unstorable(assembled)
+                                          : assembled,
+                                      body.coding()),
+                                  new Content.Whole(body));
+                            }));
+  }
+
+  private Opened stream(
       Request request,
       OriginResponse response,
       Scanner.Head head,
       Function<Template, CompletableFuture<Assembly>> fill) {
+    if (!StreamDecoder.canDecode(response.headers())) {
+      return new Opened(
+          response.headers(), new Content.Streamed(response.body(), response.length()));
+    }
     var assembler =
         new StreamingAssembler(
             request,
-            response.body(),
-            new StreamDecoder(response.headers(), MAX_DECODED_CHUNK),
-            rules.scanner().start(head, rules.maxSize()),
-            fill,
-            tiers.workers());
-    Headers headers = ResponseHeaders.decoded(response.headers());
-    headers = head.html() || head.esi() ? ResponseHeaders.assembled(headers) : headers;
-    // The header leaves before it is known whether an include is the reader's own.
-    headers = head.esi() ? headers.with("Cache-Control", "private, no-store") : headers;
-    return new Opened(
-        ResponseHeaders.coded(
-            ResponseHeaders.varying(headers, List.of("Accept-Encoding")), assembler.coding()),
-        new Content.Streamed(assembler.start(), -1),
-        null);
-  }
-
-  private static boolean isAdmin(Request request, PageSource.Relayed relayed) {
-    return relayed.outcome() == Outcome.BYPASS && request.path().contains("/wp-admin/");
-  }
-
-  /**
-   * Reads a response whole, for a reader whose request takes no coding; it streams if too large.
-   */
-  CompletableFuture<Opened> read(Request request, OriginResponse response, boolean scan) {
-    return tiers
-        .buffers()
-        .read(
-            request,
             response,
-            rules.maxSize(),
-            received -> {
-              if (received.isEmpty()) {
-                return completedFuture(streamed(response, response.length()));
-              }
-              Executor decoder =
-                  received.get().length <= SHORT_BODY ? Runnable::run : tiers.workers();
-              return completedFuture(received.get())
-                  .thenComposeAsync(
-                      bytes -> examine(request, response.headers(), bytes, scan), decoder);
-            });
+            scanner.start(head, maxSize),
+            budget.reserve(MediaType.of(response.headers())),
+            fill,
+            workers);
+    Headers headers =
+        scanner.mayChange(head)
+            ? ResponseHeaders.assembled(response.headers())
+            : response.headers();
+    // The headers leave before it is known whether an include is the reader's own.
+    return new Opened(
+        recoded(head.esi() ? ResponseHeaders.unstorable(headers) : headers, assembler.coding()),
+        new Content.Streamed(assembler.start(), -1));
   }
 
-  private CompletableFuture<Opened> examine(
-      Request request, Headers headers, byte[] received, boolean scan) {
-    byte[] plain = ContentCodings.decode(headers, received, rules.maxSize()).orElse(null);
-    if (plain == null) {
-      return completedFuture(ready(headers, received));
-    }
-    Opened unchanged =
-        ContentCodings.suit(request, headers)
-            ? ready(headers, received)
-            : ready(ResponseHeaders.decoded(headers), plain);
-    Scanner.Input input = Rules.input(request, headers, plain);
-    if (!scan || !rules.scanner().mayChange(input)) {
-      return completedFuture(unchanged);
-    }
-    return CompletableFuture.supplyAsync(
-        () ->
-            rules
-                .scanner()
-                .scan(input)
-                .map(
-                    template ->
-                        new Opened(ResponseHeaders.decoded(headers), Content.Whole.NONE, template))
-                .orElse(unchanged),
-        tiers.workers());
+  private static Headers recoded(Headers headers, Coding coding) {
+    return ResponseHeaders.coded(
+        ResponseHeaders.varying(ResponseHeaders.decoded(headers), List.of("Accept-Encoding")),
+        coding);
   }
 
-  private static Opened streamed(OriginResponse response, long length) {
-    return new Opened(response.headers(), new Content.Streamed(response.body(), length), null);
-  }
-
-  private static Opened ready(Headers headers, byte[] body) {
-    return new Opened(headers, new Content.Whole(Body.of(Coding.IDENTITY, body)), null);
+  /** Reads an ESI include whole. Fails if it is too large, or if there is no memory for it. */
+  CompletableFuture<Template> readTemplate(Request request, OriginResponse response) {
+    Scanner.Head head = ResponseHeaders.forScanner(response.headers(), request.head().url());
+    return read(request, response)
+        .thenApplyAsync(
+            body -> {
+              response.body().cancel();
+              byte[] plain =
+                  Optional.of(body)
+                      .filter(BufferedBody.Whole.class::isInstance)
+                      .flatMap(
+                          whole ->
+                              ContentCodings.decode(
+                                  response.headers(),
+                                  ((BufferedBody.Whole) whole).bytes(),
+                                  maxSize))
+                      .orElseThrow(() -> new IllegalStateException("the include is too large"));
+              return scanner.scan(head, plain).orElseGet(() -> Template.of(Piece.deflate(plain)));
+            },
+            workers);
   }
 }

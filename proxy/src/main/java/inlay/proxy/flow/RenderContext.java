@@ -3,15 +3,14 @@ package inlay.proxy.flow;
 import inlay.proxy.http.Request;
 
 /**
- * The filling of one reader's page, includes and all.
- *
- * <p>Its state is touched from whichever thread an include lands on, and read once all have.
+ * The state of filling one reader's page, with all its includes. It is written from whichever
+ * thread an include completes on, and read once all have.
  */
 final class RenderContext {
   private final Request request;
   private final boolean preview;
   private final long now;
-  private volatile boolean unshareable;
+  private volatile boolean isPrivate;
   private int includes;
 
   RenderContext(Request request, boolean preview, long now) {
@@ -33,12 +32,12 @@ final class RenderContext {
   }
 
   /** Whether a part was this reader's own, or is missing, so that no cache may keep the whole. */
-  boolean isUnshareable() {
-    return unshareable;
+  boolean isPrivate() {
+    return isPrivate;
   }
 
-  void setUnshareable() {
-    unshareable = true;
+  void markPrivate() {
+    isPrivate = true;
   }
 
   /** Counts one more include, and gives how many there have been. */

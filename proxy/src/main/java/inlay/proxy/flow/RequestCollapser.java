@@ -1,321 +1,373 @@
 package inlay.proxy.flow;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import inlay.blocks.store.PurgeSubject;
-import inlay.blocks.store.Purges;
-import inlay.blocks.store.Purges.Verdict;
+import inlay.blocks.store.ClockDeadline;
+import inlay.proxy.cache.CacheEntry;
+import inlay.proxy.cache.CacheLock;
+import inlay.proxy.cache.CacheLock.Permit;
+import inlay.proxy.cache.CacheLookup;
+import inlay.proxy.cache.CacheLookup.Absent;
+import inlay.proxy.cache.CacheLookup.Servable;
+import inlay.proxy.cache.PageCache;
+import inlay.proxy.cache.StoredResponse;
+import inlay.proxy.cache.Ticket;
+import inlay.proxy.cache.UncacheableKeys;
+import inlay.proxy.cache.UncacheableKeys.HitForMiss;
+import inlay.proxy.cache.UncacheableKeys.HitForPass;
+import inlay.proxy.fetch.FetchResult;
+import inlay.proxy.fetch.FetchResult.Cacheable;
+import inlay.proxy.fetch.FetchResult.Failed;
+import inlay.proxy.fetch.FetchResult.Uncacheable;
+import inlay.proxy.fetch.FetchResult.Unstored;
+import inlay.proxy.fetch.Fetcher;
+import inlay.proxy.http.CacheStatus;
+import inlay.proxy.http.CacheStatus.Forward;
 import inlay.proxy.http.Outcome;
 import inlay.proxy.http.Request;
-import inlay.proxy.origin.Origin;
-import inlay.proxy.origin.OriginResponse;
+import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Cacheability;
-import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.policy.ResponseHeaders;
 import inlay.proxy.policy.Variant;
-import inlay.proxy.store.Flights;
-import inlay.proxy.store.Flights.Seat;
-import inlay.proxy.store.Page;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import java.io.IOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a request that memory cannot answer through a fetch, its own or one that it shares.
+ * Takes a request that memory cannot answer through a fetch, so that all requests for one key share
+ * one. The leader tries the second tier, then {@link Fetcher}, and commits the result. When the
+ * fetch ends, {@link #nextStep} decides for each request that waited.
  *
- * <p>A reader never gets a page from before a purge that preceded the request. Such a reader does
- * not join the older fetch if the purge may concern it, and, since a page's tags are known only
- * when it arrives, checks again then. Each new round starts after the reader came, so this ends.
+ * <p>No request gets a page from before a purge that preceded it. It does not join an older fetch
+ * that the purge may concern and, since a page's tags are known only on arrival, it checks again
+ * then. Any later round starts after the request arrived, so the retries end.
+ *
+ * <p>A {@link Waiter}'s future is completed only on its request's event loop. The leader's work
+ * runs wherever the fetch completes, and goes on if the leader's client leaves.
  */
-final class RequestCollapser {
+public final class RequestCollapser {
+  /** After so many rounds a request makes a fetch of its own. */
   private static final int MAX_SHARED_ROUNDS = 3;
 
-  private final Rules rules;
-  private final Tiers tiers;
-  private final FetchFlow fetches;
-  private final PassThrough passes;
-  private final Duration patience;
+  /** What a leader hands to those who waited. */
+  public sealed interface Result {}
 
-  RequestCollapser(Rules rules, Tiers tiers, Origin origin, PassThrough passes) {
-    this.rules = rules;
-    this.tiers = tiers;
-    this.fetches = new FetchFlow(rules, tiers, origin);
-    this.passes = passes;
-    this.patience = origin.settings().patience();
+  private record Stored(CacheEntry entry) implements Result {}
+
+  /** The origin was not asked. */
+  private record Loaded(Servable found) implements Result {}
+
+  private record NotStored(FetchResult fetch) implements Result {}
+
+  /** How a fetch ended, as one request sees it. */
+  enum Ending {
+    USABLE,
+    /** A response for the leader alone: uncacheable, another variant, or purged since. */
+    NOT_SHAREABLE,
+    /** A 200 that is empty, cut short or a PHP error. */
+    BROKEN,
+    SERVER_ERROR,
+    /** The connection failed, so there is no response. */
+    NO_RESPONSE,
+    /** The origin was silent or its queue was full, so another try would only add to the wait. */
+    TIMED_OUT
   }
 
-  /** One reader's wait. Only its request's event loop completes the answer. */
-  private record Wait(
-      Request request,
-      CacheKey key,
-      long arrivalMark,
-      String forward,
-      CompletableFuture<PageSource> answer) {}
+  enum Step {
+    SERVE,
+    SERVE_STALE,
+    RELAY,
+    FAIL,
+    RETRY
+  }
 
-  CompletableFuture<PageSource> obtain(Request request, CacheKey key, @Nullable Page old) {
-    Reason remembered = old == null ? tiers.flights().hitForPass(key.id()) : null;
-    if (remembered != null) {
-      return passOn(request, key, remembered);
+  /** All that a waiter's next step depends on. Rounds count from 1. */
+  record Situation(Ending ending, boolean leader, boolean hasStale, int round) {}
+
+  private record Waiter(
+      Request request, Ticket arrival, Forward forward, CompletableFuture<PageSource> answer) {}
+
+  private final PageCache cache;
+  private final CacheLock<Result> lock;
+  private final UncacheableKeys uncacheable;
+  private final Fetcher fetcher;
+  private final BlockInliner inliner;
+  private final PassThrough passThrough;
+  private final Duration patience;
+  private final InstantSource clock;
+
+  /** {@code patience} is how long a fetch may run before its waiters get the stale page. */
+  public RequestCollapser(
+      PageCache cache,
+      CacheLock<Result> lock,
+      UncacheableKeys uncacheable,
+      Fetcher fetcher,
+      BlockInliner inliner,
+      PassThrough passThrough,
+      Duration patience,
+      InstantSource clock) {
+    this.cache = cache;
+    this.lock = lock;
+    this.uncacheable = uncacheable;
+    this.fetcher = fetcher;
+    this.inliner = inliner;
+    this.passThrough = passThrough;
+    this.patience = patience;
+    this.clock = clock;
+  }
+
+  /** Serves an entry, and starts its refresh if one is due. */
+  PageSource serve(Request request, Servable found) {
+    if (found.refreshDue()) {
+      refresh(Request.of(request.head(), request.loop()), found.entry());
     }
-    if (old == null
-        && request.headers().contains(HttpHeaderNames.RANGE)
-        && tiers.flights().isUnshareable(key.id())) {
-      return passes.pass(request, Reason.RANGE);
-    }
-    boolean expired = old != null && verdict(old) != Verdict.HARD;
-    boolean otherVariant = old == null && !tiers.memory().variesBy(key).isEmpty();
-    String forward = expired ? "fwd=stale" : (otherVariant ? "fwd=vary-miss" : "fwd=uri-miss");
-    var wait = new Wait(request, key, tiers.purges().now(), forward, new CompletableFuture<>());
-    round(wait, old, tiers.memory().variesBy(key), 1);
-    return wait.answer();
+    return PageSource.Cached.of(found);
   }
 
   /** Fetches in the background, unless that is already under way. */
-  CompletableFuture<?> refresh(Request cause, Page old) {
-    Seat<Fetched> seat =
-        board(
-            cause.sibling(cause.target(), cause.headers()),
-            old.key(),
-            old.copy().variant().names(),
-            old,
-            false,
-            false);
-    return seat.leads()
-        ? seat.flight().result().thenAccept(Fetched::discard)
-        : seat.flight().result();
+  CompletableFuture<?> refresh(Request cause, CacheEntry entry) {
+    Permit<Result> permit = share(cause, entry.key(), entry.response().variant().names(), 1);
+    return permit.fetch().result().thenAccept(result -> discardIfLeader(permit, result));
   }
 
-  private void round(Wait wait, @Nullable Page old, List<String> variesBy, int round) {
-    if (round > MAX_SHARED_ROUNDS + 2) {
-      // The origin names other headers in Vary each time.
-      passOn(wait.request(), wait.key(), Reason.VARY).thenAccept(wait.answer()::complete);
+  CompletableFuture<PageSource> miss(Request request, CacheKey key, CacheLookup lookup) {
+    Forward forward = Forward.STALE;
+    if (lookup instanceof Absent absent) {
+      forward = absent.cause() == Absent.Cause.OTHER_VARIANT ? Forward.VARY_MISS : Forward.URI_MISS;
+    }
+    var waiter =
+        new Waiter(request, cache.ticket(key, request.head()), forward, new CompletableFuture<>());
+    await(waiter, lookup.variesBy(), 1);
+    return waiter.answer();
+  }
+
+  private void await(Waiter waiter, List<String> variesBy, int round) {
+    Request request = waiter.request();
+    CacheKey key = waiter.arrival().key();
+    UncacheableKeys.Marker marker = uncacheable.get(key);
+    if (marker instanceof HitForPass pass && cache.staleIfError(key, request.head()).isEmpty()) {
+      passThrough.uncacheable(request, key, pass.reason()).thenAccept(waiter.answer()::complete);
       return;
     }
-    boolean alone =
-        round > MAX_SHARED_ROUNDS
-            || tiers.flights().isUnshareable(wait.key().id())
-            || (old != null && !old.freshness().isReusable());
-    Seat<Fetched> seat = board(wait.request(), wait.key(), variesBy, old, alone, round > 1);
-    if (old != null && old.freshness().allowsStaleIfError(verdict(old), now())) {
-      long left = seat.flight().provenance().startedAt() + patience.toNanos() - System.nanoTime();
-      var timer =
-          wait.request()
-              .loop()
-              .schedule(() -> serveStale(wait, Reason.ORIGIN_TIMEOUT), left, NANOSECONDS);
-      wait.answer().whenComplete((found, failure) -> timer.cancel(false));
+    if (marker != null
+        && request.head().headers().contains(HttpHeaderNames.RANGE)
+        && cache.peek(key, request.head()) instanceof Absent) {
+      passThrough.bypass(request, Reason.RANGE).thenAccept(waiter.answer()::complete);
+      return;
     }
-    seat.flight()
+    boolean mustRevalidate =
+        cache.peek(key, request.head()) instanceof CacheLookup.Expired expired
+            && !expired.entry().freshness().isReusable();
+    Permit<Result> permit;
+    if (marker == null && !mustRevalidate && round <= MAX_SHARED_ROUNDS) {
+      permit = share(request, key, variesBy, round);
+    } else {
+      permit = lock.unshared(cache.ticket(key, request.head()));
+      // Not the first round for this key, whatever it is for this request.
+      lead(permit, fetch(request, permit.fetch().ticket(), variesBy, round + 1));
+    }
+    permit
+        .fetch()
+        .overdue()
+        .thenAcceptAsync(overdue -> serveStale(waiter, Reason.ORIGIN_TIMEOUT), request::onLoop);
+    permit
+        .fetch()
         .result()
-        .thenAcceptAsync(result -> landed(wait, seat, result, round), wait.request()::onLoop)
+        .thenAcceptAsync(result -> proceed(waiter, permit, result, round), request::onLoop)
         .exceptionally(
             bug -> {
-              wait.answer().completeExceptionally(bug);
+              waiter.answer().completeExceptionally(bug);
               return null;
             });
   }
 
-  private Seat<Fetched> board(
-      Request cause,
-      CacheKey key,
-      List<String> variesBy,
-      @Nullable Page old,
-      boolean alone,
-      boolean retry) {
-    Flights<Fetched> flights = tiers.flights();
-    Variant variant = Variant.of(cause, variesBy);
-    String id = key.id() + variant.id();
-    var provenance =
-        new Page.Provenance(tiers.purges().now(), System.nanoTime(), rules.configHash());
-    Seat<Fetched> seat =
-        alone
-            ? flights.alone(provenance)
-            : flights.board(id, provenance, earlier -> isUntouched(earlier, key, old));
-    if (seat.leads()) {
-      fetch(new FetchFlow.Job(cause, key, variant, old, provenance), alone)
-          .thenAccept(
-              result -> {
-                boolean doubtful =
-                    result instanceof Fetched.Unstorable unstorable && unstorable.isDoubtful();
-                if (!(result instanceof Fetched.Failed) && (!doubtful || alone || retry)) {
-                  flights.setUnshareable(
-                      key.id(),
-                      !(result instanceof Fetched.Stored stored
-                          && stored.page().freshness().isReusable()));
-                  if (result instanceof Fetched.Unstorable unstorable
-                      && isForOneReader(unstorable.response().status(), unstorable.reason())) {
-                    flights.setHitForPass(key.id(), unstorable.reason());
-                  }
-                }
-                flights.land(id, seat.flight(), result);
-                if (result instanceof Fetched.Stored stored
-                    && !stored.shared()
-                    && verdict(stored.page()) != Verdict.HARD) {
-                  tiers.shared().ifPresent(tier -> tier.put(stored.page()));
-                }
-              });
+  private Permit<Result> share(Request request, CacheKey key, List<String> variesBy, int round) {
+    String id = key.id() + Variant.of(request.head(), variesBy).id();
+    Ticket ticket = cache.ticket(key, request.head());
+    Permit<Result> permit = lock.acquire(id, ticket, cache::isStillValid);
+    if (permit.leader()) {
+      lead(
+          permit,
+          completedFuture(ticket)
+              .thenCompose(cache::load)
+              .thenCompose(
+                  found ->
+                      found.isPresent()
+                          ? completedFuture(new Loaded(found.get()))
+                          : fetch(request, ticket, variesBy, round)));
     }
-    return seat;
+    return permit;
   }
 
-  private CompletableFuture<Fetched> fetch(FetchFlow.Job job, boolean alone) {
-    // Another fetch may have landed between the caller's look at memory and its taking the lead.
-    Page landed = tiers.memory().get(job.key(), job.cause());
-    if (landed != null
-        && landed.freshness().plan(verdict(landed), now(), tiers.purges().disconnectedSince())
-            == Freshness.Plan.SERVE) {
-      return completedFuture(new Fetched.Stored(landed, true));
+  private void lead(Permit<Result> permit, CompletableFuture<Result> work) {
+    ClockDeadline.in(patience.toMillis(), clock)
+        .ifNotDone(work, () -> permit.fetch().overdue().complete(true));
+    work.exceptionally(bug -> new NotStored(new Failed(OriginFailure.of(bug))))
+        .thenAccept(result -> lock.release(permit, result));
+  }
+
+  private CompletableFuture<Result> fetch(
+      Request request, Ticket ticket, List<String> variesBy, int round) {
+    return fetcher
+        .fetch(request, ticket.key(), variesBy, cache.toRevalidate(ticket))
+        .thenCompose(
+            fetched ->
+                fetched instanceof Cacheable cacheable
+                    ? inliner
+                        .inline(cacheable.response(), clock.millis())
+                        .thenApply(response -> store(ticket, response))
+                    : completedFuture(notStored(ticket, fetched, round)));
+  }
+
+  private Result store(Ticket ticket, StoredResponse response) {
+    // The origin gave its error page a lifetime, but the stale page is better while there is one.
+    if (Cacheability.isFailure(response.status())
+        && cache
+            .staleIfError(ticket.key(), ticket.request())
+            .filter(stale -> stale.response().status() < 500)
+            .isPresent()) {
+      cache.backOff(ticket);
+      return new NotStored(
+          new Failed(OriginFailure.of(new IOException("status " + response.status()))));
     }
-    return completedFuture(job)
-        .thenCompose(same -> fetches.run(job, !alone))
-        .exceptionally(failure -> new Fetched.Failed(null, Reason.ORIGIN_ERROR));
-  }
-
-  private boolean isUntouched(Page.Provenance earlier, CacheKey key, @Nullable Page old) {
-    Purges purges = tiers.purges();
-    PurgeSubject subject = Page.subject(key, old == null ? List.of() : old.copy().tags());
-    return purges.since(earlier.mark(), subject) == Verdict.VALID
-        && (old != null || !purges.anyTagSince(earlier.mark()))
-        && !tiers.memory().droppedAfter(key.url(), earlier.startedAt());
-  }
-
-  private void landed(Wait wait, Seat<Fetched> seat, Fetched result, int round) {
-    boolean broken =
-        result instanceof Fetched.Unstorable refused && refused.reason() == Reason.BROKEN;
-    if (wait.answer().isDone()
-        || (broken && serveStale(wait, Reason.ORIGIN_ERROR))
-        || (result instanceof Fetched.Failed failed && serveStale(wait, failed.reason()))) {
-      if (seat.leads()) {
-        result.discard();
-      }
-    } else if (result instanceof Fetched.Stored stored
-        && stored.page().copy().variant().fits(wait.request())
-        && (seat.leads() || suits(wait, seat, stored.page()))) {
-      String forward = wait.forward() + "; stored" + (seat.leads() ? "" : "; collapsed");
-      wait.answer()
-          .complete(
-              stored.shared()
-                  ? new PageSource.Cached(stored.page(), Outcome.HIT, "")
-                  : new PageSource.Cached(stored.page(), Outcome.MISS, forward));
-    } else if (result instanceof Fetched.Unstorable unstorable && seat.leads()) {
-      relay(wait, unstorable).whenComplete((found, never) -> wait.answer().complete(found));
-    } else if (result instanceof Fetched.Failed failed
-        && (seat.leads() || round > 1 || failed.reason() != Reason.ORIGIN_ERROR)) {
-      OriginResponse own = seat.leads() ? failed.response() : null;
-      wait.answer()
-          .complete(
-              own == null
-                  ? new PageSource.Unavailable(failed.reason())
-                  : new PageSource.Relayed(own, Outcome.UNSTORED, failed.reason()));
+    if (response.freshness().isReusable()) {
+      uncacheable.clear(ticket.key());
     } else {
-      // One reader can cause one failure, so those who waited on it try once more.
-      Reason remembered = tiers.flights().hitForPass(wait.key().id());
-      if (remembered != null) {
-        passOn(wait.request(), wait.key(), remembered).thenAccept(wait.answer()::complete);
-        return;
-      }
-      List<String> variesBy =
-          result instanceof Fetched.Stored stored
-              ? stored.page().copy().variant().names()
-              : tiers.memory().variesBy(wait.key());
-      round(wait, tiers.memory().get(wait.key(), wait.request()), variesBy, round + 1);
+      uncacheable.put(ticket.key(), new HitForMiss());
     }
-  }
-
-  private boolean suits(Wait wait, Seat<Fetched> seat, Page page) {
-    Page.Provenance fetch = seat.flight().provenance();
-    boolean purgedFirst = wait.arrivalMark() > fetch.mark() && verdict(page) == Verdict.HARD;
-    boolean dropped =
-        tiers.memory().droppedAfter(wait.key().url(), fetch.startedAt())
-            && wait.request().receivedAt() - fetch.startedAt() > 0;
-    return page.freshness().isReusable() && !purgedFirst && !dropped;
-  }
-
-  /** Gives the leader its unstorable response, or sends its own request if that may get another. */
-  private CompletableFuture<PageSource> relay(Wait wait, Fetched.Unstorable unstorable) {
-    Request request = wait.request();
-    OriginResponse response = unstorable.response();
-    int status = response.status();
-    if (status == 200 && request.headers().contains(HttpHeaderNames.RANGE)) {
-      unstorable.discard();
-      return passes.pass(request, Reason.RANGE);
-    }
-    boolean refusal = status / 100 == 4 && status != 404 && status != 410;
-    // A one-time login link answers with a redirect and a cookie, and would fail a second time.
-    boolean redirect = status / 100 == 3 && !response.headers().has("Set-Cookie");
-    List<String> withheld =
-        rules.policy().variesBy(response.headers()).stream()
-            .filter(name -> !name.equals("user-agent") && !name.equals("accept"))
-            .toList();
-    boolean negotiated = !Variant.of(request, withheld).values().isEmpty();
-    // With no default lifetime the fetch had the reader's headers, and a loopback address adds
-    // nothing.
-    boolean nothingWithheld =
-        rules.policy().needsOriginsLifetime(wait.key(), now())
-            && request.client().isLoopback()
-            && unstorable.reason() != Reason.SELF_REDIRECT;
-    if (!nothingWithheld && (refusal || redirect || negotiated)) {
-      unstorable.discard();
-      return passOn(request, wait.key(), unstorable.reason());
-    }
-    return completedFuture(new PageSource.Relayed(response, Outcome.UNSTORED, unstorable.reason()));
-  }
-
-  private static boolean isForOneReader(int status, Reason reason) {
-    return status != 404
-        && status != 410
-        && reason != Reason.BROKEN
-        && reason != Reason.TOO_LARGE
-        && reason != Reason.CODING;
+    return new Stored(cache.commit(ticket, response));
   }
 
   /**
-   * Sends the reader's own request for a page that could not be stored, and learns from the
-   * response.
+   * Keeps the stale entry if the origin failed, and removes it if the origin sent a valid but
+   * uncacheable response. A refusal may be meant for one reader, as a firewall's is, so it removes
+   * no fresh entry and marks the key only when a second round confirms it.
    */
-  private CompletableFuture<PageSource> passOn(Request request, CacheKey key, Reason reason) {
-    return passes
-        .pass(request, reason)
-        .thenApply(
-            found -> {
-              if (!(found instanceof PageSource.Relayed relayed)) {
-                return found;
-              }
-              OriginResponse response = relayed.response();
-              if (new Cacheability(rules.policy())
-                      .ofHead(key, response.status(), response.headers(), now(), now())
-                  instanceof Cacheability.Refused refused) {
-                return new PageSource.Relayed(response, Outcome.UNSTORED, refused.reason(), true);
-              }
-              tiers.flights().clearHitForPass(key.id());
-              var own =
-                  new OriginResponse(
-                      response.status(),
-                      ResponseHeaders.asPrivate(response.headers()),
-                      response.body(),
-                      response.length());
-              return new PageSource.Relayed(own, Outcome.UNSTORED, reason, true);
-            });
+  private Result notStored(Ticket ticket, FetchResult fetched, int round) {
+    if (!(fetched instanceof Uncacheable response)) {
+      cache.backOff(ticket);
+      return new NotStored(fetched);
+    }
+    int status = response.response().status();
+    boolean broken = response.reason() == Reason.BROKEN;
+    boolean refusal = Cacheability.isRefusal(status);
+    if (broken
+        || (refusal && cache.peek(ticket.key(), ticket.request()) instanceof CacheLookup.Fresh)) {
+      cache.backOff(ticket);
+    } else {
+      cache.evict(ticket);
+    }
+    if (round > 1 || !(broken || refusal)) {
+      boolean sameForAll = status == 404 || status == 410 || response.reason().isAboutTheBody();
+      uncacheable.put(
+          ticket.key(), sameForAll ? new HitForMiss() : new HitForPass(response.reason()));
+    }
+    return new NotStored(fetched);
   }
 
-  private boolean serveStale(Wait wait, Reason reason) {
-    Page old = tiers.memory().get(wait.key(), wait.request());
-    return old != null
-        && old.freshness().allowsStaleIfError(verdict(old), now())
-        && wait.answer()
+  static Step nextStep(Situation situation) {
+    Ending ending = situation.ending();
+    if (ending == Ending.USABLE) {
+      return Step.SERVE;
+    }
+    if (ending != Ending.NOT_SHAREABLE && situation.hasStale()) {
+      return Step.SERVE_STALE;
+    }
+    // One request can cause one failure, so those who waited on it try once more.
+    Step afterFailure = situation.round() == 1 ? Step.RETRY : Step.FAIL;
+    return switch (ending) {
+      case TIMED_OUT -> Step.FAIL;
+      case NO_RESPONSE -> situation.leader() ? Step.FAIL : afterFailure;
+      case SERVER_ERROR -> situation.leader() ? Step.RELAY : afterFailure;
+      default -> situation.leader() ? Step.RELAY : Step.RETRY;
+    };
+  }
+
+  private void proceed(Waiter waiter, Permit<Result> permit, Result result, int round) {
+    Request request = waiter.request();
+    CacheKey key = waiter.arrival().key();
+    if (waiter.answer().isDone()) {
+      discardIfLeader(permit, result);
+      return;
+    }
+    Optional<CacheEntry> stale = cache.staleIfError(key, request.head());
+    Reason failure =
+        result instanceof NotStored none && none.fetch() instanceof Failed failed
+            ? failed.failure().reason()
+            : Reason.ORIGIN_ERROR;
+    switch (nextStep(
+        new Situation(ending(waiter, permit, result), permit.leader(), stale.isPresent(), round))) {
+      case SERVE ->
+          waiter
+              .answer()
+              .complete(
+                  result instanceof Loaded loaded
+                      ? serve(request, loaded.found())
+                      : new PageSource.Cached(
+                          ((Stored) result).entry(),
+                          new CacheStatus(Outcome.MISS, waiter.forward(), !permit.leader(), "")));
+      case SERVE_STALE -> {
+        discardIfLeader(permit, result);
+        waiter
+            .answer()
             .complete(
-                new PageSource.Cached(old, Outcome.STALE, "fwd=stale; detail=" + reason.label()));
+                new PageSource.Cached(
+                    stale.orElseThrow(), CacheStatus.staleIfError(failure.label())));
+      }
+      case RELAY ->
+          passThrough
+              .relayOrRepeat(request, key, (Unstored) ((NotStored) result).fetch())
+              .thenAccept(waiter.answer()::complete);
+      case FAIL -> waiter.answer().complete(new PageSource.Unavailable(failure));
+      case RETRY ->
+          await(
+              waiter,
+              result instanceof Stored stored
+                  ? stored.entry().response().variant().names()
+                  : cache.peek(key, request.head()).variesBy(),
+              round + 1);
+    }
   }
 
-  private Verdict verdict(Page page) {
-    return page.verdict(tiers.purges(), rules.configHash());
+  private Ending ending(Waiter waiter, Permit<Result> permit, Result result) {
+    if (!(result instanceof NotStored none)) {
+      CacheEntry entry =
+          result instanceof Stored stored ? stored.entry() : ((Loaded) result).found().entry();
+      return permit.leader() || cache.mayShare(entry, waiter.arrival())
+          ? Ending.USABLE
+          : Ending.NOT_SHAREABLE;
+    }
+    if (none.fetch() instanceof Failed failed) {
+      return failed.failure().reason() == Reason.ORIGIN_ERROR
+          ? Ending.NO_RESPONSE
+          : Ending.TIMED_OUT;
+    }
+    return switch (((Unstored) none.fetch()).reason()) {
+      case ORIGIN_ERROR -> Ending.SERVER_ERROR;
+      case BROKEN -> Ending.BROKEN;
+      default -> Ending.NOT_SHAREABLE;
+    };
   }
 
-  private long now() {
-    return tiers.clock().millis();
+  private void serveStale(Waiter waiter, Reason reason) {
+    cache
+        .staleIfError(waiter.arrival().key(), waiter.request().head())
+        .ifPresent(
+            stale ->
+                waiter
+                    .answer()
+                    .complete(
+                        new PageSource.Cached(stale, CacheStatus.staleIfError(reason.label()))));
+  }
+
+  private static void discardIfLeader(Permit<Result> permit, Result result) {
+    if (permit.leader() && result instanceof NotStored none) {
+      none.fetch().discard();
+    }
   }
 }

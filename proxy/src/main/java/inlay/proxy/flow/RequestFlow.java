@@ -2,80 +2,103 @@ package inlay.proxy.flow;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import inlay.blocks.fragment.Block;
+import inlay.proxy.cache.CacheLookup;
+import inlay.proxy.cache.PageCache;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHandler;
 import inlay.proxy.http.Response;
-import inlay.proxy.origin.Origin;
 import inlay.proxy.origin.OriginFailure;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.CachePolicy;
+import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Reason;
-import io.netty.channel.EventLoopGroup;
 import java.time.InstantSource;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * A request from top to bottom: find a page (key, look up, plan, and on a miss fetch, scan and
- * store), resolve its blocks, assemble, response. On a hit every future here is already complete,
- * so the whole of it runs at once on the event loop.
+ * A request from top to bottom: key it, look it up, fetch on a miss, fill the blocks, and build the
+ * response. On a hit every future here is already complete, so all of it runs at once on the event
+ * loop. A miss goes on in {@link RequestCollapser}.
  */
 public final class RequestFlow implements RequestHandler {
-  private final InstantSource clock;
-  private final Lookup lookup;
+  private final CachePolicy policy;
+  private final PageCache cache;
+  private final RequestCollapser collapser;
+  private final PassThrough passThrough;
   private final Relay relay;
-  private final PlaceholderResolver filler;
+  private final PlaceholderResolver placeholders;
   private final ResponseBuilder responses;
-  private final PurgeRefresher refetcher;
+  private final InstantSource clock;
+  private final AtomicInteger waiting = new AtomicInteger();
 
-  public RequestFlow(Rules rules, Tiers tiers, Origin origin, EventLoopGroup loops) {
-    var passes = new PassThrough(rules, tiers, origin);
-    var misses = new RequestCollapser(rules, tiers, origin, passes);
-    this.clock = tiers.clock();
-    this.lookup = new Lookup(rules, tiers, misses, passes);
-    this.relay = new Relay(rules, tiers);
-    this.filler = new PlaceholderResolver(rules, lookup, passes, relay);
-    this.responses = new ResponseBuilder(rules.policy().targets(), tiers);
-    this.refetcher = new PurgeRefresher(rules, tiers, misses, loops);
+  public RequestFlow(
+      CachePolicy policy,
+      PageCache cache,
+      RequestCollapser collapser,
+      PassThrough passThrough,
+      Relay relay,
+      Map<String, Block> blocks,
+      ResponseBuilder responses,
+      InstantSource clock) {
+    this.policy = policy;
+    this.cache = cache;
+    this.collapser = collapser;
+    this.passThrough = passThrough;
+    this.relay = relay;
+    this.placeholders = new PlaceholderResolver(blocks, this::find, passThrough, relay);
+    this.responses = responses;
+    this.clock = clock;
   }
 
   @Override
   public CompletableFuture<Response> handle(Request request) {
     long now = clock.millis();
-    CompletableFuture<PageSource> found = lookup.find(request, now);
-    return found.isDone()
-        ? answer(request, found.join(), now)
-        : found.thenCompose(late -> answer(request, late, clock.millis()));
+    CompletableFuture<PageSource> source = find(request, now);
+    CompletableFuture<Response> response =
+        source.isDone()
+            ? respond(request, source.join(), now)
+            : source.thenCompose(found -> respond(request, found, clock.millis()));
+    if (!response.isDone()) {
+      waiting.incrementAndGet();
+      response.whenComplete((ready, bug) -> waiting.decrementAndGet());
+    }
+    return response;
   }
 
-  private CompletableFuture<Response> answer(Request request, PageSource found, long now) {
-    if (found instanceof PageSource.Cached cached) {
-      var filling = new RenderContext(request, false, now);
-      return filler
-          .fill(cached.page().copy().template(), filling)
-          .thenApply(assembly -> responses.cached(cached, assembly, filling));
+  /** How many requests are waiting for the origin or for a block. */
+  public int waiting() {
+    return waiting.get();
+  }
+
+  private CompletableFuture<PageSource> find(Request request, long now) {
+    Decision decision = policy.decide(request.head(), now);
+    if (!(decision instanceof CacheKey key)) {
+      return passThrough.bypass(request, ((Decision.Bypass) decision).reason());
     }
-    if (found instanceof PageSource.Relayed relayed) {
-      var filling = new RenderContext(request, relayed.reason() == Reason.PREVIEW, now);
+    CacheLookup lookup = cache.lookup(key, request.head(), now);
+    return lookup instanceof CacheLookup.Servable found
+        ? completedFuture(collapser.serve(request, found))
+        : collapser.miss(request, key, lookup);
+  }
+
+  private CompletableFuture<Response> respond(Request request, PageSource source, long now) {
+    if (source instanceof PageSource.Cached cached) {
+      var context = new RenderContext(request, false, now);
+      return placeholders
+          .fill(cached.entry().response().template(), context)
+          .thenApply(assembly -> responses.cached(cached, assembly, context));
+    }
+    if (source instanceof PageSource.Relayed relayed) {
+      var context = new RenderContext(request, relayed.reason() == Reason.PREVIEW, now);
       return relay
-          .open(request, relayed, part -> filler.fill(part, filling))
-          .thenCompose(opened -> answer(request, relayed, opened, filling))
-          .exceptionally(cut -> ResponseBuilder.unavailable(OriginFailure.of(cut).reason()));
+          .open(context, relayed, template -> placeholders.fill(template, context))
+          .thenApply(opened -> responses.relayed(request.head(), relayed, opened))
+          .exceptionally(
+              cutShort -> ResponseBuilder.unavailable(OriginFailure.of(cutShort).reason()));
     }
-    return completedFuture(ResponseBuilder.unavailable(((PageSource.Unavailable) found).reason()));
-  }
-
-  private CompletableFuture<Response> answer(
-      Request request, PageSource.Relayed relayed, Relay.Opened opened, RenderContext filling) {
-    if (opened.template() == null) {
-      return completedFuture(
-          responses.relayed(request, relayed, opened.headers(), opened.content()));
-    }
-
-    return filler
-        .fill(opened.template(), filling)
-        .thenApply(assembly -> responses.relayed(relayed, opened.headers(), assembly, filling));
-  }
-
-  /** Called a few times a second, from one thread, for the work that no reader starts. */
-  public void tick(long now) {
-    refetcher.tick(now);
+    return completedFuture(ResponseBuilder.unavailable(((PageSource.Unavailable) source).reason()));
   }
 }

@@ -4,65 +4,71 @@ import inlay.blocks.assemble.Assembly;
 import inlay.blocks.assemble.Body;
 import inlay.blocks.assemble.Coding;
 import inlay.blocks.assemble.HotCopies;
+import inlay.proxy.cache.CacheEntry;
+import inlay.proxy.http.CacheStatus;
 import inlay.proxy.http.Content;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.policy.ConditionalRequests;
 import inlay.proxy.policy.ContentCodings;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.ResponseHeaders;
 import inlay.proxy.policy.Targets;
-import inlay.proxy.store.Page;
-import java.util.List;
 
-/** The last step of a request: from what was found and assembled to status, headers and content. */
-final class ResponseBuilder {
+/** The last step of a request: validators, range and content coding. */
+public final class ResponseBuilder {
   private final Targets targets;
   private final HotCopies hotCopies;
-  private final SlowClientLimiter stragglers;
+  private final SlowClientLimiter slowClients;
 
-  ResponseBuilder(Targets targets, Tiers tiers) {
+  public ResponseBuilder(Targets targets, HotCopies hotCopies, SlowClientLimiter slowClients) {
     this.targets = targets;
-    this.hotCopies = tiers.hotCopies();
-    this.stragglers = tiers.stragglers();
+    this.hotCopies = hotCopies;
+    this.slowClients = slowClients;
   }
 
-  Response cached(PageSource.Cached found, Assembly assembly, RenderContext filling) {
-    Request request = filling.request();
-    Page page = found.page();
-    int status = page.copy().status();
-    Headers headers = status / 100 == 3 ? withTracking(request, page.headers()) : page.headers();
-    if (filling.isUnshareable()) {
-      headers = headers.with("Cache-Control", "private, no-store");
-    }
-    HitHeaders own = HitHeaders.of(found, assembly, filling.now());
-    String etag = own.etag();
-    if (status / 100 == 2
-        && !filling.isUnshareable()
-        && ConditionalRequests.isNotModified(request, etag, headers)) {
+  Response cached(PageSource.Cached source, Assembly assembly, RenderContext context) {
+    RequestHead request = context.request().head();
+    CacheEntry entry = source.entry();
+    int status = entry.response().status();
+    Headers headers = status / 100 == 3 ? withTracking(request, entry.headers()) : entry.headers();
+    HitHeaders own = HitHeaders.of(source, assembly, context.now());
+    if (context.isPrivate()) {
+      headers = ResponseHeaders.unstorable(headers);
+    } else if (status / 100 == 2
+        && ConditionalRequests.isNotModified(request, own.etag(), headers)) {
       return new Response(
           304,
-          page.notModifiedHeaders(),
+          entry.notModifiedHeaders(),
           own.in(Coding.IDENTITY),
           Content.Whole.NONE,
-          found.outcome(),
-          "");
+          source.status());
     }
     ConditionalRequests.Range range =
-        status == 200 ? ConditionalRequests.range(request, etag, headers, assembly.length()) : null;
+        status == 200
+            ? ConditionalRequests.range(request, own.etag(), headers, assembly.length())
+            : null;
     Body body =
         range == null
-            ? hotCopies.choose(
-                assembly, page.heat(), ContentCodings.accepted(request), filling.now())
+            ? wholeBody(entry, assembly, context)
             : assembly.plain(range.first(), range.length());
-    stragglers.watch(request, page, body);
+    slowClients.watch(context.request(), entry, body);
     return range == null
         ? new Response(
-            status, headers, own.in(body.coding()), new Content.Whole(body), found.outcome(), "")
+            status, headers, own.in(body.coding()), new Content.Whole(body), source.status())
         : partial(
-            range, body, assembly.length(), headers, own.in(Coding.IDENTITY), found.outcome());
+            range, body, assembly.length(), headers, own.in(Coding.IDENTITY), source.status());
+  }
+
+  /** A body with one reader's include in it must not be kept as a hot copy. */
+  private Body wholeBody(CacheEntry entry, Assembly assembly, RenderContext context) {
+    int accepted = ContentCodings.accepted(context.request().head());
+    if (context.isPrivate()) {
+      return Coding.GZIP.isIn(accepted) ? assembly.gzip() : assembly.plain();
+    }
+    return hotCopies.choose(assembly, entry.hitCounter(), accepted, context.now());
   }
 
   private static Response partial(
@@ -71,62 +77,35 @@ final class ResponseBuilder {
       long size,
       Headers headers,
       Headers own,
-      Outcome outcome) {
+      CacheStatus cacheStatus) {
     if (range.length() == 0) {
       Headers none = Headers.of("Content-Range", "bytes */" + size, "Cache-Control", "no-store");
-      return new Response(416, none, own, Content.Whole.NONE, outcome, "");
+      return new Response(416, none, own, Content.Whole.NONE, cacheStatus);
     }
     String part =
         "bytes " + range.first() + "-" + (range.first() + range.length() - 1) + "/" + size;
     return new Response(
-        206, headers, own.plus("Content-Range", part), new Content.Whole(plain), outcome, "");
+        206, headers, own.plus("Content-Range", part), new Content.Whole(plain), cacheStatus);
   }
 
-  /** A response for one reader, whose body is the origin's. */
-  Response relayed(Request request, PageSource.Relayed found, Headers opened, Content content) {
-    Headers headers = ResponseHeaders.relayed(opened, found.reason());
-    int status = found.response().status();
-    boolean neutral = !found.asSent();
-    String forward =
-        found.outcome() != Outcome.BYPASS
-            ? "inlay; fwd=uri-miss; detail="
-            : "inlay; fwd=bypass; detail=";
-    Headers own = Headers.of(Response.CACHE_STATUS, forward + found.reason().label());
-    // The origin saw neither this reader's validators nor their tracking parameters.
-    if (neutral
+  Response relayed(RequestHead request, PageSource.Relayed source, Relay.Opened opened) {
+    Headers headers = ResponseHeaders.relayed(opened.headers(), source.reason());
+    int status = source.response().status();
+    Headers own = Headers.of(CacheStatus.HEADER, source.status().header());
+    // A neutral fetch had neither this reader's validators nor their tracking parameters.
+    if (source.neutral()
         && status == 200
         && ConditionalRequests.isNotModified(request, headers.get("ETag"), headers)) {
-      content.discard();
+      opened.content().discard();
       return new Response(
-          304,
-          headers.without("Content-Encoding"),
-          own,
-          Content.Whole.NONE,
-          found.outcome(),
-          found.reason().label());
+          304, headers.without("Content-Encoding"), own, Content.Whole.NONE, source.status());
     }
     return new Response(
         status,
-        neutral && status / 100 == 3 ? withTracking(request, headers) : headers,
+        source.neutral() && status / 100 == 3 ? withTracking(request, headers) : headers,
         own,
-        content,
-        found.outcome(),
-        found.reason().label());
-  }
-
-  /** A response for one reader, whose body was assembled. */
-  Response relayed(
-      PageSource.Relayed found, Headers opened, Assembly assembly, RenderContext filling) {
-    Request request = filling.request();
-    Body body =
-        Coding.GZIP.isIn(ContentCodings.accepted(request)) ? assembly.gzip() : assembly.plain();
-    Headers headers =
-        ResponseHeaders.varying(ResponseHeaders.assembled(opened), List.of("Accept-Encoding"));
-    if (filling.isUnshareable()) {
-      headers = headers.with("Cache-Control", "private, no-store");
-    }
-    return relayed(
-        request, found, ResponseHeaders.coded(headers, body.coding()), new Content.Whole(body));
+        opened.content(),
+        source.status());
   }
 
   static Response unavailable(Reason reason) {
@@ -139,7 +118,7 @@ final class ResponseBuilder {
     return Response.error(status, Outcome.ERROR, reason.label());
   }
 
-  private Headers withTracking(Request request, Headers headers) {
+  private Headers withTracking(RequestHead request, Headers headers) {
     String location = headers.get("Location");
     return location == null
         ? headers

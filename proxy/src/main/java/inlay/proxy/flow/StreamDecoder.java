@@ -20,14 +20,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Undoes one content coding as the body arrives. Calls must not overlap. */
 final class StreamDecoder implements AutoCloseable {
+  private static final int MAX_DECODED_CHUNK = 64 << 20;
   private static final Set<String> CODINGS = Set.of("gzip", "x-gzip", "deflate", "br", "zstd");
 
   private final EmbeddedChannel channel = new EmbeddedChannel();
   private final ByteArrayOutputStream decoded = new ByteArrayOutputStream();
   private final @Nullable ChannelHandler decoder;
 
-  /** {@code limit} is the most that one chunk may grow to. */
-  StreamDecoder(Headers response, int limit) {
+  StreamDecoder(Headers response) {
     decoder =
         switch (response.text("Content-Encoding").toLowerCase(Locale.ROOT)) {
           case "gzip", "x-gzip" -> new JdkZlibDecoder(ZlibWrapper.GZIP, false, 0);
@@ -45,9 +45,9 @@ final class StreamDecoder implements AutoCloseable {
             new SimpleChannelInboundHandler<ByteBuf>() {
               @Override
               protected void channelRead0(ChannelHandlerContext context, ByteBuf plain) {
-                if (decoded.size() + plain.readableBytes() > limit) {
+                if (decoded.size() + plain.readableBytes() > MAX_DECODED_CHUNK) {
                   throw new IllegalStateException(
-                      "one chunk of the body decodes to over " + limit + " bytes");
+                      "one chunk of the body decodes to over " + MAX_DECODED_CHUNK + " bytes");
                 }
                 decoded.writeBytes(ByteBufUtil.getBytes(plain));
               }

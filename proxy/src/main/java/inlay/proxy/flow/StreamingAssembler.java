@@ -9,8 +9,10 @@ import inlay.blocks.page.BodyScan;
 import inlay.blocks.page.Piece;
 import inlay.blocks.page.ScannedPart;
 import inlay.blocks.page.Template;
+import inlay.proxy.cache.MemoryBudget;
 import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
+import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.ContentCodings;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -36,6 +38,7 @@ final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
   private final Pipe out;
   private final StreamDecoder decoder;
   private final BodyScan scan;
+  private final MemoryBudget.Reservation memory;
   private final Function<Template, CompletableFuture<Assembly>> fill;
   private final Executor workers;
   private final @Nullable GzipSplicer gzip;
@@ -45,19 +48,21 @@ final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
 
   StreamingAssembler(
       Request request,
-      Pipe in,
-      StreamDecoder decoder,
+      OriginResponse response,
       BodyScan scan,
+      MemoryBudget.Reservation memory,
       Function<Template, CompletableFuture<Assembly>> fill,
       Executor workers) {
     this.request = request;
-    this.in = in;
+    this.in = response.body();
     this.out = new Pipe(request.loop(), this);
-    this.decoder = decoder;
+    this.decoder = new StreamDecoder(response.headers());
+    this.memory = memory;
     this.scan = scan;
     this.fill = fill;
     this.workers = workers;
-    this.gzip = Coding.GZIP.isIn(ContentCodings.accepted(request)) ? new GzipSplicer() : null;
+    this.gzip =
+        Coding.GZIP.isIn(ContentCodings.accepted(request.head())) ? new GzipSplicer() : null;
   }
 
   Coding coding() {
@@ -89,9 +94,16 @@ final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
   public void flush() {
     if (received.size() > 0) {
       in.pause();
-      step(chunk -> scan.feed(decoder.decode(chunk)))
-          .thenRunAsync(this::resumeIfReady, request.loop());
+      step(this::feed).thenRunAsync(this::resumeIfReady, request.loop());
     }
+  }
+
+  /** Without memory for what the scan holds back, the rest of the page passes unchanged. */
+  private ScannedPart feed(byte[] chunk) {
+    byte[] plain = decoder.decode(chunk);
+    return memory.resize((long) scan.retained() + plain.length)
+        ? scan.feed(plain)
+        : scan.finish(plain);
   }
 
   @Override
@@ -107,7 +119,7 @@ final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
                 send(gzip.trailer());
               }
               out.end();
-              decoder.close();
+              close();
             },
             request.loop());
   }
@@ -160,6 +172,11 @@ final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
   @Override
   public void cancelled() {
     in.cancel();
-    step.whenCompleteAsync((sent, failure) -> decoder.close(), request.loop());
+    step.whenCompleteAsync((sent, failure) -> close(), request.loop());
+  }
+
+  private void close() {
+    decoder.close();
+    memory.release();
   }
 }

@@ -58,7 +58,7 @@ public final class Pipe {
   private @Nullable Source source;
   private @Nullable Sink sink;
   private @Nullable Throwable failure;
-  private @Nullable Runnable emptied;
+  private final List<Runnable> whenEmptied = new ArrayList<>(0);
   private long queued;
   private boolean ended;
   private boolean paused;
@@ -73,7 +73,9 @@ public final class Pipe {
   /** A pipe that already holds its whole body. */
   public static Pipe of(EventLoop loop, byte[] body) {
     var pipe = new Pipe(loop, null);
-    pipe.push(Unpooled.wrappedBuffer(body));
+    for (int at = 0; at < body.length; at += QUEUE_BYTES) {
+      pipe.push(Unpooled.wrappedBuffer(body, at, Math.min(QUEUE_BYTES, body.length - at)));
+    }
     pipe.end();
     return pipe;
   }
@@ -120,9 +122,14 @@ public final class Pipe {
     resume();
   }
 
-  /** Runs a task once the sink has taken all that is queued now. */
+  /** Runs a task once the sink has taken all that is queued now, or the pipe is cancelled. */
   public void whenEmptied(Runnable task) {
-    emptied = task;
+    whenEmptied.add(task);
+  }
+
+  private void emptied() {
+    whenEmptied.forEach(Runnable::run);
+    whenEmptied.clear();
   }
 
   public void pause() {
@@ -147,6 +154,7 @@ public final class Pipe {
     for (ByteBuf piece = queue.poll(); piece != null; piece = queue.poll()) {
       piece.release();
     }
+    emptied();
     Source abandoned = source;
     source = null;
     if (abandoned != null) {
@@ -194,9 +202,8 @@ public final class Pipe {
       }
     } while (isFlowing() && !queue.isEmpty());
     draining = false;
-    if (emptied != null && queue.isEmpty()) {
-      emptied.run();
-      emptied = null;
+    if (queue.isEmpty()) {
+      emptied();
     }
     if (!isFlowing()) {
       return;

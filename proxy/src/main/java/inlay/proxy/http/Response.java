@@ -11,16 +11,9 @@ import io.netty.handler.codec.http.HttpResponseStatus;
  *
  * @param headers those that many responses share, and that are therefore encoded once
  * @param ownHeaders those of this response alone
- * @param reason why the cache did not answer, from a fixed set of words; or empty
  */
 public record Response(
-    int status,
-    Headers headers,
-    Headers ownHeaders,
-    Content content,
-    Outcome outcome,
-    String reason) {
-  public static final String CACHE_STATUS = "Cache-Status";
+    int status, Headers headers, Headers ownHeaders, Content content, CacheStatus cacheStatus) {
 
   /** A response from one of Inlay's own endpoints, which nothing may store. */
   public static Response own(int status, String contentType, byte[] body) {
@@ -54,6 +47,7 @@ public record Response(
 
   private static Response made(
       int status, String contentType, byte[] body, Outcome outcome, String reason) {
+    var cacheStatus = new CacheStatus(outcome, CacheStatus.Forward.NONE, false, reason);
     Headers headers =
         Headers.of(
             "Date",
@@ -64,20 +58,28 @@ public record Response(
             "no-store",
             "X-Content-Type-Options",
             "nosniff",
-            CACHE_STATUS,
-            "inlay; detail=" + (reason.isEmpty() ? outcome.label() : reason));
+            CacheStatus.HEADER,
+            cacheStatus.header());
     return new Response(
         status,
         headers,
         Headers.NONE,
         new Content.Whole(Body.of(Coding.IDENTITY, body)),
-        outcome,
-        reason);
+        cacheStatus);
   }
 
   /** With this as the name's only line among the shared headers. */
   public Response with(String name, String value) {
-    return new Response(status, headers.with(name, value), ownHeaders, content, outcome, reason);
+    return new Response(status, headers.with(name, value), ownHeaders, content, cacheStatus);
+  }
+
+  public Outcome outcome() {
+    return cacheStatus.outcome();
+  }
+
+  /** Why the cache did not answer; empty if it did, even with a stale page. */
+  public String reason() {
+    return outcome() == Outcome.STALE ? "" : cacheStatus.detail();
   }
 
   /** Whether the status allows content at all. */

@@ -8,5 +8,5 @@ public interface ResponseObserver {
    * @param bytes of content sent
    * @param nanos from the request's arrival until its response began
    */
-  void answered(Request request, Response response, long bytes, long nanos);
+  void answered(RequestHead request, Response response, long bytes, long nanos);
 }

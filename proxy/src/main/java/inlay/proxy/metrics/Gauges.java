@@ -1,8 +1,5 @@
 package inlay.proxy.metrics;
 
-import inlay.blocks.fragment.Fragment;
-import inlay.proxy.origin.ConcurrencyLimiter;
-import inlay.proxy.server.Listener;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 
@@ -14,45 +11,35 @@ public final class Gauges {
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
 
-  public Gauges(Vitals node, long droppedLogLines) {
-    set(Metric.BUILD_INFO, 1, node.version(), node.site());
-    set(Metric.PASS_THROUGH, node.rules().policy().settings().passThrough() ? 1 : 0);
-    set(Metric.ACCESS_LOG_DROPPED_LINES, droppedLogLines);
-
-    set(Metric.CONNECTIONS, node.connections());
-    set(
-        Metric.CONNECTIONS_REFUSED,
-        node.listeners().get().stream().mapToLong(Listener::refused).sum());
-
-    node.servers().forEach((url, up) -> set(Metric.ORIGIN_UP, up ? 1 : 0, url));
-    setQueue("fetches", node.origin().fetches());
-    setQueue("bypasses", node.origin().bypasses());
-    setQueue("uploads", node.origin().uploads());
-
-    long now = node.tiers().clock().millis();
-    for (var block : node.rules().blocks().entrySet()) {
-      block.getValue().fragments(Integer.MAX_VALUE).stream()
-          .mapToLong(Fragment::madeAt)
-          .mapToDouble(made -> Math.max(0, now - made) / 1e3)
+  public Gauges(SiteSnapshot site) {
+    set(Metric.BUILD_INFO, 1, site.version(), site.site());
+    set(Metric.PASS_THROUGH, site.passThrough() ? 1 : 0);
+    set(Metric.ACCESS_LOG_DROPPED_LINES, site.droppedLogLines());
+    set(Metric.CONNECTIONS, site.clients().connections());
+    set(Metric.CONNECTIONS_REFUSED, site.clients().refused());
+    set(Metric.READERS_WAITING, site.clients().waiting());
+    set(Metric.STRAGGLERS_CUT, site.clients().cutOff());
+    site.servers().forEach((url, up) -> set(Metric.ORIGIN_UP, up ? 1 : 0, url));
+    site.queues()
+        .forEach(
+            (name, load) -> {
+              set(Metric.ORIGIN_REQUESTS_RUNNING, load.running(), name);
+              set(Metric.ORIGIN_REQUESTS_WAITING, load.waiting(), name);
+            });
+    for (var block : site.fragments()) {
+      block.getValue().stream()
+          .mapToDouble(fragment -> Math.max(0, site.now() - fragment.madeAt()) / 1e3)
           .min()
           .ifPresent(age -> set(Metric.BLOCK_AGE_SECONDS, age, block.getKey()));
     }
-
-    set(Metric.PURGES_PENDING, node.purges().pending());
-    set(Metric.PURGE_LOG_UP, node.purges().disconnectedSince() == 0 ? 1 : 0);
-    node.redis().ifPresent(link -> set(Metric.REDIS_UP, link.isUp() ? 1 : 0));
-
-    set(Metric.MEMORY_BYTES, node.tiers().memory().bytes(), "pages");
-    set(Metric.MEMORY_BYTES, node.tiers().hotCopies().bytes(), "hot-copies");
-    set(Metric.MEMORY_LIMIT_BYTES, node.memory());
-    set(Metric.STORED_URLS, node.tiers().memory().urls());
-    set(Metric.EVICTIONS, node.tiers().memory().evictions());
-    set(Metric.STRAGGLERS_CUT, node.tiers().stragglers().cutOff());
-  }
-
-  private void setQueue(String name, ConcurrencyLimiter gate) {
-    set(Metric.ORIGIN_REQUESTS_RUNNING, gate.running(), name);
-    set(Metric.ORIGIN_REQUESTS_WAITING, gate.waiting(), name);
+    set(Metric.PURGES_PENDING, site.pendingPurges());
+    set(Metric.PURGE_LOG_UP, site.purgeLogUp() ? 1 : 0);
+    site.redisUp().ifPresent(up -> set(Metric.REDIS_UP, up ? 1 : 0));
+    set(Metric.MEMORY_BYTES, site.memory().pages(), "pages");
+    set(Metric.MEMORY_BYTES, site.memory().hotCopies(), "hot-copies");
+    set(Metric.MEMORY_LIMIT_BYTES, site.memory().limit());
+    set(Metric.STORED_URLS, site.memory().urls());
+    set(Metric.EVICTIONS, site.memory().evictions());
   }
 
   private void set(Metric metric, Number value, String... labels) {

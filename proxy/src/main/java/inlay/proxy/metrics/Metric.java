@@ -25,6 +25,7 @@ public enum Metric {
   SENT_BYTES(Type.COUNTER, "Body bytes sent to readers, after compression"),
   SAVED_BYTES(Type.COUNTER, "Body bytes sent to readers from the cache"),
   CONNECTIONS(Type.GAUGE, "Readers' open connections"),
+  READERS_WAITING(Type.GAUGE, "Requests that are waiting for the origin or for a block"),
   CONNECTIONS_REFUSED(Type.COUNTER, "Connections closed for being over limits.connections"),
   ORIGIN_RESPONSE_SECONDS(Type.HISTOGRAM, "Time until the origin's header came", "status"),
   ORIGIN_ERRORS(Type.COUNTER, "Requests that got no complete response from the origin", "kind"),

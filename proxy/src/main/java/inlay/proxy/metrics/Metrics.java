@@ -7,7 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import inlay.blocks.fragment.BlockEvents;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.origin.OriginEvents;
@@ -85,7 +85,7 @@ public final class Metrics implements ResponseObserver, BlockEvents, OriginEvent
   }
 
   @Override
-  public void answered(Request request, Response response, long bytes, long nanos) {
+  public void answered(RequestHead request, Response response, long bytes, long nanos) {
     Outcome outcome = response.outcome();
     OutcomeMeters meters = meters(outcome);
     String reason = response.reason();

@@ -1,202 +1,66 @@
 package inlay.proxy.newsroom;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import inlay.blocks.fragment.Source;
-import inlay.blocks.newsroom.view.MemorySeenViews;
-import inlay.blocks.newsroom.view.SeenViews;
-import inlay.blocks.newsroom.view.ViewCounter;
-import inlay.blocks.newsroom.view.Visits;
-import inlay.blocks.store.KeyValueStore;
-import inlay.blocks.store.Tables;
-import inlay.proxy.admin.Additions;
-import inlay.proxy.admin.Call;
-import inlay.proxy.http.Request;
-import inlay.proxy.http.ResponseObserver;
-import inlay.proxy.http.Url;
-import inlay.proxy.newsroom.NewsroomBlock.Kind;
+import inlay.proxy.config.Section;
 import inlay.proxy.origin.InternalClient;
 import inlay.proxy.policy.CachePolicy;
-import inlay.proxy.policy.Decision;
-import inlay.proxy.policy.Reason;
-import inlay.proxy.purge.Purge;
-import inlay.proxy.purge.PurgeLog;
-import inlay.proxy.redis.RedisLink;
-import inlay.proxy.redis.RedisSeenViews;
-import java.net.URI;
-import java.time.Duration;
-import java.time.InstantSource;
+import inlay.proxy.site.Feature;
+import inlay.proxy.site.SiteState;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** The newsroom's part of a node. It lives as long as the node, across reloads of the settings. */
-public final class NewsroomFeature implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(NewsroomFeature.class);
-  private static final int LARGEST_API_ANSWER = 16 << 20;
-  private static final long LAST_FLUSH_SECONDS = 3;
-
-  /** What the newsroom uses of its node. */
-  public record Parts(
-      Optional<RedisLink> redis,
-      Tables tables,
-      KeyValueStore values,
-      PurgeLog purges,
-      InstantSource clock,
-      Executor workers) {}
-
-  private final Parts parts;
-  private final Tables tables;
-  private final Visits visits = new Visits();
-  private final ViewCounter counter;
-  private volatile List<PeriodicTask> chores = List.of();
-  private volatile Optional<Importer> importer = Optional.empty();
-
-  public NewsroomFeature(Parts parts) {
-    this.parts = parts;
-    this.tables = parts.tables();
-    SeenViews seen =
-        parts.redis().isPresent()
-            ? new RedisSeenViews(parts.redis().get(), parts.workers())
-            : new MemorySeenViews();
-    this.counter = new ViewCounter(visits, seen, tables, parts.clock());
-  }
-
-  public Source source(NewsroomBlock block, NewsroomSettings settings) {
-    return room(settings, List.of(block)).source(block);
-  }
-
-  /**
-   * Called at start and at each reload.
-   *
-   * @param host the first of the site's hosts, if they are listed
-   */
-  public Additions configure(
-      NewsroomSettings settings,
-      List<NewsroomBlock> blocks,
-      CachePolicy policy,
-      InternalClient internalClient,
-      Optional<String> host) {
-    Newsroom room = room(settings, blocks);
-    var next =
-        new Importer(
-            wordPress(settings, internalClient, host),
-            settings.imports().types(),
-            room.catalogue(),
-            room.desk());
-    importer.ifPresent(next::replace);
-    importer = Optional.of(next);
-    counter.follow(
-        new ViewCounter.Terms(settings.zone(), settings.regions(), policy.targets()::keyed));
-    chores = chores(room, next);
-    var observer = new ViewObserver(visits, settings.regionHeader(), parts.clock());
-    List<ResponseObserver> observers =
-        room.needsViews() && !settings.beacon() ? List.of(observer) : List.of();
-    return new Additions(
-        new StoryRoutes(
-                room,
-                next,
-                () -> Map.of("counted", counter.counted(), "dropped", visits.dropped()),
-                parts.clock())
-            .routes(),
-        new ReaderRoutes(room)
-            .routes(
-                call -> {
-                  if (room.needsViews()) {
-                    hear(call, policy, observer);
-                  }
-                }),
-        observers);
-  }
-
-  /** Called a few times a second, from one thread. */
-  public void tick(long now) {
-    chores.forEach(chore -> chore.tick(now));
-  }
-
-  /** Called once readers' connections have drained, while the stores still work. */
+/** Plugs stories, view counts and their blocks into a site. */
+public final class NewsroomFeature implements Feature {
   @Override
-  public void close() {
-    importer.ifPresent(Importer::stop);
-    counter
-        .flush()
-        .orTimeout(LAST_FLUSH_SECONDS, SECONDS)
-        .whenComplete(
-            (done, failure) -> {
-              if (failure != null) {
-                LOG.warn("The last views were not counted: {}", StoreFailure.reason(failure));
-              }
-            })
-        .exceptionally(told -> null)
-        .join();
+  public List<String> keys() {
+    return List.of("newsroom");
   }
 
-  private Newsroom room(NewsroomSettings settings, List<NewsroomBlock> blocks) {
-    return Newsroom.of(
-        settings, blocks, tables, tags -> parts.purges().submit(Purge.tags(tags)), parts.clock());
+  @Override
+  public List<String> blockSources() {
+    return NewsroomBlock.SOURCES;
   }
 
-  private List<PeriodicTask> chores(Newsroom room, Importer importing) {
-    List<PeriodicTask> due = new ArrayList<>();
-    if (!room.blocks().isEmpty()) {
-      due.add(PeriodicTask.once("Checking the lists of stories", room.repair()::ifNeeded));
-    }
-    if (room.needsViews()) {
-      due.add(PeriodicTask.every(Duration.ofSeconds(1), "Counting views", counter::flush));
-    }
-    if (room.has(Kind.TRENDING)) {
-      due.add(
-          PeriodicTask.every(
-              Duration.ofSeconds(10), "Ranking what trends", room.charts()::refresh));
-    }
-    Duration every = room.settings().imports().every();
-    if (!every.isZero()) {
-      due.add(
-          PeriodicTask.every(every, "Starting an import", () -> importInTurn(importing, every)));
-    }
-    return due;
+  @Override
+  public Configured read(Section root, Map<String, Section> sections) {
+    NewsroomSettings settings = NewsroomSettings.read(root);
+    List<NewsroomBlock> blocks = new ArrayList<>();
+    sections.forEach(
+        (name, block) ->
+            blocks.add(NewsroomBlock.read(name, block.text("source", ""), block, settings)));
+    return new Reading(settings, blocks, root.describe("newsroom"));
   }
 
-  /** Of all nodes, the first to ask in a period imports. */
-  private CompletableFuture<Boolean> importInTurn(Importer importing, Duration every) {
-    String turn = "import:" + parts.clock().millis() / every.toMillis();
-    return parts
-        .values()
-        .swap(turn, null, new byte[] {1}, every)
-        .thenApply(mine -> mine && importing.start(false));
-  }
-
-  /** A beacon stands for a GET of the path in its body, sent from one of the site's own pages. */
-  private void hear(Call beacon, CachePolicy policy, ViewObserver observer) {
-    String target = Url.toAscii(new String(beacon.body(), UTF_8).strip(), UTF_8);
-    if (!target.startsWith("/")) {
-      throw new IllegalArgumentException("expected the page's path as the body");
+  private record Reading(NewsroomSettings settings, List<NewsroomBlock> blocks, String described)
+      implements Configured {
+    @Override
+    public ZoneId zone() {
+      return settings.zone();
     }
-    Request reading = beacon.request().sibling(target, beacon.request().headers());
-    boolean preview =
-        policy.decide(reading, parts.clock().millis()) instanceof Decision.Bypass bypass
-            && bypass.reason() == Reason.PREVIEW;
-    if (!preview && !"cross-site".equals(reading.header("Sec-Fetch-Site"))) {
-      observer.note(reading);
-    }
-  }
 
-  private static WordPressApi.Site wordPress(
-      NewsroomSettings settings, InternalClient internalClient, Optional<String> host) {
-    URI origin = internalClient.origin().settings().urls().get(0);
-    URI site = settings.imports().site().orElse(origin);
-    String authority =
-        host.filter(any -> settings.imports().site().isEmpty()).orElse(site.getRawAuthority());
-    String path = site.getRawPath().replaceFirst("/*$", "/");
-    return query ->
-        internalClient
-            .get(site.getScheme(), new Url(authority, path + "?" + query), LARGEST_API_ANSWER)
-            .join();
+    @Override
+    public String headSnippet() {
+      return settings.headSnippet();
+    }
+
+    @Override
+    public String definitionOf(String name) {
+      return blocks.stream()
+          .filter(block -> block.name().equals(name))
+          .map(block -> described + block.template())
+          .findAny()
+          .orElse("");
+    }
+
+    @Override
+    public Additions install(
+        SiteState site, CachePolicy policy, InternalClient client, Optional<String> host) {
+      return site.featureState(
+              NewsroomState.class,
+              () -> new NewsroomState(site.stores(), site.clock(), site.workers()))
+          .configure(settings, blocks, policy, client, host);
+    }
   }
 }

@@ -43,9 +43,6 @@ public record NewsroomSettings(
     boolean inlinePreferences,
     Import imports) {
 
-  /** The top-level keys that are read here. */
-  public static final List<String> KEYS = List.of("newsroom");
-
   private static final String NAME = "[a-z0-9][a-z0-9_-]{0,39}";
   private static final String A_NAME = "a name of up to 40 lower-case letters, digits, - and _";
   private static final int MOST_NAMES = 300;

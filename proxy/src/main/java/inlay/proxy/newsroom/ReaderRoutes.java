@@ -89,7 +89,7 @@ final class ReaderRoutes {
             Set.copyOf(query.getOrDefault("seen", List.of())),
             query.getOrDefault("cursor", List.of("")).get(0));
     return room.readerFeed()
-        .page(feed, call.request().scheme() + "://" + call.request().host(), wish)
+        .page(feed, call.request().client().scheme() + "://" + call.request().host(), wish)
         .thenApply(ReaderRoutes::response)
         // The reason may name Redis's address, which is not for readers.
         .exceptionally(failure -> Json.error(503, "the feed is unavailable just now"));

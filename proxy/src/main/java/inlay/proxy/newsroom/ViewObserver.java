@@ -2,7 +2,7 @@ package inlay.proxy.newsroom;
 
 import inlay.blocks.newsroom.view.Visits;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.policy.Reason;
@@ -34,7 +34,7 @@ final class ViewObserver implements ResponseObserver {
   }
 
   @Override
-  public void answered(Request request, Response response, long bytes, long nanos) {
+  public void answered(RequestHead request, Response response, long bytes, long nanos) {
     if ((response.status() == 200 || response.status() == 304)
         && request.method().equals("GET")
         && response.outcome() != Outcome.OWN
@@ -45,7 +45,7 @@ final class ViewObserver implements ResponseObserver {
   }
 
   /** Notes that the sender of this request is reading what it asks for. */
-  void note(Request request) {
+  void note(RequestHead request) {
     HttpHeaders headers = request.headers();
     for (AsciiString name : PREFETCH_HEADERS) {
       if (headers.contains(name)) {

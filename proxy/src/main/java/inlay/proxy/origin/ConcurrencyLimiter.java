@@ -47,12 +47,10 @@ public final class ConcurrencyLimiter {
             });
   }
 
-  public synchronized int running() {
-    return running;
-  }
+  public record Load(int running, int waiting) {}
 
-  public synchronized int waiting() {
-    return waiting.size();
+  public synchronized Load load() {
+    return new Load(running, waiting.size());
   }
 
   private synchronized CompletableFuture<Boolean> enter(EventLoop loop) {

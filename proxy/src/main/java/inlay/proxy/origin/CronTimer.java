@@ -1,6 +1,5 @@
 package inlay.proxy.origin;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.store.KeyValueStore;
@@ -9,7 +8,6 @@ import inlay.proxy.config.Units;
 import inlay.proxy.http.Url;
 import java.net.URI;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
@@ -65,15 +63,8 @@ public final class CronTimer {
   }
 
   private CompletableFuture<Boolean> fetch() {
-    URI url = terms.url();
-    String target =
-        (url.getRawPath().isEmpty() ? "/" : url.getRawPath())
-            + (url.getRawQuery() == null ? "" : "?" + url.getRawQuery());
     return internalClient
-        .get(
-            url.getScheme(),
-            new Url(url.getRawAuthority().toLowerCase(Locale.ROOT), Url.toAscii(target, UTF_8)),
-            MAX_ANSWER)
+        .get(Url.parse(terms.url().toString()), MAX_ANSWER)
         .handle(
             (answer, failure) -> {
               boolean failed = failure != null || answer.status() >= 300;

@@ -2,6 +2,7 @@ package inlay.proxy.origin;
 
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import inlay.proxy.policy.ContentCodings;
 import inlay.proxy.policy.Device;
@@ -17,29 +18,22 @@ public record InternalClient(Origin origin, EventLoopGroup loops, Executor worke
   public record Answer(int status, Headers headers, byte[] body) {}
 
   /** Fails if the origin does, or if the body is over {@code limit} bytes. */
-  public CompletableFuture<Answer> get(String scheme, Url url, int limit) {
-    return fetch(scheme, url, limit, origin::sendOwn);
+  public CompletableFuture<Answer> get(Url url, int limit) {
+    return fetch(url, limit, origin::sendOwn);
   }
 
   /**
    * As {@link #get}, for what readers will see: the origin must not take it for a local request.
    */
-  public CompletableFuture<Answer> getNeutral(String scheme, Url url, int limit) {
-    return fetch(scheme, url, limit, origin::sendNeutral);
+  public CompletableFuture<Answer> getNeutral(Url url, int limit) {
+    return fetch(url, limit, origin::sendNeutral);
   }
 
   private CompletableFuture<Answer> fetch(
-      String scheme,
-      Url url,
-      int limit,
-      Function<Request, CompletableFuture<OriginResponse>> send) {
+      Url url, int limit, Function<Request, CompletableFuture<OriginResponse>> send) {
     Request request =
-        Request.internal(
-            loops.next(),
-            scheme,
-            url.host(),
-            url.target(),
-            OriginRequestHeaders.anonymous(Device.DESKTOP));
+        Request.of(
+            RequestHead.get(url, OriginRequestHeaders.anonymous(Device.DESKTOP)), loops.next());
     return origin
         .fetches()
         .run(

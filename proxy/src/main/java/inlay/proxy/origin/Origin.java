@@ -7,7 +7,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Transport;
+import inlay.proxy.http.Url;
 import inlay.proxy.origin.OriginFailure.Kind;
 import io.netty.channel.EventLoop;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
@@ -15,10 +17,12 @@ import io.netty.handler.codec.http.HttpHeaders;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,8 +58,11 @@ public final class Origin implements AutoCloseable {
     return settings;
   }
 
-  public List<Backend> backends() {
-    return backends;
+  /** Whether each server is up, by its URL. */
+  public Map<String, Boolean> serversUp() {
+    return backends.stream()
+        .collect(
+            Collectors.toMap(server -> server.url().toString(), Backend::isUp, Boolean::logicalOr));
   }
 
   /** For pages and fragments that may be stored, and for previews' fragments. */
@@ -77,17 +84,17 @@ public final class Origin implements AutoCloseable {
    * request's event loop, and fails with an {@link OriginFailure}.
    */
   public CompletableFuture<OriginResponse> send(Request request) {
-    return exchange(sign(request, request.client()));
+    return exchange(sign(request, request.head().client()));
   }
 
   /** As {@link #send}, for a request of Inlay's own, which also gets {@code upstream.headers}. */
   public CompletableFuture<OriginResponse> sendOwn(Request request) {
-    return exchange(signOwn(request, request.client()));
+    return exchange(signOwn(request, request.head().client()));
   }
 
   /** As {@link #sendOwn}, for a response that may be stored: the address is a stand-in. */
   public CompletableFuture<OriginResponse> sendNeutral(Request request) {
-    return exchange(signOwn(request, signer.standIn(request.client())));
+    return exchange(signOwn(request, signer.standIn(request.head().client())));
   }
 
   private CompletableFuture<OriginResponse> exchange(Request request) {
@@ -115,20 +122,21 @@ public final class Origin implements AutoCloseable {
   }
 
   private Request signOwn(Request request, ClientInfo client) {
-    settings.headers().forEach(request.headers()::set);
+    settings.headers().forEach(request.head().headers()::set);
     return sign(request, client);
   }
 
   private Request sign(Request request, ClientInfo client) {
     HttpHeaders headers =
         request
+            .head()
             .headers()
-            .set("Host", request.host())
+            .set("Host", request.head().host())
             .set("X-Forwarded-For", client.address())
-            .set("X-Forwarded-Proto", request.scheme())
+            .set("X-Forwarded-Proto", request.head().client().scheme())
             .set("Inlay-Reader", signer.of(client))
             .set("Surrogate-Capability", "inlay=\"Surrogate/1.0 ESI/1.0\"");
-    if (request.upgrade()) {
+    if (request.head().upgrade()) {
       headers.set("Connection", "Upgrade").set("Upgrade", "websocket");
     }
     return request;
@@ -162,7 +170,7 @@ public final class Origin implements AutoCloseable {
   }
 
   static boolean isRepeatable(Request request) {
-    return request.isRead() && request.body() == null;
+    return request.head().isRead() && request.body() == null;
   }
 
   /** Counts a failure, and logs one every ten seconds at most. */
@@ -205,9 +213,10 @@ public final class Origin implements AutoCloseable {
       return;
     }
     var headers = new DefaultHttpHeaders().set("User-Agent", "Inlay health check");
-    Request request = Request.internal(loop, backend.url().getScheme(), host, path, headers);
+    Request request =
+        Request.of(RequestHead.get(new Url(backend.url().getScheme(), host, path), headers), loop);
     backend
-        .send(signOwn(request, request.client()), false)
+        .send(signOwn(request, request.head().client()), false)
         .thenApply(
             response -> {
               response.body().cancel();

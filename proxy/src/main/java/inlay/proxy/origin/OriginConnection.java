@@ -111,15 +111,15 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
   CompletableFuture<OriginResponse> send(Request request) {
     var started = new Call(request, usualTimeout);
     call = started;
-    decoder.expect(request.isHead());
+    decoder.expect(request.head().isHead());
     deadline.set(usualTimeout);
     var head =
         new DefaultHttpRequest(
             HttpVersion.HTTP_1_1,
-            HttpMethod.valueOf(request.method()),
-            request.target(),
-            request.headers());
-    Pipe body = request.upgrade() ? null : request.body();
+            HttpMethod.valueOf(request.head().method()),
+            request.head().target(),
+            request.head().headers());
+    Pipe body = request.head().upgrade() ? null : request.body();
     if (body != null && !HttpUtil.isContentLengthSet(head)) {
       HttpUtil.setTransferEncodingChunked(head, true);
     }
@@ -170,7 +170,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
 
   private void head(Call current, HttpResponse head) {
     int status = head.status().code();
-    boolean tunnel = status == 101 && current.request.upgrade();
+    boolean tunnel = status == 101 && current.request.head().upgrade();
     List<String> codings =
         Headers.tokensOf(
             String.join(",", head.headers().getAll(HttpHeaderNames.TRANSFER_ENCODING)));
@@ -189,7 +189,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     if (status < 200 && !tunnel) {
       current.interimResponses++;
       if (status != 100) {
-        current.request.waiter().send(status, headers);
+        current.request.connection().sendInterim(status, headers);
       }
       return;
     }

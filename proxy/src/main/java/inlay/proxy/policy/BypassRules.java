@@ -1,6 +1,6 @@
 package inlay.proxy.policy;
 
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.util.AsciiString;
@@ -56,7 +56,7 @@ final class BypassRules {
   }
 
   /** A preview is reported before anything that is not about the method: its blocks differ too. */
-  Decision.@Nullable Bypass find(Request request, Url url, long now) {
+  Decision.@Nullable Bypass find(RequestHead request, Url url, long now) {
     if (request.upgrade()) {
       return new Decision.Bypass(Reason.UPGRADE, "Upgrade");
     }
@@ -70,7 +70,7 @@ final class BypassRules {
     if (byPath != null && byPath.reason() == Reason.ADMIN && request.isRead()) {
       return byPath;
     }
-    if (!request.isRead() || request.body() != null) {
+    if (!request.isRead() || request.hasBody()) {
       return new Decision.Bypass(Reason.METHOD, request.method());
     }
     if (request.headers().contains(HttpHeaderNames.AUTHORIZATION)) {

@@ -12,22 +12,17 @@ import java.util.List;
  * @param headers the reader's header lines that are keyed, as the origin will get them
  * @param keyedBy the names of the headers that the settings key by, whether or not they were sent
  */
-public record CacheKey(String scheme, Url url, Device device, Headers headers, List<String> keyedBy)
+public record CacheKey(Url url, Device device, Headers headers, List<String> keyedBy)
     implements Decision {
 
   /** Whether two keys of one URL are the same. */
   public boolean sameVariant(CacheKey other) {
-    return device == other.device && scheme.equals(other.scheme) && headers.equals(other.headers);
-  }
-
-  /** Scheme and host. */
-  public String site() {
-    return scheme + "://" + url.host();
+    return device == other.device && headers.equals(other.headers);
   }
 
   /** Unambiguous, since no part can hold a line break. */
   public String id() {
-    return site() + url.target() + "\n" + device.name() + "\n" + headers;
+    return url + "\n" + device.name() + "\n" + headers;
   }
 
   /** The path and query in the form that purges match. */

@@ -1,7 +1,7 @@
 package inlay.proxy.policy;
 
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.util.List;
@@ -54,8 +54,10 @@ public final class CachePolicy {
     return targets;
   }
 
-  public Decision decide(Request request, long now) {
-    var url = new Url(request.host(), targets.withoutTracking(request.target()));
+  public Decision decide(RequestHead request, long now) {
+    var url =
+        new Url(
+            request.client().scheme(), request.host(), targets.withoutTracking(request.target()));
     Decision.Bypass bypass = bypasses.find(request, url, now);
     if (bypass != null) {
       return bypass;
@@ -75,7 +77,6 @@ public final class CachePolicy {
     Headers headers =
         file ? keyedHeaders.ofStaticFile(request, accept) : keyedHeaders.ofPage(request, accept);
     return new CacheKey(
-        request.scheme(),
         url,
         file ? Device.ANY : Device.of(request, settings),
         sorted.keyed().isEmpty() ? headers : headers.plus("Cookie", sorted.keyed()),

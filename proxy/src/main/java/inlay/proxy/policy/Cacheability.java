@@ -3,8 +3,9 @@ package inlay.proxy.policy;
 import inlay.blocks.page.Markup;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.HttpDates;
-import inlay.proxy.http.Url;
+import inlay.proxy.http.RequestHead;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import java.util.List;
 import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -26,7 +27,7 @@ public final class Cacheability {
   private static final Pattern ENDS_IN_LINE_NUMBER =
       Pattern.compile(" on line (<b>)?\\d+(</b><br />)?\\s*\\z");
 
-  /** The answer. */
+  /** Whether a response may be stored. */
   public sealed interface Verdict {}
 
   /**
@@ -123,26 +124,40 @@ public final class Cacheability {
     if (response.tokens("Vary").stream().anyMatch(UNKEYABLE::contains)) {
       return Reason.VARY;
     }
-    return status / 100 == 3 && leadsTo(key, response.get("Location"))
-        ? Reason.SELF_REDIRECT
-        : null;
+    return key.url()
+        .redirect(status, response)
+        .map(to -> to.withTarget(policy.targets().withoutTracking(to.target())))
+        .filter(key.url()::equals)
+        .map(same -> Reason.SELF_REDIRECT)
+        .orElse(null);
   }
 
-  private boolean leadsTo(CacheKey key, @Nullable String location) {
-    return location != null
-        && key.url()
-            .resolve(key.scheme(), location)
-            .filter(to -> to.scheme().equals(key.scheme()))
-            .map(Url.Absolute::url)
-            // A browser leaves out a default port, so it would come back with this very key.
-            .filter(
-                to ->
-                    to.host().equals(key.url().host())
-                        || to.host()
-                            .equals(
-                                key.url().host() + (key.scheme().equals("https") ? ":443" : ":80")))
-            .filter(to -> policy.targets().withoutTracking(to.target()).equals(key.url().target()))
-            .isPresent();
+  /** Whether the status turns a client away. A 404 or 410 is about the URL instead. */
+  public static boolean isRefusal(int status) {
+    return status / 100 == 4 && status != 404 && status != 410;
+  }
+
+  /**
+   * Whether the origin may answer the reader's own request differently than it answered the neutral
+   * fetch, whose response could not be stored.
+   */
+  public boolean mayDifferFor(
+      RequestHead reader, CacheKey key, int status, Headers response, long now) {
+    boolean redirect = status / 100 == 3;
+    if (policy.needsOriginsLifetime(key, now) && reader.client().isLoopback()) {
+      // The fetch had the reader's headers, and a loopback address says nothing about anyone.
+      return redirect && !reader.target().equals(key.url().target());
+    }
+    // The fetch had a stand-in for these two, which is near enough for a response that is not
+    // stored.
+    List<String> withheld =
+        policy.variesBy(response).stream()
+            .filter(name -> !name.equals("user-agent") && !name.equals("accept"))
+            .toList();
+    // A one-time login link answers with a redirect and a cookie, and would fail a second time.
+    return isRefusal(status)
+        || (redirect && !response.has("Set-Cookie"))
+        || !Variant.of(reader, withheld).values().isEmpty();
   }
 
   private long defaultLifetime(@Nullable PathRule rule, int status, Headers response) {

@@ -2,7 +2,7 @@ package inlay.proxy.policy;
 
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.HttpDates;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
@@ -19,7 +19,8 @@ public final class ConditionalRequests {
   private ConditionalRequests() {}
 
   /** RFC 9111, section 4.3.2. */
-  public static boolean isNotModified(Request request, @Nullable String etag, Headers response) {
+  public static boolean isNotModified(
+      RequestHead request, @Nullable String etag, Headers response) {
     String tags = request.header(HttpHeaderNames.IF_NONE_MATCH);
     if (tags != null) {
       return tags.equals("*")
@@ -38,7 +39,7 @@ public final class ConditionalRequests {
 
   /** The one range asked for. Several ranges, or a failed If-Range, get the whole body. */
   public static @Nullable Range range(
-      Request request, @Nullable String etag, Headers response, long size) {
+      RequestHead request, @Nullable String etag, Headers response, long size) {
     String header = request.header(HttpHeaderNames.RANGE);
     if (header == null || request.isHead()) {
       return null;

@@ -5,7 +5,7 @@ import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.github.luben.zstd.ZstdInputStream;
 import inlay.blocks.assemble.Coding;
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -43,7 +43,7 @@ public final class ContentCodings {
   private ContentCodings() {}
 
   /** The set of {@link Coding}s that the reader takes. */
-  public static int accepted(Request request) {
+  public static int accepted(RequestHead request) {
     String header = request.header(HttpHeaderNames.ACCEPT_ENCODING);
     if (header == null) {
       return Coding.IDENTITY.bit();
@@ -77,7 +77,7 @@ public final class ContentCodings {
   }
 
   /** Whether a response may go to this reader in the coding that it has. */
-  public static boolean suit(Request request, Headers response) {
+  public static boolean suit(RequestHead request, Headers response) {
     List<String> applied = response.tokens("Content-Encoding");
     String header = Objects.requireNonNullElse(request.header(HttpHeaderNames.ACCEPT_ENCODING), "");
     return applied.isEmpty() || (applied.size() == 1 && takes(header, applied.get(0)));

@@ -1,7 +1,7 @@
 package inlay.proxy.policy;
 
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.util.AsciiString;
 import java.util.List;
@@ -48,7 +48,7 @@ public enum Device {
     this.headers = Headers.of("User-Agent", userAgent).plus(Headers.of(hint));
   }
 
-  static Device of(Request request, PolicySettings settings) {
+  static Device of(RequestHead request, PolicySettings settings) {
     String agent = request.header(HttpHeaderNames.USER_AGENT);
     boolean phone = settings.byDevice() && containsAny(agent, PHONE_WORDS);
     if (settings.searchEngines() && containsAny(agent, SEARCH_ENGINE_WORDS)) {

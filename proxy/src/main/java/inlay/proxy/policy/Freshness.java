@@ -1,7 +1,5 @@
 package inlay.proxy.policy;
 
-import inlay.blocks.store.Purges;
-import inlay.blocks.store.Purges.Verdict;
 import java.time.Duration;
 
 /**
@@ -25,44 +23,19 @@ public record Freshness(
 
   static final long MAX_LIFETIME = Duration.ofDays(3).toMillis();
 
-  /** What to do about a stored page. */
-  public enum Plan {
-    SERVE,
-    SERVE_AND_REFRESH,
-    SERVE_STALE_AND_REFRESH,
-    FETCH
+  /** Whether it may be served in place of an error. */
+  public boolean allowsStaleIfError(long now) {
+    return now < expiresAt || allowsStaleUntil(expiresAt + ifError, now);
   }
 
-  /** {@code disconnectedSince} is when the node lost touch with the purge log, or 0. */
-  public Plan plan(Verdict verdict, long now, long disconnectedSince) {
-    if (verdict == Verdict.HARD) {
-      return Plan.FETCH;
-    }
-    long expiry =
-        disconnectedSince == 0
-            ? expiresAt
-            : Math.min(
-                expiresAt,
-                Math.max(fetchedAt, disconnectedSince) + Purges.LIFETIME_WHILE_DISCONNECTED);
-    if (now >= expiry) {
-      return isWithin(now, expiry + whileRevalidating) ? Plan.SERVE_STALE_AND_REFRESH : Plan.FETCH;
-    }
-    if (verdict == Verdict.SOFT) {
-      return Plan.SERVE_STALE_AND_REFRESH;
-    }
-    boolean lastFifth = now >= expiry - (expiry - fetchedAt) / 5 && now - fetchedAt >= 1_000;
-    return lastFifth ? Plan.SERVE_AND_REFRESH : Plan.SERVE;
-  }
-
-  public boolean allowsStaleIfError(Verdict verdict, long now) {
-    return verdict != Verdict.HARD && (now < expiresAt || isWithin(now, expiresAt + ifError));
-  }
-
-  private boolean isWithin(long now, long limit) {
+  /**
+   * Whether {@code now} is before a limit on serving stale, and the page is not too old for that.
+   */
+  public boolean allowsStaleUntil(long limit, long now) {
     return now < limit && now - bornAt < MAX_STALE_AGE;
   }
 
-  /** False if the origin wants to be asked for every reader. */
+  /** False if the origin requires revalidation for every request. */
   public boolean isReusable() {
     return expiresAt + whileRevalidating > fetchedAt;
   }

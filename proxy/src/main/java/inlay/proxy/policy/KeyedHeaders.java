@@ -1,7 +1,7 @@
 package inlay.proxy.policy;
 
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.util.AsciiString;
 import java.util.List;
@@ -73,7 +73,7 @@ final class KeyedHeaders {
   }
 
   /** For a page, or anything else that is not known by its extension to be a static file. */
-  Headers ofPage(Request request, String accept) {
+  Headers ofPage(RequestHead request, String accept) {
     Headers headers = ofAny(request, acceptOfPage(accept));
     Headers partial = copy(request, PARTIAL, Headers.NONE);
     if (!partial.isEmpty()) {
@@ -89,11 +89,11 @@ final class KeyedHeaders {
         script.equalsIgnoreCase("XMLHttpRequest") ? "XMLHttpRequest" : script);
   }
 
-  Headers ofStaticFile(Request request, String accept) {
+  Headers ofStaticFile(RequestHead request, String accept) {
     return ofAny(request, imageFormats(accept));
   }
 
-  private Headers ofAny(Request request, String accept) {
+  private Headers ofAny(RequestHead request, String accept) {
     Headers headers = accept.isEmpty() ? Headers.NONE : Headers.of("Accept", accept);
     String origin = request.header(HttpHeaderNames.ORIGIN);
     return copy(
@@ -126,7 +126,7 @@ final class KeyedHeaders {
     return formats.isEmpty() ? "" : formats + "*/*;q=0.8";
   }
 
-  private static Headers copy(Request request, List<AsciiString> names, Headers onto) {
+  private static Headers copy(RequestHead request, List<AsciiString> names, Headers onto) {
     Headers headers = onto;
     for (int i = 0; i < names.size(); i++) {
       String value = request.header(names.get(i));

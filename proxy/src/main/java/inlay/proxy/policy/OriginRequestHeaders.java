@@ -1,7 +1,7 @@
 package inlay.proxy.policy;
 
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -102,7 +102,7 @@ public final class OriginRequestHeaders {
   private OriginRequestHeaders() {}
 
   /** For a request that bypasses the cache. */
-  public static HttpHeaders asSent(Request request) {
+  public static HttpHeaders asSent(RequestHead request) {
     boolean trusted = request.client().viaTrustedProxy();
     HttpHeaders headers =
         copy(request, name -> !OURS.contains(name) && (trusted || !CLAIMS.contains(name)));
@@ -134,7 +134,7 @@ public final class OriginRequestHeaders {
   }
 
   /** The names of the reader's other headers, for an origin that answers for its own Vary. */
-  public static List<String> optional(Request request) {
+  public static List<String> optional(RequestHead request) {
     return request.headers().names().stream()
         .map(name -> name.toLowerCase(Locale.ROOT))
         .filter(name -> mayBeKeyed(name) && !FROM_CDNS.contains(name) && !CLASSIFIED.contains(name))
@@ -142,7 +142,7 @@ public final class OriginRequestHeaders {
   }
 
   /** What a neutral fetch would send for a header that Vary names, in a form fit to compare. */
-  static @Nullable String varied(Request request, String name) {
+  static @Nullable String varied(RequestHead request, String name) {
     String value = mayBeKeyed(name) ? request.header(name) : null;
     if (value == null
         || (value.indexOf(',') < 0 && !name.equals("accept-language"))
@@ -169,7 +169,7 @@ public final class OriginRequestHeaders {
     return DefaultHttpHeadersFactory.headersFactory().withValidation(false).newHeaders();
   }
 
-  private static HttpHeaders copy(Request request, Predicate<String> wanted) {
+  private static HttpHeaders copy(RequestHead request, Predicate<String> wanted) {
     HttpHeaders headers = unchecked();
     for (var lines = request.headers().iteratorCharSequence(); lines.hasNext(); ) {
       Map.Entry<CharSequence, CharSequence> line = lines.next();

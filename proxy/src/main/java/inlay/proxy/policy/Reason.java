@@ -25,6 +25,7 @@ public enum Reason {
   EXPIRED("the origin gave a lifetime of zero, and no validator"),
   SELF_REDIRECT("the reply redirects to its own key"),
   TOO_LARGE("the body is over pages.max-size"),
+  NO_MEMORY("other bodies in transit had taken all the memory for them"),
   CODING("the body is in a content coding that Inlay cannot read"),
   BROKEN("the page is empty, ends in a PHP error or has no closing </html>"),
 
@@ -53,5 +54,10 @@ public enum Reason {
       case UPGRADE, AUTHORIZATION, PREVIEW, ADMIN, SHOP, RULE, SESSION, COOKIE, SET_COOKIE -> true;
       default -> false;
     };
+  }
+
+  /** Whether the headers allowed storing, and it was the body that could not be stored. */
+  public boolean isAboutTheBody() {
+    return this == BROKEN || this == TOO_LARGE || this == CODING;
   }
 }

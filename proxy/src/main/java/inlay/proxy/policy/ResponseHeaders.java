@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import inlay.blocks.assemble.Coding;
+import inlay.blocks.page.Scanner;
 import inlay.blocks.page.Template;
 import inlay.proxy.http.Headers;
+import inlay.proxy.http.Url;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -63,6 +65,12 @@ public final class ResponseHeaders {
             .text("content")
             .toUpperCase(Locale.ROOT)
             .contains("ESI/1.0");
+  }
+
+  /** What a scanner needs to know of the response to this URL. */
+  public static Scanner.Head forScanner(Headers origin, Url url) {
+    return new Scanner.Head(
+        origin.text("Content-Type"), MediaType.of(origin).isHtml(), asksForEsi(origin), url.site());
   }
 
   /** Whether a response may be shown to other readers than the one that it was made for. */
@@ -162,6 +170,11 @@ public final class ResponseHeaders {
     return headers
         .without("CDN-Cache-Control", "Cloudflare-CDN-Cache-Control")
         .with("Cache-Control", directives.asPrivate());
+  }
+
+  /** For a page with an include that is the reader's own, or that failed. */
+  public static Headers unstorable(Headers headers) {
+    return headers.with("Cache-Control", "private, no-store");
   }
 
   public static Headers notModified(Headers headers) {

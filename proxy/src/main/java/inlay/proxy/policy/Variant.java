@@ -1,7 +1,7 @@
 package inlay.proxy.policy;
 
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import java.util.List;
 import java.util.Objects;
 
@@ -14,7 +14,7 @@ import java.util.Objects;
 public record Variant(List<String> names, Headers values) {
   public static final Variant ONLY = new Variant(List.of(), Headers.NONE);
 
-  public static Variant of(Request request, List<String> names) {
+  public static Variant of(RequestHead request, List<String> names) {
     Headers values = Headers.NONE;
     for (String name : names) {
       String value = OriginRequestHeaders.varied(request, name);
@@ -23,19 +23,12 @@ public record Variant(List<String> names, Headers values) {
     return names.isEmpty() ? ONLY : new Variant(names, values);
   }
 
-  /**
-   * The variant that a response is, if it names these in Vary and its fetch had this one's values.
-   */
-  public Variant narrowedTo(List<String> varied) {
-    Headers sent = Headers.NONE;
-    for (String name : varied) {
-      String value = values.get(name);
-      sent = value == null ? sent : sent.plus(name, value);
-    }
-    return varied.isEmpty() ? ONLY : new Variant(varied, sent);
+  /** Whether this has every header that the other has. Both must be of the same request. */
+  public boolean includes(Variant other) {
+    return other.values.keep(name -> !values.has(name)).isEmpty();
   }
 
-  public boolean fits(Request request) {
+  public boolean fits(RequestHead request) {
     for (int i = 0; i < names.size(); i++) {
       if (!Objects.equals(
           values.get(names.get(i)), OriginRequestHeaders.varied(request, names.get(i)))) {

@@ -9,6 +9,7 @@ import inlay.proxy.http.Headers;
 import inlay.proxy.http.Outcome;
 import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.Reason;
@@ -30,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * One request and its response, whatever the protocol: asks the handler, then writes the response
  * no faster than the reader takes it. Runs on the connection's event loop.
  */
-abstract class Exchange implements Pipe.Sink, Request.Waiter {
+abstract class Exchange implements Pipe.Sink, Request.Connection {
   private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
   private static final int FLUSH_AT = 32 << 10;
 
@@ -135,48 +136,34 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
       return;
     }
     if (request == null) {
-      request =
-          new Request(
-              method,
-              "",
-              "",
-              "",
-              EmptyHttpHeaders.INSTANCE,
-              peer.client(),
-              null,
-              false,
-              peer.loop(),
-              this,
-              System.nanoTime());
+      var head =
+          new RequestHead(
+              method, "", "", "", EmptyHttpHeaders.INSTANCE, peer.client(), false, false);
+      request = new Request(head, null, peer.loop(), this, System.nanoTime());
     }
     answer(refusal.response());
   }
 
   @Override
-  public final void send(int status, Headers headers) {
+  public final void sendInterim(int status, Headers headers) {
     if (!isAnswered()) {
       writeInterim(status, ResponseHeaders.relayed(headers, Reason.STATUS));
     }
   }
 
   @Override
-  public final boolean isOver() {
+  public final boolean isDone() {
     return over;
   }
 
   @Override
-  public final void whenOver(Runnable task) {
+  public final void whenDone(Runnable task) {
     if (over) {
       task.run();
     } else {
       afterwards = afterwards == null ? new ArrayList<>(2) : afterwards;
       afterwards.add(task);
     }
-  }
-
-  @Override
-  public final void cutOff() {
-    abort();
   }
 
   private void answer(Response answer) {
@@ -189,7 +176,7 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
     }
     response = answer;
     nanos = System.nanoTime() - requireNonNull(request).receivedAt();
-    boolean withContent = !request.isHead() && Response.mayHaveContent(answer.status());
+    boolean withContent = !request.head().isHead() && Response.mayHaveContent(answer.status());
     if (!withContent) {
       answer.content().discard();
       sendWhole(begin(answer, false, 0), 0);
@@ -309,7 +296,8 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
   }
 
   /** The reader has gone, or the response cannot be finished. */
-  final void abort() {
+  @Override
+  public final void abort() {
     end(false);
   }
 
@@ -325,7 +313,7 @@ abstract class Exchange implements Pipe.Sink, Request.Waiter {
       afterwards.forEach(Runnable::run);
     }
     if (request != null && response != null) {
-      service.observer().answered(request, response, sent, nanos);
+      service.observer().answered(request.head(), response, sent, nanos);
     }
     finish(whole);
   }

@@ -75,7 +75,7 @@ final class RequestBody implements Pipe.Source {
     flowing = on;
     if (on && owesContinue) {
       owesContinue = false;
-      exchange.send(100, Headers.NONE);
+      exchange.sendInterim(100, Headers.NONE);
     }
     watch();
     valve.accept(on);

@@ -7,6 +7,7 @@ import inlay.proxy.http.Headers;
 import inlay.proxy.http.HopByHop;
 import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import inlay.proxy.purge.PurgeDialects;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -72,7 +73,7 @@ public final class RequestValidator {
     return settings;
   }
 
-  Request admit(Head head, Peer peer, Request.Waiter waiter) throws RejectedRequest {
+  Request admit(Head head, Peer peer, Request.Connection connection) throws RejectedRequest {
     HttpHeaders headers = head.headers();
     Iterator<String> hostLines = headers.valueStringIterator(HttpHeaderNames.HOST);
     String host = hostLines.hasNext() ? hostLines.next() : null;
@@ -101,18 +102,17 @@ public final class RequestValidator {
           "Ignoring forwarding headers from {}; if that is your own proxy, add it to trusted-proxies",
           client.address());
     }
-    return new Request(
-        head.method(),
-        host(host),
-        target(head.method(), target),
-        head.protocol(),
-        headers,
-        client,
-        head.body(),
-        head.upgrade(),
-        peer.loop(),
-        waiter,
-        System.nanoTime());
+    var checked =
+        new RequestHead(
+            head.method(),
+            host(host),
+            target(head.method(), target),
+            head.protocol(),
+            headers,
+            client,
+            head.body() != null,
+            head.upgrade());
+    return new Request(checked, head.body(), peer.loop(), connection, System.nanoTime());
   }
 
   private String host(String given) throws RejectedRequest {

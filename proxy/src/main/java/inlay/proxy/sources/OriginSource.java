@@ -79,9 +79,11 @@ public final class OriginSource implements Source {
             : (terms.path().contains("?") ? "&" : "?") + BlockRef.query(order.params());
     var url =
         new Url(
-            site[1], policy.targets().withoutTracking(Url.toAscii(terms.path() + query, UTF_8)));
+            site[0],
+            site[1],
+            policy.targets().withoutTracking(Url.toAscii(terms.path() + query, UTF_8)));
     return internalClient
-        .getNeutral(site[0], url, policy.settings().maxSize())
+        .getNeutral(url, policy.settings().maxSize())
         .thenApply(
             answer -> {
               var subject =

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
  * @param name of the cookie, parameter, header or rule; may be empty
  * @param setting a line for the settings file; empty if the fix is elsewhere
  */
-record Advice(String kind, String name, String fix, String setting) {
+public record Advice(String kind, String name, String fix, String setting) {
   private static final int MAX_NAME = 80;
   private static final int MAX_NAMES = 20;
 
@@ -61,7 +61,7 @@ record Advice(String kind, String name, String fix, String setting) {
           + " \"Inlay-Cache-Control: max-age=600\", which Inlay obeys first.";
 
   /** {@code culprit} is a name, or for {@link Reason#NO_LIFETIME} a path that a rule could help. */
-  static Advice of(Reason reason, String culprit) {
+  public static Advice of(Reason reason, String culprit) {
     String setting =
         switch (reason) {
           case COOKIE -> setting("cookies: { harmless: [\"%s\"] }", culprit);
@@ -100,6 +100,7 @@ record Advice(String kind, String name, String fix, String setting) {
           "The origin expects another scheme. Add the TLS terminator to trusted-proxies, and make"
               + " the origin believe X-Forwarded-Proto.";
       case TOO_LARGE -> "Raise the limit, or leave the file to stream through.";
+      case NO_MEMORY -> "This passes by itself. If it is frequent, raise pages.memory.";
       case CODING -> "Have the origin send gzip, brotli, zstd or no coding.";
       case BROKEN ->
           "Look in the origin's error log: it most likely failed while rendering. If a minifier drops </html>, give the page a lifetime or set pages.require-closing-tag to false.";
@@ -110,7 +111,7 @@ record Advice(String kind, String name, String fix, String setting) {
   }
 
   /** Why a response was not stored. Of a cookie, only the name is kept. */
-  static List<Advice> ofResponse(Reason reason, int status, Headers response, String path) {
+  public static List<Advice> ofResponse(Reason reason, int status, Headers response, String path) {
     if (reason == Reason.SET_COOKIE && response.has("Set-Cookie")) {
       return response.all("Set-Cookie").stream()
           .map(Advice::cookieName)

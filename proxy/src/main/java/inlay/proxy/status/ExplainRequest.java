@@ -5,9 +5,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.HopByHop;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
-import io.netty.channel.EventLoop;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.io.IOException;
@@ -85,36 +84,21 @@ record ExplainRequest(String url, HttpHeaders headers, boolean fetch) {
   }
 
   /** {@code site} supplies the scheme and host where the URL has none. */
-  Request request(Url.Absolute site, EventLoop loop) {
+  RequestHead request(Url site) {
     String link = url.startsWith("/") || url.matches("(?s)\\w+://.*") ? url : "//" + url;
-    Url.Absolute whole =
-        site.url()
-            .resolve(site.scheme(), link)
-            .filter(found -> found.url().host().matches("[\\w.:\\[\\]-]+"))
+    Url whole =
+        site.resolve(link)
+            .filter(found -> found.host().matches("[\\w.:\\[\\]-]+"))
             .orElseThrow(
                 () ->
                     new IllegalArgumentException(
-                        "expected an http or https URL with its host in ASCII, or a path"));
-    // A browser leaves out a default port.
-    String host =
-        headers.contains("Host")
-            ? headers.get("Host").toLowerCase(Locale.ROOT)
-            : whole
-                .url()
-                .host()
-                .replaceFirst(whole.scheme().equals("https") ? ":443$" : ":80$", "");
-    return new Request(
-        "GET",
-        host,
-        whole.url().target(),
-        "HTTP/1.1",
+                        "expected an http or https URL with its host in ASCII, or a path"))
+            .withoutDefaultPort();
+    String host = headers.get("Host", whole.host()).toLowerCase(Locale.ROOT);
+    return RequestHead.get(
+        new Url(whole.scheme(), host, whole.target()),
         headers,
-        new ClientInfo(ADDRESS, whole.scheme(), false),
-        null,
-        false,
-        loop,
-        Request.Waiter.IGNORE,
-        System.nanoTime());
+        new ClientInfo(ADDRESS, whole.scheme(), true));
   }
 
   private static void expect(boolean met, String what) {

@@ -8,28 +8,35 @@ import inlay.blocks.fragment.Block;
 import inlay.blocks.fragment.Fragment;
 import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Placeholder;
-import inlay.blocks.store.Purges.Verdict;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
-import inlay.proxy.flow.Trial;
+import inlay.proxy.cache.CacheEntry;
+import inlay.proxy.cache.CacheLookup;
+import inlay.proxy.cache.PageCache;
+import inlay.proxy.cache.StoredResponse;
+import inlay.proxy.fetch.FetchResult;
+import inlay.proxy.fetch.Fetcher;
 import inlay.proxy.http.Outcome;
 import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
-import inlay.proxy.metrics.Vitals;
-import inlay.proxy.origin.OriginFailure;
+import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.Decision;
-import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.store.Page;
 import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
 import io.netty.util.NetUtil;
+import java.net.InetSocketAddress;
+import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -37,27 +44,34 @@ import java.util.stream.Stream;
  * reader's. Where memory has no fresh page, it asks the origin and stores nothing. A request that
  * bypasses the cache is never sent, since it might act: a login link, a cart, cron.
  */
-public record Explainer(Vitals node, List<String> hosts) {
+public record Explainer(
+    CachePolicy policy,
+    PageCache cache,
+    Fetcher fetcher,
+    Map<String, Block> blocks,
+    List<String> hosts,
+    InstantSource clock) {
   private static final int MAX_BODY = 128 << 10;
   private static final int MAX_COOKIES = 200;
   private static final int MAX_BLOCKS = 100;
   private static final int MAX_OTHER_VARIANTS = 5;
 
-  public Route route() {
+  /** {@code listener} gives the address at which readers connect. */
+  public Route route(EventLoopGroup loops, Supplier<InetSocketAddress> listener, Executor workers) {
     return Route.guarded(
         "POST",
         "/explain",
         MAX_BODY,
         call ->
-            explain(ExplainRequest.parse(call.body()), call.request().loop())
-                .thenApplyAsync(done -> Json.response(200, done.answer()), node.tiers().workers()));
+            explain(ExplainRequest.parse(call.body()), usualSite(listener.get()), loops.next())
+                .thenApplyAsync(done -> Json.response(200, done.answer()), workers));
   }
 
-  private CompletableFuture<Explanation> explain(ExplainRequest question, EventLoop loop) {
-    Request request = question.request(usualSite(), loop);
+  private CompletableFuture<Explanation> explain(
+      ExplainRequest question, Url site, EventLoop loop) {
+    RequestHead request = question.request(site);
     var out = new Explanation(request);
-    String host = request.host();
-    if (!hosts.isEmpty() && !hosts.contains(host) && !hosts.contains(Url.withoutPort(host))) {
+    if (!hosts.isEmpty() && !request.url().isAmong(hosts)) {
       return completedFuture(
           out.conclude(Outcome.REFUSED, "Refused with 421, because hosts does not list this host.")
               .fact("Hosts", String.join(" ", hosts)));
@@ -65,54 +79,44 @@ public record Explainer(Vitals node, List<String> hosts) {
     if (request.path().startsWith("/_inlay/")) {
       return completedFuture(out.conclude(Outcome.OWN, "Inlay answers this path itself."));
     }
-    Decision decision = policy().decide(request, now());
+    Decision decision = policy.decide(request, now());
     if (decision instanceof Decision.Bypass bypass) {
       return completedFuture(
           out.conclude(Outcome.BYPASS, bypass.reason()).blame(culprits(request, bypass)));
     }
     var key = (CacheKey) decision;
     out.fact("Key", Explanation.describe(key)).blame(Advice.ofParameters(key.url().target()));
-    Optional<Page> fresh = lookUp(request, key, out);
-    if (fresh.isPresent()) {
-      return describe(fresh.get().copy(), key, question.fetch(), out);
+    CacheLookup lookup = cache.peek(key, request);
+    describeMemory(lookup, key, request, out);
+    if (lookup instanceof CacheLookup.Servable found) {
+      return describe(found.entry().response(), key, question, out);
     }
     if (!question.fetch()) {
       return completedFuture(out.summarise("No fresh page in memory; the origin was not asked."));
     }
-    return new Trial(node.rules(), node.tiers(), node.origin())
-        .run(request, key)
-        .thenCompose(result -> judge(result, key, out))
-        .exceptionally(
-            thrown -> {
-              OriginFailure failure = OriginFailure.of(thrown);
-              return out.conclude(Outcome.ERROR, failure.reason())
-                  .blame(List.of(Advice.of(failure.reason(), "")))
-                  .fact("Origin", String.valueOf(failure.getMessage()));
-            });
+    return fetcher
+        .fetch(Request.of(request, loop), key, lookup.variesBy(), Optional.empty())
+        .thenCompose(result -> describeFetch(result, key, question, out));
   }
 
   /** For a bare path: where most readers go, else the first of {@code hosts}, else the listener. */
-  private Url.Absolute usualSite() {
-    Optional<CacheKey> hottest =
-        node.tiers().memory().hottest(1).stream().map(Page::key).findFirst();
-    String host =
-        hottest
-            .map(key -> key.url().host())
-            .or(() -> hosts.stream().findFirst())
-            .orElseGet(
-                () -> NetUtil.toSocketAddressString(node.listeners().get().get(0).address()));
-    return new Url.Absolute(hottest.map(CacheKey::scheme).orElse("http"), new Url(host, "/"));
+  private Url usualSite(InetSocketAddress listener) {
+    String host = hosts.stream().findFirst().orElse(NetUtil.toSocketAddressString(listener));
+    return cache.hottest().stream()
+        .map(entry -> entry.key().url().withTarget("/"))
+        .findFirst()
+        .orElse(new Url("http", host, "/"));
   }
 
   /** The policy stops at the first cookie that bypasses, but the operator has to deal with all. */
-  private List<Advice> culprits(Request request, Decision.Bypass first) {
+  private List<Advice> culprits(RequestHead request, Decision.Bypass first) {
     Stream<Decision> all = Stream.of(first);
     if (first.reason() == Reason.COOKIE || first.reason() == Reason.SESSION) {
       Stream<Decision> alone =
           Stream.of(requireNonNull(request.header("Cookie")).split(";", -1))
               .limit(MAX_COOKIES)
               .map(cookie -> request.headers().copy().set("Cookie", cookie.strip()))
-              .map(headers -> policy().decide(request.sibling(request.target(), headers), now()));
+              .map(headers -> policy.decide(request.withHeaders(headers), now()));
       all = Stream.concat(all, alone);
     }
     return all.filter(Decision.Bypass.class::isInstance)
@@ -122,74 +126,84 @@ public record Explainer(Vitals node, List<String> hosts) {
         .toList();
   }
 
-  /** Says what memory holds, and gives the page if a reader would get it without a wait. */
-  private Optional<Page> lookUp(Request request, CacheKey key, Explanation out) {
-    List<Page> variants = node.tiers().memory().peek(key.url());
-    Optional<Page> found =
-        variants.stream()
-            .filter(page -> page.key().sameVariant(key) && page.copy().variant().fits(request))
-            .findFirst();
-    if (found.isEmpty()) {
-      variants.stream()
-          .map(page -> (Explanation.describe(page.key()) + " " + page.copy().variant().values()))
-          .limit(MAX_OTHER_VARIANTS)
-          .forEach(other -> out.fact("Other key", other.replaceAll("\\s+", " ").strip()));
-      return found;
+  private void describeMemory(
+      CacheLookup lookup, CacheKey key, RequestHead request, Explanation out) {
+    if (!(lookup instanceof CacheLookup.Present present)) {
+      if (((CacheLookup.Absent) lookup).cause() == CacheLookup.Absent.Cause.PURGED) {
+        out.fact("Purged", "yes");
+      } else {
+        cache.variantsOf(key.url()).stream()
+            .map(
+                entry ->
+                    Explanation.describe(entry.key()) + " " + entry.response().variant().values())
+            .limit(MAX_OTHER_VARIANTS)
+            .forEach(other -> out.fact("Other key", other.replaceAll("\\s+", " ").strip()));
+      }
+      return;
     }
-    Page page = found.get();
-    Verdict verdict = page.verdict(node.purges(), node.rules().configHash());
-    Freshness.Plan plan = page.freshness().plan(verdict, now(), node.purges().disconnectedSince());
-    out.age(page.freshness(), now());
-    if (verdict != Verdict.VALID) {
-      out.fact("Purged", verdict == Verdict.HARD ? "yes" : "softly, or the settings have changed");
+    CacheEntry entry = present.entry();
+    out.age(entry.freshness(), now());
+    if (cache.isPurged(entry)) {
+      out.fact("Purged", "softly, or the settings have changed");
     }
-    if (node.purges().disconnectedSince() != 0) {
+    if (cache.isDisconnected()) {
       out.fact("Redis", "out of reach, so lifetimes are shortened");
     }
-    if (plan == Freshness.Plan.FETCH) {
-      if (page.freshness().allowsStaleIfError(verdict, now())) {
-        out.fact("Old copy", "readers get it whenever the origin fails");
-      }
-      return Optional.empty();
+    if (lookup instanceof CacheLookup.Expired) {
+      cache
+          .staleIfError(key, request)
+          .ifPresent(stale -> out.fact("Old copy", "readers get it whenever the origin fails"));
+      return;
     }
-    out.fact("Status", Integer.toString(page.copy().status()));
-    if (plan == Freshness.Plan.SERVE_STALE_AND_REFRESH) {
-      out.conclude(Outcome.STALE, "Cached, but stale: a reader gets it while one fetch runs.");
-    } else {
+    out.fact("Status", Integer.toString(entry.response().status()));
+    if (lookup instanceof CacheLookup.Fresh) {
       out.conclude(Outcome.HIT, "Cached: a reader gets it from memory.");
+    } else {
+      out.conclude(Outcome.STALE, "Cached, but stale: a reader gets it while one fetch runs.");
     }
-    return found;
   }
 
-  private CompletableFuture<Explanation> judge(Trial.Result result, CacheKey key, Explanation out) {
-    out.response(result.status(), result.headers());
-    Page.Copy copy = result.copy();
-    if (copy == null) {
-      Reason reason = requireNonNull(result.refusal());
+  private CompletableFuture<Explanation> describeFetch(
+      FetchResult result, CacheKey key, ExplainRequest question, Explanation out) {
+    result.discard();
+    if (result instanceof FetchResult.Failed failed) {
+      Reason reason = failed.failure().reason();
       return completedFuture(
-          out.conclude(Outcome.UNSTORED, reason)
-              .blame(
-                  Advice.ofResponse(reason, result.status(), result.headers(), key.url().path())));
+          out.conclude(Outcome.ERROR, reason)
+              .blame(List.of(Advice.of(reason, "")))
+              .fact("Origin", String.valueOf(failed.failure().getMessage())));
     }
-    if (copy.freshness().isReusable()) {
+    if (result instanceof FetchResult.Unstored unstored) {
+      OriginResponse response = unstored.response();
+      out.response(response.status(), response.headers());
+      return completedFuture(
+          out.conclude(Outcome.UNSTORED, unstored.reason())
+              .blame(
+                  Advice.ofResponse(
+                      unstored.reason(), response.status(), response.headers(), key.url().path())));
+    }
+    StoredResponse stored = ((FetchResult.Cacheable) result).response();
+    out.response(stored.status(), stored.headers());
+    if (stored.freshness().isReusable()) {
       out.conclude(Outcome.MISS, "Cacheable, but not in memory now: the next request stores it.");
     } else {
       out.conclude(Outcome.MISS, "Stored, but the origin wants to be asked for every reader.")
           .blame(List.of(Advice.of(Reason.EXPIRED, "")));
     }
-    return describe(copy, key, true, out);
+    return describe(stored, key, question, out);
   }
 
   private CompletableFuture<Explanation> describe(
-      Page.Copy copy, CacheKey key, boolean mayRender, Explanation out) {
-    out.copy(copy, key, policy().settings());
+      StoredResponse stored, CacheKey key, ExplainRequest question, Explanation out) {
+    boolean mayRender = question.fetch();
+    out.stored(stored, key, policy.settings());
     Map<String, BlockRef> refs = new LinkedHashMap<>();
-    copy.template().placeholders().stream()
+    stored.template().placeholders().stream()
         .map(Placeholder::ref)
         .forEach(ref -> refs.putIfAbsent(ref.key(), ref));
     CompletableFuture<Explanation> done = completedFuture(out);
     for (BlockRef ref : refs.values().stream().limit(MAX_BLOCKS).toList()) {
-      Block block = node.rules().blocks().get(ref.name());
+      Block block = blocks.get(ref.name());
       if (block == null) {
         done = done.thenApply(same -> out.fact("Include", String.join(" ", ref.params().values())));
       } else {
@@ -203,11 +217,7 @@ public record Explainer(Vitals node, List<String> hosts) {
     return done;
   }
 
-  private CachePolicy policy() {
-    return node.rules().policy();
-  }
-
   private long now() {
-    return node.tiers().clock().millis();
+    return clock.millis();
   }
 }

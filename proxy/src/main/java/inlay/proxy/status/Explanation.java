@@ -2,16 +2,16 @@ package inlay.proxy.status;
 
 import inlay.blocks.fragment.Fragment;
 import inlay.blocks.page.BlockRef;
+import inlay.proxy.cache.StoredResponse;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Directives;
 import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.PathRule;
 import inlay.proxy.policy.PolicySettings;
 import inlay.proxy.policy.Reason;
-import inlay.proxy.store.Page;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -54,8 +54,8 @@ final class Explanation {
   private String reason = "";
   private String summary = "";
 
-  Explanation(Request request) {
-    this.url = request.scheme() + "://" + request.host() + request.target();
+  Explanation(RequestHead request) {
+    this.url = request.url().toString();
   }
 
   Explanation conclude(Outcome result, String sentence) {
@@ -84,7 +84,7 @@ final class Explanation {
   }
 
   static String describe(CacheKey key) {
-    var text = new StringJoiner(", ").add(key.site() + key.url().target());
+    var text = new StringJoiner(", ").add(key.url().toString());
     text.add("device " + key.device().name().toLowerCase(Locale.ROOT).replace('_', '-'));
     key.headers().forEach((name, value) -> text.add(name + ": " + value));
     return text.toString();
@@ -110,20 +110,21 @@ final class Explanation {
             + (left >= 0 ? ", fresh for " + Text.duration(left) + " more" : ""));
   }
 
-  void copy(Page.Copy copy, CacheKey key, PolicySettings settings) {
-    Freshness freshness = copy.freshness();
+  void stored(StoredResponse stored, CacheKey key, PolicySettings settings) {
+    Freshness freshness = stored.freshness();
     fact(
         "Lifetime",
         Text.duration((freshness.expiresAt() - freshness.bornAt()) / 1_000)
             + ", from "
-            + givenBy(copy.headers()).orElseGet(() -> setBy(key, settings, freshness.fetchedAt())));
-    List<String> tags = copy.tags();
+            + givenBy(stored.headers())
+                .orElseGet(() -> setBy(key, settings, freshness.fetchedAt())));
+    List<String> tags = stored.tags();
     String shown = String.join(" ", tags.subList(0, Math.min(MAX_TAGS, tags.size())));
     fact(
         "Tags",
         (tags.isEmpty() ? "none" : shown)
             + (tags.size() > MAX_TAGS ? " and " + (tags.size() - MAX_TAGS) + " more" : ""));
-    blame(Advice.ofVary(copy.variant().names()));
+    blame(Advice.ofVary(stored.variant().names()));
   }
 
   private static Optional<String> givenBy(Headers headers) {

@@ -2,20 +2,23 @@ package inlay.proxy.status;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import inlay.blocks.fragment.Block;
 import inlay.blocks.fragment.Fragment;
 import inlay.proxy.accesslog.Secrets;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
+import inlay.proxy.cache.PageCache;
 import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.metrics.Metrics;
-import inlay.proxy.metrics.Vitals;
+import inlay.proxy.metrics.SiteSnapshot;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.purge.AppliedPurge;
+import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jsoup.Jsoup;
 
 /** What the status page shows. It outlives reloads, and no event loop takes its lock. */
@@ -70,8 +73,9 @@ public final class Status {
     this.traffic = new Traffic(now);
   }
 
-  public ResponseObserver observer(Vitals node, Secrets secrets) {
-    return traffic.observer(node, secrets);
+  public ResponseObserver observer(
+      CachePolicy policy, PageCache cache, Secrets secrets, InstantSource clock) {
+    return traffic.observer(policy, cache, secrets, clock);
   }
 
   public synchronized void tick(long now) {
@@ -98,13 +102,13 @@ public final class Status {
     }
   }
 
-  public Route route(Vitals node) {
+  public Route route(Supplier<SiteSnapshot> site) {
     return Route.guarded(
-        "GET", "/status.json", 0, call -> completedFuture(Json.response(200, report(node))));
+        "GET", "/status.json", 0, call -> completedFuture(Json.response(200, report(site.get()))));
   }
 
-  private Report report(Vitals node) {
-    long now = node.tiers().clock().millis();
+  private Report report(SiteSnapshot site) {
+    long now = site.now();
     List<History.Step> steps;
     Traffic.Lists top;
     List<RecentPurge> recent;
@@ -116,33 +120,27 @@ public final class Status {
     synchronized (purges) {
       recent = List.copyOf(purges);
     }
-    var pages = node.tiers().memory();
+    SiteSnapshot.Memory memory = site.memory();
     return new Report(
         now,
         startedAt,
-        node.version(),
-        node.site(),
-        node.rules().policy().settings().passThrough(),
-        node.redis().map(link -> link.isUp() ? "up" : "down").orElse("embedded"),
-        node.purges().pending(),
-        node.servers(),
-        node.connections(),
+        site.version(),
+        site.site(),
+        site.passThrough(),
+        site.redisUp().map(up -> up ? "up" : "down").orElse("embedded"),
+        site.pendingPurges(),
+        site.servers(),
+        site.clients().connections(),
         new Memory(
-            pages.bytes() + node.tiers().hotCopies().bytes(),
-            node.memory(),
-            pages.urls(),
-            pages.evictions()),
+            memory.pages() + memory.hotCopies(), memory.limit(), memory.urls(), memory.evictions()),
         metrics.totals(),
         steps,
         top,
-        node.rules().blocks().entrySet().stream()
-            .map(block -> state(block.getKey(), block.getValue()))
-            .toList(),
+        site.fragments().stream().map(block -> state(block.getKey(), block.getValue())).toList(),
         recent);
   }
 
-  private BlockState state(String name, Block block) {
-    List<Fragment> held = block.fragments(Integer.MAX_VALUE);
+  private BlockState state(String name, List<Fragment> held) {
     return new BlockState(
         name,
         held.size(),

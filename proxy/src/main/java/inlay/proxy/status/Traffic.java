@@ -1,16 +1,18 @@
 package inlay.proxy.status;
 
 import inlay.proxy.accesslog.Secrets;
+import inlay.proxy.cache.PageCache;
 import inlay.proxy.http.Outcome;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.http.Url;
-import inlay.proxy.metrics.Vitals;
 import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.Targets;
+import java.time.InstantSource;
 import java.util.Arrays;
 import java.util.List;
 
@@ -56,8 +58,9 @@ final class Traffic {
     since = now;
   }
 
-  ResponseObserver observer(Vitals node, Secrets secrets) {
-    Targets targets = node.rules().policy().targets();
+  ResponseObserver observer(
+      CachePolicy policy, PageCache cache, Secrets secrets, InstantSource clock) {
+    Targets targets = policy.targets();
     return (request, response, bytes, nanos) -> {
       Outcome outcome = response.outcome();
       boolean hit = outcome == Outcome.HIT || outcome == Outcome.STALE;
@@ -73,14 +76,19 @@ final class Traffic {
         hits.add(visit, weight);
       } else {
         String why = response.reason().isEmpty() ? outcome.label() : response.reason();
-        losses.add(new Loss(visit, why, causes(node, request, response)), weight);
+        losses.add(
+            new Loss(
+                visit,
+                why,
+                causes(policy.decide(request, clock.millis()), cache, request, response)),
+            weight);
       }
     };
   }
 
   /** Only what an operator could change: a POST or a login is no loss. */
-  private static List<Advice> causes(Vitals node, Request request, Response response) {
-    Decision decision = node.rules().policy().decide(request, node.tiers().clock().millis());
+  private static List<Advice> causes(
+      Decision decision, PageCache cache, RequestHead request, Response response) {
     if (decision instanceof Decision.Bypass bypass) {
       return switch (bypass.reason()) {
         case COOKIE, SESSION, RULE, PASS_THROUGH ->
@@ -91,11 +99,11 @@ final class Traffic {
     var key = (CacheKey) decision;
     Url url = key.url();
     if (response.outcome() == Outcome.MISS) {
-      String status = response.ownHeaders().text(Response.CACHE_STATUS);
-      if (status.contains("fwd=vary-miss")) {
-        return Advice.ofVary(node.tiers().memory().variesBy(key));
-      }
-      return status.contains("fwd=uri-miss") ? Advice.ofParameters(url.target()) : List.of();
+      return switch (response.cacheStatus().forward()) {
+        case VARY_MISS -> Advice.ofVary(cache.peek(key, request).variesBy());
+        case URI_MISS -> Advice.ofParameters(url.target());
+        default -> List.of();
+      };
     }
     return Arrays.stream(Reason.values())
         .filter(reason -> reason != Reason.RANGE && reason.label().equals(response.reason()))
@@ -107,7 +115,7 @@ final class Traffic {
   }
 
   /** A cookie with no "=" is all value, and the policy gives that as its name. */
-  private static String named(Decision.Bypass bypass, Request request) {
+  private static String named(Decision.Bypass bypass, RequestHead request) {
     boolean allValue =
         (bypass.reason() == Reason.COOKIE || bypass.reason() == Reason.SESSION)
             && !String.valueOf(request.header("Cookie")).contains(bypass.culprit() + "=");

@@ -69,7 +69,7 @@ class DemoTest {
     Path directory;
     try (var demo = new Demo(FREE, FREE, "site: shown", Duration.ZERO, Clock.systemUTC())) {
       directory = demo.settingsFile().getParent();
-      assertThat(demo.node().directory()).startsWith(directory);
+      assertThat(demo.node().site().state().directory()).startsWith(directory);
       assertThat(demo.node().settings().store().site()).isEqualTo("shown");
       String prices = filled(demo, "/").select(".odds").text();
       demo.simulate();

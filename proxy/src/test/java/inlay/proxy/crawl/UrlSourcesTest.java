@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Headers;
+import inlay.proxy.http.Url;
 import inlay.proxy.origin.InternalClient.Answer;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -133,7 +134,7 @@ class UrlSourcesTest {
             notes::add);
     sources.add("-", new ByteArrayInputStream(content));
     problems = sources.problems();
-    return sources.pages().stream().map(Link::toString).toList();
+    return sources.pages().stream().map(Url::toString).toList();
   }
 
   private static byte[] index(String... names) {

@@ -2,10 +2,9 @@ package inlay.proxy.fuzz;
 
 import static inlay.proxy.fuzz.Harness.require;
 
-import inlay.blocks.store.Purges.Verdict;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.HttpDates;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.Cacheability;
@@ -59,8 +58,8 @@ final class DirectivesHarness implements Harness {
   private static void checkLifetime(Freshness freshness) {
     require(freshness.bornAt() <= NOW, "no page is born in the future");
     require(
-        freshness.plan(Verdict.VALID, NOW + THREE_DAYS, 0) == Freshness.Plan.FETCH
-            && !freshness.allowsStaleIfError(Verdict.VALID, NOW + THREE_DAYS),
+        !freshness.allowsStaleUntil(Long.MAX_VALUE, NOW + THREE_DAYS)
+            && !freshness.allowsStaleIfError(NOW + THREE_DAYS),
         "no page is served after three days");
     require(freshness.whileRevalidating() >= 0 && freshness.ifError() >= 0, "nothing overflows");
   }
@@ -85,7 +84,7 @@ final class DirectivesHarness implements Harness {
   }
 
   private static void checkConditions(Headers headers, int size) {
-    Request request = Message.request("/a", headers);
+    RequestHead request = Message.request("/a", headers);
     String etag = headers.get("ETag");
     ConditionalRequests.Range range = ConditionalRequests.range(request, etag, headers, size);
     require(
@@ -114,7 +113,7 @@ final class DirectivesHarness implements Harness {
 
   private boolean isServed(int status, Headers headers) {
     return judge(status, headers) instanceof Cacheability.Storable storable
-        && storable.freshness().plan(Verdict.VALID, NOW, 0) != Freshness.Plan.FETCH;
+        && storable.freshness().isReusable();
   }
 
   private Cacheability.Verdict judge(int status, Headers headers) {

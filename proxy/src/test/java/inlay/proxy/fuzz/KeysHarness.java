@@ -4,7 +4,7 @@ import static inlay.proxy.fuzz.Harness.require;
 
 import inlay.proxy.config.YamlFile;
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.Decision;
@@ -56,7 +56,7 @@ final class KeysHarness implements Harness {
         location.endsWith("#b") && targets.keyed(location.replace("#b", "")).equals("/to?a=1"),
         "only tracking parameters follow a redirect");
 
-    Request request = Message.request(target, headers);
+    RequestHead request = Message.request(target, headers);
     if (policy.decide(request, 0) instanceof CacheKey key) {
       require(
           key.id().chars().filter(c -> c == '\n').count() == 2 + key.headers().pairs().size() / 2,
@@ -71,10 +71,10 @@ final class KeysHarness implements Harness {
     }
   }
 
-  private void checkFetch(Request request, CacheKey key) {
+  private void checkFetch(RequestHead request, CacheKey key) {
     HttpHeaders sent = OriginRequestHeaders.neutral(key, Headers.NONE);
     require(
-        policy.decide(request.sibling(key.url().target(), sent), 0).equals(key),
+        policy.decide(RequestHead.get(key.url(), sent), 0).equals(key),
         "what is keyed is what is fetched");
     require(
         Objects.requireNonNullElse(sent.get("Cookie"), "").equals(key.headers().text("Cookie")),

@@ -1,7 +1,7 @@
 package inlay.proxy.fuzz;
 
 import inlay.proxy.http.Headers;
-import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -35,9 +35,9 @@ record Message(String first, Headers headers) {
     return ascii.startsWith("/") ? ascii : "/" + ascii;
   }
 
-  static Request request(String target, Headers headers) {
+  static RequestHead request(String target, Headers headers) {
     HttpHeaders lines = new DefaultHttpHeaders();
     headers.forEach(lines::add);
-    return Request.internal(null, "https", HOST, target, lines);
+    return RequestHead.get(new Url("https", HOST, target), lines);
   }
 }

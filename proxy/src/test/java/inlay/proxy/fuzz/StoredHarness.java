@@ -7,14 +7,14 @@ import com.github.luben.zstd.ZstdCompressCtx;
 import inlay.blocks.fragment.StoredFragments;
 import inlay.blocks.page.Markers;
 import inlay.blocks.page.Scanner;
+import inlay.proxy.cache.PackedPages;
+import inlay.proxy.cache.StoredResponse;
 import inlay.proxy.http.Headers;
 import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.Variant;
 import inlay.proxy.purge.Purge;
 import inlay.proxy.purge.StoredPurges;
 import inlay.proxy.purge.Target;
-import inlay.proxy.store.Page;
-import inlay.proxy.store.StoredPages;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -31,8 +31,8 @@ final class StoredHarness implements Harness {
   public List<byte[]> seeds() {
     var scanner = new Scanner(new Markers(Map.of("odds", List.of("m"))), Map.of(), "", false);
     byte[] page =
-        StoredPages.pack(
-            new Page.Copy(
+        PackedPages.pack(
+            new StoredResponse(
                 200,
                 Headers.of("Content-Type", "text/html", "ETag", "\"a\""),
                 new Variant(List.of("a"), Headers.of("a", "b")),
@@ -55,8 +55,8 @@ final class StoredHarness implements Harness {
 
   @Override
   public void check(byte[] input) {
-    checkValue(input, StoredPages::repack);
-    checkValue(enveloped(2, input), StoredPages::repack);
+    checkValue(input, PackedPages::repack);
+    checkValue(enveloped(3, input), PackedPages::repack);
     checkValue(input, StoredFragments::repack);
     checkValue(enveloped(1, input), StoredFragments::repack);
     checkPurge(input);

@@ -14,7 +14,7 @@ final class Templates {
 
   static Optional<Template> scan(Scanner scanner, String page, boolean esi) {
     return scanner.scan(
-        new Scanner.Input(Harness.bytes(page), "text/html", true, esi, "https://news.example"));
+        new Scanner.Head("text/html", true, esi, "https://news.example"), Harness.bytes(page));
   }
 
   static String fill(Template template, Function<Placeholder, String> filling) {

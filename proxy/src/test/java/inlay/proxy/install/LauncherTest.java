@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import inlay.proxy.app.Settings;
 import inlay.proxy.install.Shell.Job;
+import inlay.proxy.site.Settings;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;

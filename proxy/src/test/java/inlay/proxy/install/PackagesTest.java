@@ -3,8 +3,8 @@ package inlay.proxy.install;
 import static inlay.proxy.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import inlay.proxy.app.Settings;
 import inlay.proxy.install.Shell.Job;
+import inlay.proxy.site.Settings;
 import inlay.proxy.testing.RawOrigin;
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.Wire;

@@ -4,8 +4,8 @@ import static inlay.proxy.install.Shell.ROOT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import inlay.proxy.app.Settings;
 import inlay.proxy.config.BadSettings;
+import inlay.proxy.site.Settings;
 import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
 import java.io.IOException;

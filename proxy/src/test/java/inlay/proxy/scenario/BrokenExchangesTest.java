@@ -102,7 +102,7 @@ class BrokenExchangesTest extends Scenario {
                   + "12345678POST /after HTTP/1.1\r\nHost: news.example\r\n\r\n")
           .rest();
     }
-    settle();
+    inlay.awaitConnections(0);
     inlay.send("POST", "/later", "");
     assertThat(origin.fetches("/after")).isZero();
   }

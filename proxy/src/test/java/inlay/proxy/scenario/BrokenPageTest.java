@@ -76,7 +76,7 @@ class BrokenPageTest extends Scenario {
   }
 
   @ParameterizedTest
-  @MethodSource("cutReplies")
+  @MethodSource("cutResponses")
   void aCutResponseGivesAnErrorOrTheStalePage(String cut) {
     origin.on("/", cut);
     start();
@@ -126,7 +126,7 @@ class BrokenPageTest extends Scenario {
     Wire reader = inlay.connect().get("/");
     origin.awaitFetches("/", 1);
     reader.close();
-    settle();
+
     hold.countDown();
     assertThat(inlay.get("/").text()).isEqualTo(html(STORY));
     assertThat(origin.fetches("/")).isEqualTo(1);

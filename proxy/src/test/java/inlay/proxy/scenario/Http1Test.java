@@ -283,7 +283,8 @@ class Http1Test extends Scenario {
       assertThat(wire.readHead().cacheStatus()).endsWith("detail=too-large");
       long furthestAhead = 0;
       for (int read = 0; read < megabytes; read++) {
-        settle();
+        // Another request gives the origin time to run ahead, if Inlay lets it.
+        inlay.get("/_inlay/");
         furthestAhead = Math.max(furthestAhead, written.get() - read);
         wire.exactly(1 << 20);
       }

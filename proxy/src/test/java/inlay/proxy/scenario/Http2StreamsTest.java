@@ -103,7 +103,7 @@ class Http2StreamsTest extends Scenario {
         Frame frame = wire.read();
         if (frame.type() == GOAWAY) {
           wire.grant(stream, LARGE);
-          // As settle() does, on the port that is still open: the node has now written it all.
+          // Connections take the event loops in turn, so after these each loop has written it all.
           for (int i = 0; i < 4 * Runtime.getRuntime().availableProcessors(); i++) {
             inlay.admin("GET", "/", "");
           }

@@ -59,12 +59,12 @@ class LoadTest extends Scenario {
       assertThat(wire.get("/first").read().status()).isEqualTo(200);
       assertThat(wire.get("/get").read().status()).isEqualTo(200);
       assertThat(wire.request("HEAD", "/head?preview", null).readHead().status()).isEqualTo(200);
-      int post = wire.request("POST", "/post", new byte[1]).read().status();
       assertThat(origin.fetches("/get")).isEqualTo(2);
       assertThat(origin.fetches("/head")).isEqualTo(2);
+      // This origin hangs up on a POST whichever connection it comes on.
+      origin.on("/post", request -> null);
+      assertThat(wire.request("POST", "/post", new byte[1]).read().status()).isEqualTo(502);
       assertThat(origin.fetches("/post")).isEqualTo(1);
-      // On a slow machine the connection is by now too old to be trusted with a POST.
-      assertThat(post).isEqualTo(origin.connections() == 3 ? 502 : 200);
     }
   }
 
@@ -113,10 +113,14 @@ class LoadTest extends Scenario {
   @Test
   void aStalledOriginHoldsUpNoReaderOfAStalePage() {
     origin.on("/", page("old"));
-    start("upstream: { patience: 50ms }").get("/");
+    start().get("/");
     clock.advance(ofHours(1));
     origin.on("/", page("new"));
     var hold = origin.hold("/");
+    var reader = readers(1, "/").get(0);
+    assertThat(reader).isNotDone();
+    clock.advance(ofSeconds(3));
+    assertThat(reader.join().cacheStatus()).contains("fwd=stale; detail=origin-timeout");
     assertThat(inlay.get("/").text()).contains("old");
     hold.countDown();
     eventually().untilAsserted(() -> assertThat(inlay.get("/").text()).contains("new"));

@@ -182,8 +182,8 @@ class NeutralFetchTest extends Scenario {
     assertThat(start().get("/", "Accept-Language: de").text()).contains("in de");
     assertThat(origin.fetches("/")).isEqualTo(2);
     assertThat(inlay.get("/", "Accept-Language: fr").text()).contains("in fr");
-    assertThat(inlay.get("/").text()).contains("in null");
     assertThat(origin.fetches("/")).isEqualTo(3);
+    assertThat(inlay.get("/").text()).contains("in null");
   }
 
   @Test

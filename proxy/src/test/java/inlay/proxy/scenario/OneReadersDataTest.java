@@ -1,5 +1,6 @@
 package inlay.proxy.scenario;
 
+import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -225,8 +226,8 @@ class OneReadersDataTest extends Scenario {
     origin.awaitFetches("/", 1);
     Wire leaver = inlay.connect().get("/");
     var third = readers(1, "/").get(0);
+    eventually().until(() -> inlay.snapshot().clients().waiting() == 3);
     leaver.close();
-    settle();
     hold.countDown();
 
     assertThat(first.join().text()).isEqualTo(html(body));

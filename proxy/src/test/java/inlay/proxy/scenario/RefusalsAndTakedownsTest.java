@@ -40,7 +40,6 @@ class RefusalsAndTakedownsTest extends Scenario {
     CountDownLatch second = origin.hold("/a");
     first.countDown();
     origin.awaitFetches("/a", 3);
-    settle();
     second.countDown();
     assertThat(bot.join().status()).isEqualTo(403);
     assertThat(readers).allMatch(reader -> reader.join().status() == 200);
@@ -54,7 +53,7 @@ class RefusalsAndTakedownsTest extends Scenario {
     clock.advance(Duration.ofMinutes(25));
     assertThat(inlay.get("/a", BOT).isHit()).isTrue();
     origin.awaitFetches("/a", 2);
-    settle();
+    inlay.awaitIdleOrigin();
     assertThat(inlay.get("/a").cacheStatus()).contains("hit");
   }
 

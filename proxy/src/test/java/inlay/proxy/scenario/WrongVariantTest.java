@@ -6,7 +6,7 @@ import static inlay.proxy.testing.RawOrigin.response;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import inlay.proxy.store.MemoryPages;
+import inlay.proxy.cache.MemoryTier;
 import inlay.proxy.testing.Answer;
 import inlay.proxy.testing.Scenario;
 import inlay.proxy.testing.TestNode;
@@ -245,7 +245,7 @@ class WrongVariantTest extends Scenario {
   void aFloodOfVariantsPushesOutTheUnusedOnes() {
     origin.on("/", page("x", "Vary: Flavour"));
     start("pages: { disk: 0 }").get("/");
-    for (int i = 0; i < 2 * MemoryPages.MAX_VARIANTS; i++) {
+    for (int i = 0; i < 2 * MemoryTier.MAX_VARIANTS; i++) {
       clock.advance(ofSeconds(2));
       inlay.get("/", "Flavour: " + i);
       assertThat(inlay.get("/").isHit()).isTrue();

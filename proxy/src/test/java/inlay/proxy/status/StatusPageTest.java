@@ -72,7 +72,7 @@ class StatusPageTest extends Scenario {
       inlay.get("/" + MARKUP);
     }
     inlay.get("/a", "Cookie: " + MARKUP.replace('=', '-') + "=1");
-    settle();
+    inlay.awaitConnections(0);
     clock.advance(Duration.ofSeconds(10));
 
     awaitText("#ratio", "60.0%");

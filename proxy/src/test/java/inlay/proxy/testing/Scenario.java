@@ -34,18 +34,8 @@ public abstract class Scenario {
   protected List<CompletableFuture<Answer>> readers(int count, String target, String... headers) {
     List<CompletableFuture<Answer>> answers =
         IntStream.range(0, count).mapToObj(i -> inlay.getLater(target, headers)).toList();
-    settle();
+    inlay.awaitWaiters();
     return answers;
-  }
-
-  /**
-   * Returns once every event loop has read what was sent before: connections take the loops in
-   * turn.
-   */
-  protected void settle() {
-    for (int i = 0; i < 4 * Runtime.getRuntime().availableProcessors(); i++) {
-      inlay.get("/_inlay/");
-    }
   }
 
   @AfterEach

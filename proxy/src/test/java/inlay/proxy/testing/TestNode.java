@@ -1,10 +1,12 @@
 package inlay.proxy.testing;
 
+import static inlay.proxy.testing.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import inlay.proxy.app.Node;
-import inlay.proxy.app.Settings;
+import inlay.proxy.metrics.SiteSnapshot;
+import inlay.proxy.node.Node;
+import inlay.proxy.site.Settings;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,7 +16,9 @@ import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 
 /**
@@ -29,6 +33,7 @@ public final class TestNode implements AutoCloseable {
 
   private final Path directory;
   private final InstantSource clock;
+  private final Queue<CompletableFuture<Answer>> inBackground = new ConcurrentLinkedQueue<>();
   private Node node;
 
   private TestNode(String yaml, InstantSource clock) {
@@ -125,13 +130,43 @@ public final class TestNode implements AutoCloseable {
   /** Sends the request now, and reads the answer in the background. */
   public CompletableFuture<Answer> getLater(String target, String... headers) {
     Wire wire = connect().get(target, headers);
-    return CompletableFuture.supplyAsync(
-        () -> {
-          try (wire) {
-            return wire.read();
-          }
-        },
-        task -> new Thread(task).start());
+    CompletableFuture<Answer> answer =
+        CompletableFuture.supplyAsync(
+            () -> {
+              try (wire) {
+                return wire.read();
+              }
+            },
+            task -> new Thread(task).start());
+    inBackground.add(answer);
+    return answer;
+  }
+
+  public SiteSnapshot snapshot() {
+    return node.site().config().snapshot();
+  }
+
+  /**
+   * Returns once each request from {@link #getLater} has been answered or is waiting in the node.
+   */
+  public void awaitWaiters() {
+    eventually()
+        .until(
+            () -> {
+              inBackground.removeIf(CompletableFuture::isDone);
+              return snapshot().clients().waiting() >= inBackground.size();
+            });
+  }
+
+  /** Returns once the node has this many connections from readers. */
+  public void awaitConnections(int count) {
+    eventually().until(() -> snapshot().clients().connections() == count);
+  }
+
+  /** Returns once no request to the origin is under way. */
+  public void awaitIdleOrigin() {
+    eventually()
+        .until(() -> snapshot().queues().values().stream().allMatch(load -> load.running() == 0));
   }
 
   public Answer send(String method, String target, String body, String... headers) {

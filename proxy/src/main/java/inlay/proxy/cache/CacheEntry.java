@@ -1,0 +1,165 @@
+package inlay.proxy.cache;
+
+import inlay.blocks.assemble.Assembly;
+import inlay.blocks.assemble.HitCounter;
+import inlay.blocks.store.PurgeStamp;
+import inlay.blocks.store.PurgeSubject;
+import inlay.proxy.http.Headers;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.ConditionalRequests;
+import inlay.proxy.policy.Freshness;
+import inlay.proxy.policy.MediaType;
+import inlay.proxy.policy.ResponseHeaders;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stored page in memory. Its content never changes. Its usage counts do, and event loops race on
+ * them without locks: a lost write only delays the moment at which it counts as hot.
+ */
+public final class CacheEntry {
+  private static final int HOT_HITS = 10;
+  private static final long HOT_FOR_MILLIS = Duration.ofMinutes(5).toMillis();
+  private static final long MAX_BACK_OFF_MILLIS = 30_000;
+
+  private final CacheKey key;
+  private final StoredResponse response;
+  private final long purgeMark;
+  private final long startedAt;
+  private final String configHash;
+  private final PurgeStamp stamp;
+  private final Headers headers;
+  private final Headers notModifiedHeaders;
+  private final @Nullable String originEtag;
+  private final int weight;
+  private final HitCounter hitCounter = new HitCounter();
+  private int hits;
+  private volatile long lastHitAt;
+  private volatile long backOff;
+  private volatile long retryAt;
+
+  /** {@code purgeMark} and {@code startedAt} are those of its {@link Ticket}. */
+  CacheEntry(
+      CacheKey key, StoredResponse response, long purgeMark, long startedAt, String configHash) {
+    this.key = key;
+    this.response = response;
+    this.purgeMark = purgeMark;
+    this.startedAt = startedAt;
+    this.configHash = configHash;
+    this.stamp = new PurgeStamp(subject(key, response.tags()), purgeMark);
+    this.headers =
+        ResponseHeaders.stored(response.headers(), key, response.freshness(), response.template());
+    this.notModifiedHeaders = ResponseHeaders.notModified(headers);
+    String etag =
+        (response.freshness().byOrigin() || MediaType.of(response.headers()).isAsset())
+                && !response.template().isLive()
+            ? response.headers().get("ETag")
+            : null;
+    this.originEtag =
+        etag != null && response.template().isDeflated() ? ConditionalRequests.weak(etag) : etag;
+    this.weight = weigh(key, response);
+  }
+
+  static PurgeSubject subject(CacheKey key, List<String> tags) {
+    return new PurgeSubject(key.url().hostWithoutPort(), key.purgeTarget(), tags);
+  }
+
+  public CacheKey key() {
+    return key;
+  }
+
+  public StoredResponse response() {
+    return response;
+  }
+
+  long purgeMark() {
+    return purgeMark;
+  }
+
+  long startedAt() {
+    return startedAt;
+  }
+
+  String configHash() {
+    return configHash;
+  }
+
+  PurgeStamp stamp() {
+    return stamp;
+  }
+
+  public Freshness freshness() {
+    return response.freshness();
+  }
+
+  /** The headers as readers get them. */
+  public Headers headers() {
+    return headers;
+  }
+
+  public Headers notModifiedHeaders() {
+    return notModifiedHeaders;
+  }
+
+  public HitCounter hitCounter() {
+    return hitCounter;
+  }
+
+  /** The ETag is weak where several content codings share it. */
+  public String etag(Assembly assembly) {
+    if (originEtag != null) {
+      return originEtag;
+    }
+    return (assembly.isDeflated() ? "W/\"" : "\"")
+        + HexFormat.of().toHexDigits(assembly.version())
+        + '"';
+  }
+
+  /** Writes seldom, since every core reads this object. */
+  void hit(long now) {
+    if (hits < HOT_HITS) {
+      hits++;
+    }
+    if (now - lastHitAt >= 1_000) {
+      lastHitAt = now;
+    }
+  }
+
+  public boolean isHot(long now) {
+    return hits >= HOT_HITS && now - lastHitAt < HOT_FOR_MILLIS;
+  }
+
+  /** Notes that a fetch could not replace this page, and puts off the next for longer each time. */
+  synchronized void fetchFailed(long now) {
+    backOff = Math.min(Math.max(1_000, 2 * backOff), MAX_BACK_OFF_MILLIS);
+    retryAt = now + backOff;
+  }
+
+  boolean isBackingOff(long now) {
+    return now < retryAt;
+  }
+
+  long lastUsedAt() {
+    return Math.max(lastHitAt, response.freshness().fetchedAt());
+  }
+
+  /** Bytes of heap. */
+  public int weight() {
+    return weight;
+  }
+
+  private static int weigh(CacheKey key, StoredResponse response) {
+    int keyLength =
+        key.url().target().length()
+            + key.url().host().length()
+            + (key.headers().isEmpty() ? 0 : key.headers().weight());
+    return 900
+        + keyLength
+        + response.template().weight()
+        + response.headers().weight()
+        + response.variant().values().weight()
+        + 40 * response.tags().size();
+  }
+}

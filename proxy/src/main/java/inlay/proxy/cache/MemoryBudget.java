@@ -1,0 +1,96 @@
+package inlay.proxy.cache;
+
+import inlay.proxy.policy.MediaType;
+import java.util.function.LongConsumer;
+
+/**
+ * Divides {@code pages.memory}: 85% for pages, 10% for hot copies and 5% for fragments.
+ *
+ * <p>Bodies in transit, which are being read whole or wait unstored for their reader, reserve
+ * memory here. The first 32 MB are always set aside from the pages' share; more is taken from it
+ * for as long as it is needed. Text may reserve far more than other files, so downloads cannot keep
+ * a page from being stored.
+ */
+public final class MemoryBudget {
+  /** For bodies that the cache has dropped while slow clients are still receiving them. */
+  public static final long FOR_SLOW_CLIENTS = 48 << 20;
+
+  private static final long SET_ASIDE = 32 << 20;
+  private static final long FOR_FILES = 24 << 20;
+  private static final long LEAST_FOR_TEXT = 96 << 20;
+
+  /** Text up to this size is never refused. */
+  private static final long USUAL_PAGE = 256 << 10;
+
+  private static final long RESIZE_STEP = 4 << 20;
+
+  private final long total;
+  private LongConsumer resizePages = bytes -> {};
+  private long reserved;
+
+  public MemoryBudget(long total) {
+    this.total = total;
+  }
+
+  public long total() {
+    return total;
+  }
+
+  public long forHotCopies() {
+    return total / 10;
+  }
+
+  public long forFragments() {
+    return total / 20;
+  }
+
+  synchronized long forPages() {
+    long share = total - forHotCopies() - forFragments();
+    long borrowed = Math.max(0, reserved - SET_ASIDE) / RESIZE_STEP * RESIZE_STEP;
+    return Math.max(share / 4, share - Math.min(share / 6, SET_ASIDE) - borrowed);
+  }
+
+  synchronized void onPagesResized(LongConsumer listener) {
+    resizePages = listener;
+  }
+
+  /** An empty reservation for a body of this type. */
+  public Reservation reserve(MediaType type) {
+    return type.isCompressible()
+        ? new Reservation(Math.max(LEAST_FOR_TEXT, total / 2), USUAL_PAGE)
+        : new Reservation(FOR_FILES, 0);
+  }
+
+  /** The memory of one body. Any thread may use it. */
+  public final class Reservation {
+    private final long limitOfAll;
+    private final long neverRefused;
+    private long size;
+
+    private Reservation(long limitOfAll, long neverRefused) {
+      this.limitOfAll = limitOfAll;
+      this.neverRefused = neverRefused;
+    }
+
+    /** Gives false, and changes nothing, if there is no room. A body that is alone always fits. */
+    public boolean resize(long wanted) {
+      synchronized (MemoryBudget.this) {
+        long others = reserved - size;
+        if (wanted > Math.max(size, neverRefused) && others > 0 && others + wanted > limitOfAll) {
+          return false;
+        }
+        long before = forPages();
+        reserved = others + wanted;
+        size = wanted;
+        if (forPages() != before) {
+          resizePages.accept(forPages());
+        }
+        return true;
+      }
+    }
+
+    public void release() {
+      resize(0);
+    }
+  }
+}

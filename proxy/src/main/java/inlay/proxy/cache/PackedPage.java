@@ -1,0 +1,55 @@
+package inlay.proxy.cache;
+
+import inlay.blocks.page.Template;
+import inlay.blocks.store.Packed;
+import inlay.blocks.store.Position;
+import inlay.proxy.http.Headers;
+import inlay.proxy.policy.Freshness;
+import inlay.proxy.policy.Variant;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A page as Redis and the disk hold it, with the place in the purge log at which its fetch began.
+ */
+record PackedPage(StoredResponse response, Position position) {
+  private static final int FORMAT = 3;
+
+  byte[] pack() {
+    Freshness freshness = response.freshness();
+    var out =
+        new Packed.Writer()
+            .number(response.status())
+            .texts(response.headers().pairs())
+            .texts(response.variant().names())
+            .texts(response.variant().values().pairs())
+            .number(freshness.bornAt())
+            .number(freshness.fetchedAt())
+            .number(freshness.expiresAt())
+            .number(freshness.whileRevalidating())
+            .number(freshness.ifError())
+            .flag(freshness.byOrigin())
+            .texts(response.tags())
+            .position(position);
+    response.template().writeTo(out);
+    return out.pack(FORMAT);
+  }
+
+  /** Gives nothing if the value is damaged or of another format. */
+  static Optional<PackedPage> unpack(byte[] value) {
+    return Packed.read(FORMAT, value, PackedPage::read);
+  }
+
+  private static PackedPage read(Packed.Reader in) {
+    int status = (int) in.number();
+    Headers headers = Headers.of(in.texts());
+    var variant = new Variant(in.texts(), Headers.of(in.texts()));
+    var freshness =
+        new Freshness(in.number(), in.number(), in.number(), in.number(), in.number(), in.flag());
+    List<String> tags = in.texts().stream().map(String::intern).toList();
+    Position position = in.position();
+    return new PackedPage(
+        new StoredResponse(status, headers, variant, Template.readFrom(in), freshness, tags),
+        position);
+  }
+}

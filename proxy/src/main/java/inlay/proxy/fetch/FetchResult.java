@@ -1,0 +1,45 @@
+package inlay.proxy.fetch;
+
+import inlay.proxy.cache.StoredResponse;
+import inlay.proxy.origin.OriginFailure;
+import inlay.proxy.origin.OriginResponse;
+import inlay.proxy.policy.Reason;
+
+/** What the origin's answer to a neutral fetch amounts to. */
+public sealed interface FetchResult {
+  record Cacheable(StoredResponse response) implements FetchResult {}
+
+  /** A response that is not to be stored. Whoever asked for the fetch must send or discard it. */
+  sealed interface Unstored extends FetchResult {
+    OriginResponse response();
+
+    Reason reason();
+  }
+
+  record Uncacheable(OriginResponse response, Reason reason) implements Unstored {}
+
+  /** The origin answered 5xx, 408 or 429, which says nothing about the page. */
+  record ServerError(OriginResponse response) implements Unstored {
+    @Override
+    public Reason reason() {
+      return Reason.ORIGIN_ERROR;
+    }
+  }
+
+  /** Inlay had no memory to read the body into, which says nothing about the page either. */
+  record Overloaded(OriginResponse response) implements Unstored {
+    @Override
+    public Reason reason() {
+      return Reason.NO_MEMORY;
+    }
+  }
+
+  /** There was no whole response. */
+  record Failed(OriginFailure failure) implements FetchResult {}
+
+  default void discard() {
+    if (this instanceof Unstored unstored) {
+      unstored.response().body().cancel();
+    }
+  }
+}

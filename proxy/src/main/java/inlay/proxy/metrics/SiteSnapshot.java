@@ -1,0 +1,39 @@
+package inlay.proxy.metrics;
+
+import inlay.blocks.fragment.Fragment;
+import inlay.proxy.origin.ConcurrencyLimiter;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A site's state at one moment, for the gauges and the status page.
+ *
+ * @param servers whether each of the origin's servers is up, by its URL
+ * @param redisUp empty on a node without Redis
+ * @param fragments those in memory, for each block in the order of the settings
+ */
+public record SiteSnapshot(
+    long now,
+    String version,
+    String site,
+    boolean passThrough,
+    Clients clients,
+    Map<String, Boolean> servers,
+    Map<String, ConcurrencyLimiter.Load> queues,
+    Memory memory,
+    Optional<Boolean> redisUp,
+    boolean purgeLogUp,
+    int pendingPurges,
+    long droppedLogLines,
+    List<Map.Entry<String, List<Fragment>>> fragments) {
+
+  /**
+   * {@code waiting} are the requests that wait for the origin or a block; {@code refused} and
+   * {@code cutOff} are totals.
+   */
+  public record Clients(int connections, long refused, int waiting, long cutOff) {}
+
+  /** The first three are in bytes. */
+  public record Memory(long pages, long hotCopies, long limit, long urls, long evictions) {}
+}

@@ -1,0 +1,209 @@
+package inlay.proxy.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import inlay.blocks.store.sqlite.StateDatabase;
+import inlay.proxy.admin.Json;
+import inlay.proxy.admin.Route;
+import inlay.proxy.config.BadSettings;
+import inlay.proxy.http.Response;
+import inlay.proxy.http.Transport;
+import inlay.proxy.server.Certificates;
+import inlay.proxy.server.Listener;
+import inlay.proxy.server.ListenerConfig;
+import inlay.proxy.site.OpenResources;
+import inlay.proxy.site.Settings;
+import inlay.proxy.site.Site;
+import inlay.proxy.site.SiteState;
+import inlay.proxy.site.Stores;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One running Inlay: its threads, event loops and listeners, around a {@link Site}. It starts them
+ * in order and stops them in reverse.
+ */
+public final class Node implements Site.Host, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+  private static final long TICK_MILLIS = 250;
+  private static final long CERTIFICATE_CHECK_SECONDS = 2;
+
+  private final Supplier<Settings> source;
+  private final OpenResources resources = new OpenResources();
+  private final List<Listener> readers = new CopyOnWriteArrayList<>();
+  private final Transport transport;
+  private final Site site;
+
+  /** For what reads files, and so may block. */
+  private final ScheduledExecutorService maintenance;
+
+  private final Listener admin;
+  private volatile boolean stopping;
+
+  /** Starts serving. {@code source} is asked again at each reload. */
+  public Node(Supplier<Settings> source, InstantSource clock) throws IOException {
+    StateDatabase.preload();
+    this.source = source;
+    Settings settings = source.get();
+    int cores = Runtime.getRuntime().availableProcessors();
+    boolean started = false;
+    try {
+      Executor workers =
+          resources.threads(
+              "worker", threads -> Executors.newFixedThreadPool(Math.max(2, cores), threads));
+      var state = new SiteState(settings.store(), clock, workers, resources);
+      transport = resources.add(Transport.open(cores));
+      site = resources.add(new Site(settings, state, this));
+      resources
+          .threads("tick", Executors::newSingleThreadScheduledExecutor)
+          .scheduleWithFixedDelay(
+              guarded(() -> site.tick(clock.millis())), TICK_MILLIS, TICK_MILLIS, MILLISECONDS);
+      maintenance = resources.threads("maintenance", Executors::newSingleThreadScheduledExecutor);
+      maintenance.scheduleWithFixedDelay(
+          guarded(this::renewCertificates),
+          CERTIFICATE_CHECK_SECONDS,
+          CERTIFICATE_CHECK_SECONDS,
+          SECONDS);
+      Supplier<ListenerConfig> forReaders = () -> site.config().readers();
+      readers.add(new Listener(transport, settings.server().listen(), false, forReaders));
+      if (settings.server().tls().isPresent()) {
+        readers.add(
+            new Listener(transport, settings.server().tls().get().listen(), true, forReaders));
+      }
+      admin =
+          new Listener(transport, settings.admin().listen(), false, () -> site.config().admin());
+      started = true;
+    } finally {
+      if (!started) {
+        resources.close();
+      }
+    }
+  }
+
+  @Override
+  public Transport transport() {
+    return transport;
+  }
+
+  @Override
+  public List<Listener> listeners() {
+    return readers;
+  }
+
+  @Override
+  public List<Route> routes() {
+    return List.of(
+        // Health is the node's own: it goes on serving without Redis or the origin.
+        Route.open(
+            "GET",
+            "/healthz",
+            0,
+            call ->
+                completedFuture(
+                    Response.own(
+                        stopping ? 503 : 200,
+                        "text/plain",
+                        (stopping ? "stopping\n" : "ok\n").getBytes(UTF_8)))),
+        Route.guarded(
+            "POST",
+            "/reload",
+            0,
+            call ->
+                CompletableFuture.supplyAsync(this::reload, maintenance)
+                    .thenApply(
+                        problem ->
+                            problem
+                                .map(message -> Json.error(422, message))
+                                .orElseGet(() -> Json.response(200, Map.of("reloaded", true))))));
+  }
+
+  /**
+   * Reads the settings again. Gives the problem if that fails, and the old settings then run on.
+   */
+  public synchronized Optional<String> reload() {
+    try {
+      Settings next = source.get();
+      List<String> fixed = next.needingRestart(settings());
+      if (!fixed.isEmpty()) {
+        throw new BadSettings("only a restart can change " + String.join(", ", fixed));
+      }
+      site.reload(next);
+      LOG.info("Reloaded the settings");
+      return Optional.empty();
+    } catch (BadSettings | IOException | UncheckedIOException | IllegalArgumentException e) {
+      LOG.warn("Keeping the old settings: {}", e.getMessage());
+      return Optional.of(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void renewCertificates() {
+    site.config().readers().certificates().ifPresent(Certificates::renew);
+  }
+
+  public Site site() {
+    return site;
+  }
+
+  public Settings settings() {
+    return site.config().settings();
+  }
+
+  /** Where readers connect: the plain listener, then the one with TLS if there is one. */
+  public List<InetSocketAddress> addresses() {
+    return readers.stream().map(Listener::address).toList();
+  }
+
+  public InetSocketAddress adminAddress() {
+    return admin.address();
+  }
+
+  public String token() {
+    return site.config().token().text();
+  }
+
+  public Stores stores() {
+    return site.state().stores();
+  }
+
+  /**
+   * Lets responses under way finish, for {@code limits.drain-timeout} at most, then saves and
+   * stops.
+   */
+  @Override
+  public void close() {
+    stopping = true;
+    long deadline = System.nanoTime() + settings().server().limits().drainTimeout().toNanos();
+    readers.forEach(Listener::drain);
+    readers.forEach(listener -> listener.awaitDrained(deadline));
+    admin.drain();
+    admin.awaitDrained(deadline);
+    resources.close();
+  }
+
+  /** An exception would end a repeating task for good. */
+  private static Runnable guarded(Runnable task) {
+    return () -> {
+      try {
+        task.run();
+      } catch (RuntimeException e) {
+        LOG.error("A background task failed", e);
+      }
+    };
+  }
+}

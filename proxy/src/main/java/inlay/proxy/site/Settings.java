@@ -1,0 +1,221 @@
+package inlay.proxy.site;
+
+import inlay.blocks.page.Digest;
+import inlay.proxy.accesslog.AccessLogSettings;
+import inlay.proxy.admin.AdminSettings;
+import inlay.proxy.config.Section;
+import inlay.proxy.config.YamlFile;
+import inlay.proxy.origin.CronTimer;
+import inlay.proxy.origin.OriginSettings;
+import inlay.proxy.policy.PolicySettings;
+import inlay.proxy.server.ServerSettings;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All the settings, checked. Each part is read by the package that uses it.
+ *
+ * @param configHash a digest of all that decides how a stored page comes out
+ */
+public record Settings(
+    ServerSettings server,
+    AdminSettings admin,
+    OriginSettings origin,
+    StoreSettings store,
+    PolicySettings policy,
+    List<BlockSettings> blocks,
+    boolean liveBlocks,
+    boolean hygiene,
+    List<Feature.Configured> features,
+    Optional<CronTimer.Terms> cron,
+    Optional<AccessLogSettings> accessLog,
+    String configHash) {
+
+  private static final List<String> KEYS =
+      List.of(
+          "origin",
+          "listen",
+          "admin",
+          "redis",
+          "redis-ca",
+          "hosts",
+          "site",
+          "state-dir",
+          "trusted-proxies",
+          "proxy-protocol",
+          "tls",
+          "upstream",
+          "limits",
+          "pages",
+          "cookies",
+          "pass-through",
+          "purge",
+          "cron",
+          "blocks",
+          "access-log");
+
+  /**
+   * Throws {@link BadSettings}. {@code overrides} are by full key, such as {@code admin.listen}.
+   */
+  public static Settings read(
+      @Nullable Path file, Map<String, String> environment, Map<String, String> overrides) {
+    List<Feature> available =
+        ServiceLoader.load(Feature.class).stream().map(ServiceLoader.Provider::get).toList();
+    Section root =
+        YamlFile.read(file, environment, overrides)
+            .only(
+                Stream.concat(
+                        KEYS.stream(),
+                        available.stream().flatMap(feature -> feature.keys().stream()))
+                    .toArray(String[]::new));
+    Section pages =
+        root.section("pages")
+            .only(
+                "ttl",
+                "memory",
+                "disk",
+                "redis-memory",
+                "max-size",
+                "by-device",
+                "search-engines",
+                "key-headers",
+                "require-closing-tag",
+                "tracking",
+                "ignore-vary",
+                "rules",
+                "live-blocks",
+                "hygiene");
+    ServerSettings server = ServerSettings.read(root);
+    AdminSettings admin = AdminSettings.read(root);
+    Map<String, String> sources = BlockSettings.sources(root, available);
+    List<Feature.Configured> features =
+        available.stream()
+            .map(feature -> feature.read(root, BlockSettings.sectionsOf(feature, root, sources)))
+            .toList();
+    ZoneId zone =
+        features.stream().map(Feature.Configured::zone).findFirst().orElse(ZoneOffset.UTC);
+    PolicySettings policy = PolicySettings.read(root, zone);
+    List<BlockSettings> blocks = BlockSettings.read(root, sources, features);
+    StoreSettings store = StoreSettings.read(root, server.listen().getPort());
+    OriginSettings origin = OriginSettings.read(root);
+    if (origin.urls().stream().anyMatch(url -> isSelf(url, server.listen()))) {
+      throw root.problem(
+          "origin", "expected the site's own server, but this is where Inlay listens");
+    }
+    requireOwnPorts(root, server, admin);
+    boolean liveBlocks = pages.flag("live-blocks", true);
+    // Without live blocks, stored pages contain fragments, so they depend on all that renders
+    // those.
+    List<String> rendering =
+        liveBlocks ? List.of() : blocks.stream().map(BlockSettings::definition).toList();
+    String configHash =
+        Digest.hex(
+            pages.describe(
+                    "ttl",
+                    "by-device",
+                    "search-engines",
+                    "key-headers",
+                    "require-closing-tag",
+                    "tracking",
+                    "ignore-vary",
+                    "rules",
+                    "live-blocks",
+                    "hygiene")
+                + root.describe("blocks", "cookies")
+                + headSnippet(features)
+                + String.join("", rendering));
+    return new Settings(
+        server,
+        admin,
+        origin,
+        store,
+        policy,
+        blocks,
+        liveBlocks,
+        pages.flag("hygiene", false),
+        features,
+        CronTimer.Terms.read(root),
+        AccessLogSettings.read(root),
+        configHash);
+  }
+
+  String headSnippet() {
+    return headSnippet(features);
+  }
+
+  private static String headSnippet(List<Feature.Configured> features) {
+    return features.stream().map(Feature.Configured::headSnippet).collect(Collectors.joining());
+  }
+
+  private static void requireOwnPorts(Section root, ServerSettings server, AdminSettings admin) {
+    Map<String, InetSocketAddress> listeners = new LinkedHashMap<>();
+    listeners.put("listen", server.listen());
+    server.tls().ifPresent(tls -> listeners.put("tls.listen", tls.listen()));
+    listeners.put("admin.listen", admin.listen());
+    listeners.forEach(
+        (key, address) ->
+            listeners.forEach(
+                (otherKey, other) -> {
+                  if (!key.equals(otherKey) && overlap(address, other)) {
+                    throw root.problem(
+                        key,
+                        "has port "
+                            + address.getPort()
+                            + ", as "
+                            + otherKey
+                            + " does; give each its own");
+                  }
+                }));
+  }
+
+  private static boolean overlap(InetSocketAddress one, InetSocketAddress other) {
+    return one.getPort() != 0
+        && one.getPort() == other.getPort()
+        && (one.equals(other)
+            || one.getAddress().isAnyLocalAddress()
+            || other.getAddress().isAnyLocalAddress());
+  }
+
+  private static boolean isSelf(URI origin, InetSocketAddress listen) {
+    String host =
+        "localhost".equalsIgnoreCase(origin.getHost())
+            ? "127.0.0.1"
+            : String.valueOf(origin.getHost());
+    boolean here =
+        host.equals(listen.getAddress().getHostAddress())
+            || (host.equals("127.0.0.1") && listen.getAddress().isAnyLocalAddress());
+    return here
+        && listen.getPort()
+            == (origin.getPort() < 0 && origin.getScheme().equals("http") ? 80 : origin.getPort());
+  }
+
+  /** The keys that differ from another reading's, and that only a restart can change. */
+  public List<String> needingRestart(Settings running) {
+    Map<String, Function<Settings, Object>> fixed = new LinkedHashMap<>();
+    fixed.put("listen", settings -> settings.server.listen());
+    fixed.put("tls.listen", settings -> settings.server.tls().map(ServerSettings.Tls::listen));
+    fixed.put("admin.listen", settings -> settings.admin.listen());
+    fixed.put("redis", settings -> List.of(settings.store.redis(), settings.store.redisCa()));
+    fixed.put("site", settings -> settings.store.site());
+    fixed.put("state-dir", settings -> settings.store.stateDirectory());
+    fixed.put("pages.memory", settings -> settings.store.memory());
+    fixed.put("pages.disk", settings -> settings.store.disk());
+    fixed.put("pages.redis-memory", settings -> settings.store.redisMemory());
+    return fixed.entrySet().stream()
+        .filter(key -> !key.getValue().apply(this).equals(key.getValue().apply(running)))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+}

@@ -1,0 +1,274 @@
+package inlay.proxy.site;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import inlay.blocks.fragment.Block;
+import inlay.blocks.fragment.Source;
+import inlay.proxy.accesslog.AccessLogSettings;
+import inlay.proxy.accesslog.Secrets;
+import inlay.proxy.admin.Json;
+import inlay.proxy.admin.PublicPort;
+import inlay.proxy.admin.PurgeEndpoints;
+import inlay.proxy.admin.PushEndpoints;
+import inlay.proxy.admin.Route;
+import inlay.proxy.admin.Router;
+import inlay.proxy.admin.Token;
+import inlay.proxy.cache.PageCache;
+import inlay.proxy.fetch.Fetcher;
+import inlay.proxy.flow.BlockInliner;
+import inlay.proxy.flow.PassThrough;
+import inlay.proxy.flow.PurgeRefresher;
+import inlay.proxy.flow.Relay;
+import inlay.proxy.flow.RequestCollapser;
+import inlay.proxy.flow.RequestFlow;
+import inlay.proxy.flow.ResponseBuilder;
+import inlay.proxy.http.Response;
+import inlay.proxy.http.ResponseObserver;
+import inlay.proxy.metrics.Gauges;
+import inlay.proxy.metrics.SiteSnapshot;
+import inlay.proxy.origin.CronTimer;
+import inlay.proxy.origin.InternalClient;
+import inlay.proxy.origin.Origin;
+import inlay.proxy.policy.CachePolicy;
+import inlay.proxy.purge.PurgeLog;
+import inlay.proxy.redis.RedisLink;
+import inlay.proxy.server.Certificates;
+import inlay.proxy.server.Listener;
+import inlay.proxy.server.ListenerConfig;
+import inlay.proxy.server.RequestValidator;
+import inlay.proxy.sources.OriginSource;
+import inlay.proxy.status.Explainer;
+import inlay.proxy.status.StatusPage;
+import io.netty.channel.EventLoopGroup;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** One reading of the settings, made into the objects that serve requests. It never changes. */
+public final class SiteConfig implements AutoCloseable {
+  private final Settings settings;
+  private final SiteState state;
+  private final Site.Host host;
+  private final Token token;
+  private final CachePolicy policy;
+  private final Origin origin;
+  private final Map<String, Block> blocks;
+  private final PageCache cache;
+  private final RequestFlow flow;
+  private final PurgeRefresher refresher;
+  private final Optional<CronTimer> cron;
+  private final ListenerConfig readers;
+  private final ListenerConfig admin;
+
+  SiteConfig(Settings settings, SiteState state, Site.Host host) throws IOException {
+    this.settings = settings;
+    this.state = state;
+    this.host = host;
+    Optional<Certificates> certificates =
+        settings.server().tls().map(tls -> new Certificates(tls.pairs()));
+    token =
+        settings.admin().token().isPresent()
+            ? new Token(settings.admin().token().get())
+            : Token.inFile(state.directory.resolve(StateDirectory.TOKEN));
+    policy = new CachePolicy(settings.policy());
+    origin = new Origin(settings.origin(), host.transport(), token.text(), state.metrics);
+    EventLoopGroup loops = host.transport().loops();
+    var client = new InternalClient(origin, loops, state.workers);
+    cron = settings.cron().map(terms -> new CronTimer(terms, client, state.stores.values()));
+
+    Optional<String> firstHost = settings.server().hosts().stream().findFirst();
+    List<Feature.Additions> features =
+        settings.features().stream()
+            .map(feature -> feature.install(state, policy, client, firstHost))
+            .toList();
+    SiteBlocks live = SiteBlocks.of(settings, sources(features, client), state);
+    blocks = live.byName();
+
+    cache =
+        new PageCache(
+            state.memory,
+            state.secondTier,
+            state.stores.purges(),
+            state.clock,
+            settings.configHash());
+    var fetcher =
+        new Fetcher(origin, policy, live.scanner(), state.budget, state.clock, state.workers);
+    var passThrough = new PassThrough(origin, policy, cache, state.uncacheable, state.clock);
+    var inliner = new BlockInliner(settings.liveBlocks() ? Map.of() : blocks);
+    var collapser =
+        new RequestCollapser(
+            cache,
+            state.lock,
+            state.uncacheable,
+            fetcher,
+            inliner,
+            passThrough,
+            settings.origin().patience(),
+            state.clock);
+    var relay = new Relay(live.scanner(), settings.policy().maxSize(), state.budget, state.workers);
+    var responses = new ResponseBuilder(policy.targets(), state.hotCopies, state.slowClients);
+    flow =
+        new RequestFlow(
+            policy, cache, collapser, passThrough, relay, blocks, responses, state.clock);
+    refresher = new PurgeRefresher(cache, collapser, loops);
+
+    var purges =
+        new PurgeEndpoints(
+            state.stores.purges(),
+            policy.targets(),
+            token,
+            settings.admin().purgers(),
+            state.workers);
+    var explainer =
+        new Explainer(policy, cache, fetcher, blocks, settings.server().hosts(), state.clock);
+    List<Route> publicRoutes =
+        features.stream().flatMap(feature -> feature.publicRoutes().stream()).toList();
+    readers =
+        new ListenerConfig(
+            new RequestValidator(settings.server()),
+            new PublicPort(purges, new Router(publicRoutes, token, state.workers), flow),
+            observer(features),
+            certificates);
+    admin =
+        new ListenerConfig(
+            new RequestValidator(settings.server().forAdmin(settings.admin().listen())),
+            new Router(adminRoutes(purges, explainer, features), token, state.workers),
+            (request, response, bytes, nanos) -> {},
+            Optional.empty());
+    origin.watch(loops.next(), firstHost);
+  }
+
+  private Map<String, Source> sources(List<Feature.Additions> features, InternalClient client) {
+    Map<String, Source> sources = new HashMap<>();
+    features.forEach(feature -> sources.putAll(feature.sources()));
+    for (BlockSettings block : settings.blocks()) {
+      if (block.kind() instanceof BlockSettings.FromOrigin fromOrigin) {
+        sources.put(block.name(), new OriginSource(fromOrigin.terms(), client, policy));
+      }
+    }
+    return sources;
+  }
+
+  private ResponseObserver observer(List<Feature.Additions> features) {
+    Secrets secrets = settings.accessLog().map(AccessLogSettings::secrets).orElse(Secrets.USUAL);
+    List<ResponseObserver> observers =
+        new ArrayList<>(
+            List.of(state.metrics, state.status.observer(policy, cache, secrets, state.clock)));
+    settings.accessLog().map(state.accessLog::observer).ifPresent(observers::add);
+    features.forEach(feature -> observers.addAll(feature.observers()));
+    ResponseObserver[] all = observers.toArray(ResponseObserver[]::new);
+    return (request, response, bytes, nanos) -> {
+      for (ResponseObserver observer : all) {
+        observer.answered(request, response, bytes, nanos);
+      }
+    };
+  }
+
+  private List<Route> adminRoutes(
+      PurgeEndpoints purges, Explainer explainer, List<Feature.Additions> features) {
+    List<Route> routes = new ArrayList<>(host.routes());
+    routes.add(purges.route());
+    routes.addAll(new PushEndpoints(blocks).routes());
+    routes.add(Route.guarded("GET", "/check", 0, call -> completedFuture(check())));
+    routes.add(
+        Route.open(
+            "GET",
+            "/metrics",
+            0,
+            call ->
+                completedFuture(state.metrics.scrape(new Gauges(snapshot()), blocks.keySet()))));
+    routes.add(state.status.route(this::snapshot));
+    routes.addAll(StatusPage.routes());
+    routes.add(
+        explainer.route(
+            host.transport().loops(), () -> host.listeners().get(0).address(), state.workers));
+    features.forEach(feature -> routes.addAll(feature.adminRoutes()));
+    return routes;
+  }
+
+  /** Lets a plugin prove its token, and learn which blocks there are. */
+  private Response check() {
+    List<Map<String, Object>> described =
+        settings.blocks().stream()
+            .map(
+                block ->
+                    Map.<String, Object>of(
+                        "name",
+                        block.name(),
+                        "source",
+                        block.source(),
+                        "params",
+                        requireNonNull(blocks.get(block.name())).params()))
+            .toList();
+    return Json.response(
+        200,
+        Map.of("version", Version.current(), "site", settings.store().site(), "blocks", described));
+  }
+
+  public SiteSnapshot snapshot() {
+    PurgeLog purges = state.stores.purges();
+    return new SiteSnapshot(
+        state.clock.millis(),
+        Version.current(),
+        settings.store().site(),
+        settings.policy().passThrough(),
+        new SiteSnapshot.Clients(
+            host.listeners().stream().mapToInt(Listener::connections).sum(),
+            host.listeners().stream().mapToLong(Listener::refused).sum(),
+            flow.waiting(),
+            state.slowClients.cutOff()),
+        origin.serversUp(),
+        Map.of(
+            "fetches",
+            origin.fetches().load(),
+            "bypasses",
+            origin.bypasses().load(),
+            "uploads",
+            origin.uploads().load()),
+        new SiteSnapshot.Memory(
+            state.memory.bytes(),
+            state.hotCopies.bytes(),
+            state.budget.total(),
+            state.memory.urls(),
+            state.memory.evictions()),
+        state.stores.redis().map(RedisLink::isUp),
+        !cache.isDisconnected(),
+        purges.pending(),
+        state.accessLog.dropped(),
+        blocks.entrySet().stream()
+            .map(block -> Map.entry(block.getKey(), block.getValue().fragments(Integer.MAX_VALUE)))
+            .toList());
+  }
+
+  public Settings settings() {
+    return settings;
+  }
+
+  public Token token() {
+    return token;
+  }
+
+  public ListenerConfig readers() {
+    return readers;
+  }
+
+  public ListenerConfig admin() {
+    return admin;
+  }
+
+  void tick(long now) {
+    refresher.tick(now);
+    blocks.values().forEach(block -> block.tick(now));
+    cron.ifPresent(timer -> timer.tick(now));
+    state.slowClients.sweep(cache);
+  }
+
+  @Override
+  public void close() {
+    origin.close();
+  }
+}

@@ -1,0 +1,98 @@
+package inlay.proxy.site;
+
+import inlay.blocks.assemble.HotCopies;
+import inlay.proxy.accesslog.AccessLog;
+import inlay.proxy.cache.CacheLock;
+import inlay.proxy.cache.MemoryBudget;
+import inlay.proxy.cache.MemoryTier;
+import inlay.proxy.cache.SecondTier;
+import inlay.proxy.cache.UncacheableKeys;
+import inlay.proxy.flow.RequestCollapser;
+import inlay.proxy.flow.SlowClientLimiter;
+import inlay.proxy.metrics.Metrics;
+import inlay.proxy.status.Status;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+
+/**
+ * What a site keeps across reloads: stored pages and data, fetches under way, and counters. Only
+ * {@link SiteConfig} reads the fields, and hands each class just what it needs.
+ */
+public final class SiteState {
+  final InstantSource clock;
+  final Executor workers;
+  final Path directory;
+  final Stores stores;
+  final MemoryBudget budget;
+  final MemoryTier memory;
+  final Optional<SecondTier> secondTier;
+  final CacheLock<RequestCollapser.Result> lock = new CacheLock<>();
+  final UncacheableKeys uncacheable;
+  final HotCopies hotCopies;
+  final SlowClientLimiter slowClients;
+  final Metrics metrics;
+  final Status status;
+  final AccessLog accessLog;
+
+  private final Map<Class<?>, Feature.State> features = new ConcurrentHashMap<>();
+  private final OpenResources featureResources;
+
+  /** Whatever this opens is added to {@code resources}. */
+  public SiteState(
+      StoreSettings settings, InstantSource clock, Executor workers, OpenResources resources)
+      throws IOException {
+    this.clock = clock;
+    this.workers = workers;
+    directory = resources.add(new StateDirectory(settings.stateDirectory())).path();
+    stores = resources.add(Stores.open(settings, directory, clock, workers));
+    budget = new MemoryBudget(settings.memory());
+    memory = new MemoryTier(budget);
+    secondTier = stores.pages().map(blobs -> new SecondTier(blobs, workers));
+    uncacheable = new UncacheableKeys(clock);
+    hotCopies =
+        new HotCopies(
+            budget.forHotCopies(),
+            resources.threads("compress", Executors::newSingleThreadExecutor),
+            clock);
+    slowClients = new SlowClientLimiter(hotCopies);
+    metrics = resources.add(new Metrics());
+    status = new Status(metrics, clock.millis());
+    accessLog = resources.add(new AccessLog(clock));
+    featureResources = resources.add(new OpenResources());
+    stores.purges().onApplied(metrics::purged);
+    stores.purges().onApplied(status::purged);
+  }
+
+  /** A feature's state, which {@code start} makes the first time that it is asked for. */
+  public <T extends Feature.State> T featureState(Class<T> type, Supplier<T> start) {
+    return type.cast(features.computeIfAbsent(type, first -> featureResources.add(start.get())));
+  }
+
+  public Stores stores() {
+    return stores;
+  }
+
+  public InstantSource clock() {
+    return clock;
+  }
+
+  public Executor workers() {
+    return workers;
+  }
+
+  public Path directory() {
+    return directory;
+  }
+
+  void tick(long now) {
+    features.values().forEach(feature -> feature.tick(now));
+    status.tick(now);
+  }
+}

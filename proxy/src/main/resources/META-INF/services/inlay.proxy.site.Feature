@@ -1,0 +1,1 @@
+inlay.proxy.newsroom.NewsroomFeature
