@@ -12,11 +12,14 @@
   <modules>
     <module>blocks</module>
     <module>proxy</module>
+    <module>newsroom</module>
+    <module>cli</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <inlay.lint>false</inlay.lint>
     <brotli.version>1.24.0</brotli.version>
     <jackson.version>2.23.0</jackson.version>
   </properties>
@@ -80,6 +83,18 @@
       <version>1.9.3</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.wiremock</groupId>
+      <artifactId>wiremock-standalone</artifactId>
+      <version>3.13.2</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <version>4.53.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -133,6 +148,9 @@
   <profiles>
     <profile>
       <id>lint</id>
+      <properties>
+        <inlay.lint>true</inlay.lint>
+      </properties>
       <build>
         <!-- A directory of its own, so that classes compiled without the checks never pass for checked. -->
         <directory>${project.basedir}/target/lint</directory>

@@ -18,7 +18,7 @@ RUN apt-get update \
  && ln -s /opt/inlay/bin/inlay /usr/local/bin/inlay
 COPY --chmod=755 bin/inlay docker/healthcheck /opt/inlay/bin/
 COPY --chmod=644 docker/inlay.yaml /etc/inlay/
-COPY --from=build /src/proxy/target/inlay.jar /opt/inlay/lib/
+COPY --from=build /src/cli/target/inlay.jar /opt/inlay/lib/
 ENV INLAY_CONFIG=/etc/inlay/inlay.yaml INLAY_CACHE_DIR=/var/cache/inlay LANG=C.UTF-8
 USER 10001:10001
 RUN inlay prepare

@@ -8,7 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>inlay-proxy</artifactId>
-  <description>The server and its commands</description>
+  <description>The server</description>
 
   <dependencies>
     <dependency>
@@ -105,11 +105,6 @@
       <version>1.18.0</version>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
-    </dependency>
-    <dependency>
       <groupId>org.snakeyaml</groupId>
       <artifactId>snakeyaml-engine</artifactId>
       <version>3.2</version>
@@ -120,33 +115,10 @@
       <version>1.8</version>
     </dependency>
     <dependency>
-      <groupId>me.tongfei</groupId>
-      <artifactId>progressbar</artifactId>
-      <version>0.10.2</version>
-    </dependency>
-    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <version>2.0.20</version>
       <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.wiremock</groupId>
-      <artifactId>wiremock-standalone</artifactId>
-      <version>3.13.2</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <version>1.5.1</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.seleniumhq.selenium</groupId>
-      <artifactId>selenium-chrome-driver</artifactId>
-      <version>4.53.0</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
@@ -155,70 +127,19 @@
     </dependency>
   </dependencies>
 
-  <profiles>
-    <profile>
-      <!-- The runnable jar. Naming any other profile, such as lint, leaves it out. -->
-      <id>runnable</id>
-      <activation>
-        <activeByDefault>true</activeByDefault>
-      </activation>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-shade-plugin</artifactId>
-            <version>3.6.2</version>
-            <executions>
-              <execution>
-                <phase>package</phase>
-                <goals>
-                  <goal>shade</goal>
-                </goals>
-                <configuration>
-                  <outputFile>${project.basedir}/target/inlay.jar</outputFile>
-                  <createDependencyReducedPom>false</createDependencyReducedPom>
-                  <filters>
-                    <filter>
-                      <artifact>*:*</artifact>
-                      <excludes>
-                        <exclude>META-INF/*.SF</exclude>
-                        <exclude>META-INF/*.RSA</exclude>
-                        <exclude>META-INF/*.DSA</exclude>
-                        <exclude>META-INF/MANIFEST.MF</exclude>
-                        <exclude>META-INF/INDEX.LIST</exclude>
-                        <exclude>**/module-info.class</exclude>
-                        <exclude>**/*.dll</exclude>
-                        <exclude>aix/**</exclude>
-                        <exclude>freebsd/**</exclude>
-                        <exclude>org/sqlite/native/FreeBSD/**</exclude>
-                        <exclude>org/sqlite/native/Linux/ppc64/**</exclude>
-                        <exclude>org/sqlite/native/Linux/riscv64/**</exclude>
-                        <exclude>org/sqlite/native/Linux/x86/**</exclude>
-                        <exclude>org/sqlite/native/Linux-Musl/x86/**</exclude>
-                        <exclude>org/sqlite/native/Linux/arm/**</exclude>
-                        <exclude>org/sqlite/native/Linux/armv6/**</exclude>
-                      </excludes>
-                    </filter>
-                  </filters>
-                  <transformers>
-                    <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
-                    <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                      <manifestEntries>
-                        <Main-Class>inlay.proxy.app.Main</Main-Class>
-                        <Implementation-Version>${project.version}</Implementation-Version>
-                        <Multi-Release>true</Multi-Release>
-                        <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
-                      </manifestEntries>
-                    </transformer>
-                  </transformers>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <profile>
-      <id>lint</id>
-    </profile>
-  </profiles>
+  <build>
+    <plugins>
+      <plugin>
+        <!-- The other modules' tests use this one's nodes, origins and Redis servers. -->
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

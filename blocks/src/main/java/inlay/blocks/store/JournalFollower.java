@@ -1,5 +1,7 @@
 package inlay.blocks.store;
 
+import static java.util.Map.entry;
+
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;

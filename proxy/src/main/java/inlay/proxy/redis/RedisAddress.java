@@ -3,6 +3,7 @@ package inlay.proxy.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.RedisURI;
+import java.net.URL;
 import java.net.URLDecoder;
 import java.time.Duration;
 import java.util.ArrayList;

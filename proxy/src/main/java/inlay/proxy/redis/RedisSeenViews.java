@@ -1,6 +1,6 @@
 package inlay.proxy.redis;
 
-import inlay.blocks.newsroom.view.SeenViews;
+import inlay.blocks.store.SeenViews;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.ArrayList;

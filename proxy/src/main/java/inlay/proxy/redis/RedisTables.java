@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import org.jsoup.nodes.Range;
 
 /**
  * Redis hashes and sorted sets. A site's all lie in one cluster slot, so that one script can change

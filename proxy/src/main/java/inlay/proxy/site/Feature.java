@@ -37,7 +37,7 @@ public interface Feature {
     /** All that decides how one of its blocks comes out, beyond the block's own settings. */
     String definitionOf(String block);
 
-    /** Called at the start and at each reload. {@code host} is the first of {@code hosts}. */
+    /** Called at the start and at each reload. {@code host} is the first one in the settings. */
     Additions install(
         SiteState site, CachePolicy policy, InternalClient client, Optional<String> host);
   }

@@ -1,10 +1,9 @@
 package inlay.proxy.site;
 
 import inlay.blocks.fragment.PushStore;
-import inlay.blocks.newsroom.story.Catalogue;
-import inlay.blocks.newsroom.story.StoryTags;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.Position;
+import inlay.blocks.store.StoryNames;
 import inlay.blocks.store.Tables;
 import inlay.blocks.store.sqlite.SqlitePushes;
 import inlay.blocks.store.sqlite.SqlitePushes.Row;
@@ -58,7 +57,7 @@ final class LocalData {
 
   /** Moves everything to Redis. If it fails, it can be called again. */
   void moveTo(Tables redisTables, PushStore redisPushes, Journal redisPurgeLog) {
-    new TablesMove(tables, redisTables, Catalogue.STORIES, () -> changedInRedis(redisPurgeLog))
+    new TablesMove(tables, redisTables, StoryNames.TABLE, () -> changedInRedis(redisPurgeLog))
         .run();
     erasePurgedPushes();
     forEachPush(
@@ -73,7 +72,7 @@ final class LocalData {
    */
   private Set<String> changedInRedis(Journal redisPurgeLog) {
     PurgedTags purged = PurgedTags.read(redisPurgeLog, redisReadThrough);
-    String prefix = StoryTags.story("");
+    String prefix = StoryNames.TAG_PREFIX;
     for (String tag : purged.lastPurged().keySet()) {
       if (tag.startsWith(prefix)) {
         changedInRedis.add(tag.substring(prefix.length()));

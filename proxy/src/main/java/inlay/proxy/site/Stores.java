@@ -6,12 +6,12 @@ import inlay.blocks.fragment.Fragment;
 import inlay.blocks.fragment.PushStore;
 import inlay.blocks.fragment.PushedFragments;
 import inlay.blocks.fragment.SharedFragments;
-import inlay.blocks.newsroom.story.StoryTags;
 import inlay.blocks.store.BlobCache;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.KeyValueStore;
 import inlay.blocks.store.MemoryKeyValueStore;
+import inlay.blocks.store.StoryNames;
 import inlay.blocks.store.Tables;
 import inlay.blocks.store.sqlite.DiskPages;
 import inlay.blocks.store.sqlite.PendingPurges;
@@ -210,7 +210,7 @@ public final class Stores implements Closeable {
   private void move(LocalData local, Tables redisTables, PushStore redisPushes, Journal redisLog) {
     if (!moved.isDone()) {
       local.moveTo(redisTables, redisPushes, redisLog);
-      purges.submit(Purge.tags(List.of(StoryTags.ALL))).join();
+      purges.submit(Purge.tags(List.of(StoryNames.ALL_TAG))).join();
       moved.complete(true);
       LOG.info("Moved this node's stories, views and pushed fragments to Redis");
     }

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import inlay.proxy.metrics.Scrape;
 import inlay.proxy.testing.Scenario;
+import inlay.proxy.testing.Scrape;
 import inlay.proxy.testing.TestNode;
 import inlay.proxy.testing.Wire;
 import java.io.IOException;

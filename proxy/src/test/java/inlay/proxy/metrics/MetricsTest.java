@@ -6,8 +6,10 @@ import static inlay.proxy.testing.RawOrigin.response;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import inlay.proxy.testing.Promtool;
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.Scenario;
+import inlay.proxy.testing.Scrape;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;

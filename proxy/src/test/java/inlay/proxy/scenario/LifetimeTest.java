@@ -222,26 +222,23 @@ class LifetimeTest {
     assertThat(inlay.get("/b").text()).isEqualTo("v1");
   }
 
-  @ParameterizedTest
-  @CsvSource({"UTC,600", "Europe/Berlin,259200"})
-  void rulesGiveLifetimesByPathAndByTheNewsroomsDate(String zone, int tenthOfMarch) {
+  @Test
+  void rulesGiveLifetimesByPathAndDate() {
     serve("x");
     start(
         """
-        newsroom: { timezone: %s }
         pages:
           rules:
             - { path: /members/*, bypass: true }
             - { path: /live-*/scores, ttl: 5s }
             - { path: "/{year}/{month}/{day}/*", past: true, ttl: 3d }
             - { path: "/{year}/{month}/*", past: false, ttl: 10m }
-        """
-            .formatted(zone));
+        """);
     assertThat(secondTime("/Members/a/b")).isEqualTo("fwd=bypass; detail=rule");
     assertThat(secondTime("/live-cup/scores?half=1")).isEqualTo("hit; ttl=5");
     assertThat(secondTime("/live-cup/x/scores")).isEqualTo("hit; ttl=1800");
     assertThat(secondTime("/2027/03/09/")).isEqualTo("hit; ttl=259200");
-    assertThat(secondTime("/2027/03/10/")).isEqualTo("hit; ttl=" + tenthOfMarch);
+    assertThat(secondTime("/2027/03/10/")).isEqualTo("hit; ttl=600");
     assertThat(secondTime("/2027/02/31/")).isEqualTo("hit; ttl=1800");
     serve("<input name=_wpnonce>");
     assertThat(secondTime("/2020/01/01/")).isEqualTo("hit; ttl=36000");

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jsoup.nodes.Range;
 
 /** The hashes and sorted sets of a node without Redis. */
 public record SqliteTables(StateDatabase database, InstantSource clock) implements Tables {

@@ -1,0 +1,114 @@
+package inlay.cli.command;
+
+import inlay.cli.crawl.DryRun;
+import inlay.cli.crawl.ReportText;
+import inlay.cli.crawl.RequestPacer;
+import inlay.proxy.http.Url;
+import inlay.proxy.origin.OriginSettings;
+import inlay.proxy.policy.CachePolicy;
+import inlay.proxy.redis.RedisLink;
+import inlay.proxy.server.ServerSettings;
+import inlay.proxy.site.Settings;
+import java.io.IOException;
+import java.net.URI;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "check",
+    description = "Check the settings, try the origin and Redis, and say what to fix.")
+final class CheckCommand implements Callable<Integer> {
+  private static final int REQUESTS_A_SECOND = 100;
+
+  @Mixin private final SettingsOptions options = new SettingsOptions();
+  @Mixin private final Terminal terminal = new Terminal();
+
+  @Option(names = "--offline", description = "Check the settings alone, and connect to nothing.")
+  private boolean offline;
+
+  @Option(
+      names = "--url",
+      paramLabel = "URL",
+      description =
+          "The page to try, as readers ask for it. Default: the home page of each of hosts, else of the listener.")
+  private @Nullable String url;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Settings settings = options.read();
+    List<Url> homes =
+        CrawlOptions.link("--url", url).map(List::of).orElseGet(() -> homes(settings.server()));
+    // Making the client is what reads upstream.ca.
+    dryRun(settings, settings.origin(), new RequestPacer(REQUESTS_A_SECOND)).close();
+    var list = new Checklist(terminal::print);
+    list.ok(
+        "settings from "
+            + Objects.toString(options.file(), "the command line")
+            + ", with "
+            + ReportText.count(settings.blocks().size(), "block"));
+    if (!offline) {
+      new FilesCheck(settings, list).run();
+      for (URI server : settings.origin().urls()) {
+        try (DryRun origin =
+            dryRun(
+                settings, alone(server, settings.origin()), new RequestPacer(REQUESTS_A_SECOND))) {
+          new OriginCheck(server, origin, settings.server(), list).run(homes);
+        }
+      }
+      Optional<RedisLink> redis = settings.store().openRedis();
+      if (redis.isPresent()) {
+        try (RedisLink link = redis.get()) {
+          new RedisCheck(link, settings.store().redisMemory(), list).run();
+        }
+      }
+    }
+    return list.finish();
+  }
+
+  private static List<Url> homes(ServerSettings server) {
+    if (server.hosts().isEmpty()) {
+      return List.of(Url.parse(AdminClient.url("http", server.listen())));
+    }
+    return server.hosts().stream()
+        .flatMap(
+            host ->
+                (OriginCheck.knowsHttps(server) ? Stream.of("http", "https") : Stream.of("http"))
+                    .map(scheme -> Url.parse(scheme + "://" + host)))
+        .toList();
+  }
+
+  static DryRun dryRun(Settings settings, OriginSettings origin, RequestPacer pace) {
+    String token;
+    try {
+      token = AdminClient.token(settings);
+    } catch (IOException noneYet) {
+      // A node that has never run would make one up too, which no plugin could know.
+      token = UUID.randomUUID().toString();
+    }
+    return new DryRun(origin, new CachePolicy(settings.policy()), token, pace);
+  }
+
+  private static OriginSettings alone(URI server, OriginSettings all) {
+    return new OriginSettings(
+        List.of(server),
+        all.ca(),
+        all.headers(),
+        all.connectTimeout(),
+        all.timeout(),
+        all.patience(),
+        all.fetches(),
+        all.bypasses(),
+        all.queue(),
+        all.queueTimeout(),
+        all.healthPath(),
+        all.healthEvery());
+  }
+}

@@ -1,0 +1,167 @@
+package inlay.cli.crawl;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import inlay.proxy.config.BadSettings;
+import inlay.proxy.http.Request;
+import inlay.proxy.http.RequestHead;
+import inlay.proxy.http.Transport;
+import inlay.proxy.http.Url;
+import inlay.proxy.origin.Backend;
+import inlay.proxy.origin.OriginFailure;
+import inlay.proxy.origin.OriginResponse;
+import inlay.proxy.origin.OriginSettings;
+import inlay.proxy.server.ServerSettings;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The way into a running node for a request of any host and scheme. A node takes a request for
+ * https over its own TLS, by a PROXY header, or by a trusted proxy's word, whichever its settings
+ * allow.
+ */
+public final class NodeConnection implements AutoCloseable {
+  private final Transport transport = Transport.open(1);
+  private final ServerSettings server;
+  private final OriginSettings limits;
+  private final String ownAddress;
+  private final Backend plain;
+  private final Backend secure;
+
+  public NodeConnection(ServerSettings server, OriginSettings limits) throws IOException {
+    this.server = server;
+    this.limits = limits;
+    this.ownAddress = ownAddress(reachable(server.listen()));
+    if (server.proxyProtocol() && !server.trustedProxies().contains(ownAddress)) {
+      throw new BadSettings(
+          "with proxy-protocol on, the node takes no connection from "
+              + ownAddress
+              + "; add that to trusted-proxies");
+    }
+    this.plain = backend(server.listen(), 80, Optional.empty());
+    this.secure =
+        server.tls().isPresent()
+            ? backend(server.tls().get().listen(), 443, Optional.of(pinned(server.tls().get())))
+            : backend(server.listen(), 443, Optional.empty());
+  }
+
+  private static InetSocketAddress reachable(InetSocketAddress listen) {
+    return listen.getAddress().isAnyLocalAddress()
+        ? new InetSocketAddress(InetAddress.getLoopbackAddress(), listen.getPort())
+        : listen;
+  }
+
+  /** Connecting a datagram socket picks a route, and sends nothing. */
+  private static String ownAddress(InetSocketAddress node) throws IOException {
+    try (var socket = new DatagramSocket()) {
+      socket.connect(new InetSocketAddress(node.getAddress(), Math.max(1, node.getPort())));
+      return NetUtil.toAddressString(socket.getLocalAddress());
+    }
+  }
+
+  /**
+   * The node is reached by address, so it is known by its very certificate and not by a name in it.
+   */
+  private static SslContext pinned(ServerSettings.Tls tls) throws IOException {
+    return SslContextBuilder.forClient()
+        .sslProvider(SslProvider.JDK)
+        .trustManager(tls.pairs().get(0).cert().toFile())
+        .endpointIdentificationAlgorithm(null)
+        .build();
+  }
+
+  private Backend backend(InetSocketAddress listen, int publicPort, Optional<SslContext> tls) {
+    return new Backend(
+        URI.create("http://" + NetUtil.toSocketAddressString(reachable(listen))),
+        limits,
+        transport,
+        (Channel channel) -> {
+          if (server.proxyProtocol()) {
+            channel.pipeline().addLast(new ProxyHeader(publicPort));
+          }
+          tls.ifPresent(context -> channel.pipeline().addLast(context.newHandler(channel.alloc())));
+        });
+  }
+
+  BlockingClient client(RequestPacer pace) {
+    return new BlockingClient(
+        "Inlay at " + NetUtil.toSocketAddressString(reachable(server.listen())),
+        this::send,
+        pace,
+        limits.timeout());
+  }
+
+  /** Throws {@link BadSettings} if the node would take a request for this link as one for http. */
+  void requireWayTo(Url link) {
+    if (link.isSecure()
+        && server.tls().isEmpty()
+        && !server.trustedProxies().contains(ownAddress)) {
+      throw new BadSettings(
+          link
+              + ": the node has no tls, and would not believe "
+              + ownAddress
+              + " that a request is for https; add that address to trusted-proxies, and pass the node's own --config");
+    }
+  }
+
+  Request request(Url link, HttpHeaders headers) {
+    requireWayTo(link);
+    if (link.isSecure() && server.tls().isEmpty()) {
+      headers.set("X-Forwarded-Proto", "https");
+    }
+    return Request.of(
+        RequestHead.get(link, headers.set("Host", link.host())), transport.loops().next());
+  }
+
+  private CompletableFuture<OriginResponse> send(Request request) {
+    return attempt(request, true)
+        .exceptionallyCompose(
+            failure ->
+                OriginFailure.of(failure).kind() == OriginFailure.Kind.CLOSED_IDLE
+                    ? attempt(request, false)
+                    : CompletableFuture.failedFuture(failure));
+  }
+
+  private CompletableFuture<OriginResponse> attempt(Request request, boolean mayReuse) {
+    Backend backend = request.head().client().scheme().equals("https") ? secure : plain;
+    return CompletableFuture.completedFuture(request)
+        .thenComposeAsync(same -> backend.send(same, mayReuse), request.loop());
+  }
+
+  @Override
+  public void close() {
+    transport.close();
+  }
+
+  /** Opens a connection as a load balancer would that had taken it on {@code publicPort}. */
+  private static final class ProxyHeader extends ChannelInboundHandlerAdapter {
+    private final int publicPort;
+
+    ProxyHeader(int publicPort) {
+      this.publicPort = publicPort;
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+      // Queued now, it goes out ahead of whatever is written once the connection is made.
+      context.write(
+          Unpooled.copiedBuffer(
+              "PROXY TCP4 127.0.0.1 127.0.0.1 1 " + publicPort + "\r\n", US_ASCII),
+          context.voidPromise());
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package inlay.newsroom.feature;
+
+import inlay.proxy.config.Section;
+import inlay.proxy.origin.InternalClient;
+import inlay.proxy.policy.CachePolicy;
+import inlay.proxy.site.Feature;
+import inlay.proxy.site.SiteState;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Plugs stories, view counts and their blocks into a site. */
+public final class NewsroomFeature implements Feature {
+  @Override
+  public List<String> keys() {
+    return List.of("newsroom");
+  }
+
+  @Override
+  public List<String> blockSources() {
+    return NewsroomBlock.SOURCES;
+  }
+
+  @Override
+  public Configured read(Section root, Map<String, Section> sections) {
+    NewsroomSettings settings = NewsroomSettings.read(root);
+    List<NewsroomBlock> blocks = new ArrayList<>();
+    sections.forEach(
+        (name, block) ->
+            blocks.add(NewsroomBlock.read(name, block.text("source", ""), block, settings)));
+    return new Reading(settings, blocks, root.describe("newsroom"));
+  }
+
+  private record Reading(NewsroomSettings settings, List<NewsroomBlock> blocks, String described)
+      implements Configured {
+    @Override
+    public ZoneId zone() {
+      return settings.zone();
+    }
+
+    @Override
+    public String headSnippet() {
+      return settings.headSnippet();
+    }
+
+    @Override
+    public String definitionOf(String name) {
+      return blocks.stream()
+          .filter(block -> block.name().equals(name))
+          .map(block -> described + block.template())
+          .findAny()
+          .orElse("");
+    }
+
+    @Override
+    public Additions install(
+        SiteState site, CachePolicy policy, InternalClient client, Optional<String> host) {
+      return site.featureState(
+              NewsroomState.class,
+              () -> new NewsroomState(site.stores(), site.clock(), site.workers()))
+          .configure(settings, blocks, policy, client, host);
+    }
+  }
+}

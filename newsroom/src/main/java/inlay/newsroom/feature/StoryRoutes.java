@@ -1,0 +1,264 @@
+package inlay.newsroom.feature;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import inlay.newsroom.story.Story;
+import inlay.newsroom.story.StoryIndexes;
+import inlay.newsroom.story.StoryJson;
+import inlay.proxy.admin.Call;
+import inlay.proxy.admin.Json;
+import inlay.proxy.admin.Route;
+import inlay.proxy.http.Response;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * The newsroom's calls on the admin port.
+ *
+ * @param views this node's counts of views
+ */
+record StoryRoutes(
+    Newsroom room, Importer importer, Supplier<Map<String, Long>> views, InstantSource clock) {
+  private static final int MOST_PER_CALL = 1000;
+  private static final int MOST_FAULTS_TOLD = 10;
+  private static final int NEWEST_LISTED = 20;
+  private static final int SMALL_BODY = 1 << 20;
+  private static final int LARGE_BODY = 16 << 20;
+  private static final ObjectMapper JSON =
+      new ObjectMapper()
+          .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
+  List<Route> routes() {
+    return List.of(
+        route("GET", "/stories", 0, call -> list()),
+        route("POST", "/stories", LARGE_BODY, this::batch),
+        route("GET", "/stories/*", 0, call -> show(StoryJson.id(call.rest()))),
+        route(
+            "PUT",
+            "/stories/*",
+            SMALL_BODY,
+            call ->
+                change(List.of(StoryJson.parse(call.rest(), json(call))), List.of(), List.of())),
+        route(
+            "DELETE",
+            "/stories/*",
+            0,
+            call -> change(List.of(), List.of(StoryJson.id(call.rest())), List.of())),
+        route("POST", "/engagement", SMALL_BODY, this::engage),
+        route("PUT", "/trending/*", SMALL_BODY, this::push),
+        route("DELETE", "/trending/*", 0, call -> told(call, room.charts().withdraw(region(call)))),
+        route("POST", "/import", SMALL_BODY, call -> startImport()),
+        route(
+            "GET", "/import", 0, call -> completedFuture(Json.response(200, importer.progress()))),
+        route(
+            "POST",
+            "/rebuild",
+            SMALL_BODY,
+            call ->
+                room.repair()
+                    .rebuild()
+                    .thenApply(count -> Json.response(200, Map.of("count", count)))));
+  }
+
+  private static Route route(
+      String method, String path, int maxBody, Function<Call, CompletableFuture<Response>> action) {
+    return Route.guarded(method, path, maxBody, action.andThen(StoreFailure::as503));
+  }
+
+  private CompletableFuture<Response> list() {
+    record Listing(long count, Map<String, Long> views, List<ObjectNode> newest) {}
+    return room.catalogue()
+        .first(StoryIndexes.PUBLISHED, NEWEST_LISTED)
+        .thenCombine(
+            room.catalogue().size(),
+            (newest, count) ->
+                Json.response(
+                    200,
+                    new Listing(
+                        count, views.get(), newest.stream().map(StoryJson::write).toList())));
+  }
+
+  private CompletableFuture<Response> show(String id) {
+    LocalDate today = LocalDate.ofInstant(clock.instant(), room.settings().zone());
+    return room.catalogue()
+        .find(List.of(id))
+        .thenCombine(
+            room.ranking().byDay(id, today),
+            (found, days) -> {
+              Story story = found.get(id);
+              return story == null
+                  ? Json.error(404, "no story has the id " + id)
+                  : Json.response(
+                      200,
+                      StoryJson.write(story)
+                          .putPOJO("engagement", story.engagement())
+                          .putPOJO("views", days));
+            });
+  }
+
+  /** One bad story must not hold up the others, which may be takedowns. */
+  private CompletableFuture<Response> batch(Call call) {
+    JsonNode body = object(call, "put", "delete");
+    if (body.path("put").size() + body.path("delete").size() > MOST_PER_CALL) {
+      return completedFuture(Json.error(413, "a call takes at most " + MOST_PER_CALL + " stories"));
+    }
+    List<Story> puts = new ArrayList<>();
+    List<String> deletes = new ArrayList<>();
+    List<String> faults = new ArrayList<>();
+    each(
+        body,
+        "put",
+        faults,
+        story -> puts.add(StoryJson.parse(StoryJson.id(story.path("id")), story)));
+    each(body, "delete", faults, id -> deletes.add(StoryJson.id(id)));
+    return change(puts, deletes, faults);
+  }
+
+  private CompletableFuture<Response> change(
+      List<Story> puts, List<String> deletes, List<String> faults) {
+    return room.desk()
+        .change(puts, deletes)
+        .thenApply(
+            outcome -> {
+              if (!outcome.heard()) {
+                return unheard();
+              }
+              if (outcome.refused() > 0) {
+                return Json.error(
+                    507,
+                    "no room for " + outcome.refused() + " new stories: " + room.desk().whyFull());
+              }
+              if (faults.isEmpty()) {
+                return Json.response(200, Map.of("changed", outcome.changed()));
+              }
+              String first = String.join("; ", faults.stream().limit(MOST_FAULTS_TOLD).toList());
+              int applied = puts.size() + deletes.size();
+              return Json.error(
+                  400, first + " (" + faults.size() + " refused, " + applied + " applied)");
+            });
+  }
+
+  private CompletableFuture<Response> engage(Call call) {
+    JsonNode body = object(call, "set", "add");
+    if (body.path("set").size() + body.path("add").size() > MOST_PER_CALL) {
+      return completedFuture(Json.error(413, "a call takes at most " + MOST_PER_CALL + " stories"));
+    }
+    return room.desk()
+        .engage(counters(body, "set"), counters(body, "add"))
+        .thenApply(changed -> Json.response(200, Map.of("changed", changed)));
+  }
+
+  private CompletableFuture<Response> push(Call call) {
+    JsonNode stories = object(call, "stories").path("stories");
+    if (!stories.isArray()) {
+      throw new IllegalArgumentException("\"stories\" must be a list of ids");
+    }
+    return told(
+        call, room.charts().push(region(call), stories.valueStream().map(StoryJson::id).toList()));
+  }
+
+  private CompletableFuture<Response> startImport() {
+    return completedFuture(
+        importer.start(true)
+            ? Json.response(202, importer.progress())
+            : Json.error(409, "an import is running already"));
+  }
+
+  private static CompletableFuture<Response> told(Call call, CompletableFuture<Boolean> heard) {
+    return heard.thenApply(
+        all -> all ? Json.response(200, Map.of("region", region(call))) : unheard());
+  }
+
+  private static Response unheard() {
+    return Json.error(503, "stored, but other nodes hear of it only when Redis is back");
+  }
+
+  private static String region(Call call) {
+    return call.rest().toLowerCase(Locale.ROOT);
+  }
+
+  private static void each(
+      JsonNode body, String field, List<String> faults, Consumer<JsonNode> take) {
+    JsonNode entries = body.path(field);
+    if (body.hasNonNull(field) && !entries.isArray()) {
+      throw new IllegalArgumentException("\"" + field + "\" must be a list");
+    }
+    for (int i = 0; i < entries.size(); i++) {
+      try {
+        take.accept(entries.get(i));
+      } catch (IllegalArgumentException e) {
+        JsonNode id = entries.get(i).path("id");
+        faults.add(
+            "%s[%d]%s: %s"
+                .formatted(
+                    field,
+                    i,
+                    id.isMissingNode() ? "" : ", id %.130s".formatted(id),
+                    e.getMessage()));
+      }
+    }
+  }
+
+  private static Map<String, Map<String, Long>> counters(JsonNode body, String field) {
+    JsonNode stories = body.path(field);
+    boolean wellFormed =
+        (stories.isObject() || !body.hasNonNull(field))
+            && stories.valueStream().allMatch(JsonNode::isObject)
+            && stories
+                .valueStream()
+                .flatMap(JsonNode::valueStream)
+                .allMatch(n -> n.isIntegralNumber() && n.canConvertToLong());
+    if (!wellFormed) {
+      throw new IllegalArgumentException(
+          "\""
+              + field
+              + "\" must give whole numbers by story and counter, as in {\"12\": {\"like\": 1}}");
+    }
+    Map<String, Map<String, Long>> counters = new HashMap<>();
+    stories.forEachEntry(
+        (id, counts) -> {
+          Map<String, Long> own =
+              counters.computeIfAbsent(StoryJson.id(id), unused -> new HashMap<>());
+          counts.forEachEntry((name, count) -> own.put(name, count.asLong()));
+        });
+    return counters;
+  }
+
+  private static JsonNode object(Call call, String... fields) {
+    JsonNode body = json(call);
+    List<String> known = List.of(fields);
+    if (!body.isObject()
+        || !body.propertyStream().allMatch(field -> known.contains(field.getKey()))) {
+      throw new IllegalArgumentException(
+          "expected a JSON object with no field but " + String.join(" and ", known));
+    }
+    return body;
+  }
+
+  private static JsonNode json(Call call) {
+    try {
+      return JSON.readTree(call.body());
+    } catch (IOException e) {
+      String reason =
+          e instanceof JsonProcessingException bad ? bad.getOriginalMessage() : e.getMessage();
+      throw new IllegalArgumentException("the body is not JSON: " + reason, e);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package inlay.newsroom.list;
+
+import inlay.blocks.fragment.RenderRequest;
+import inlay.blocks.fragment.Rendered;
+import inlay.blocks.fragment.Source;
+import inlay.newsroom.markup.BlockTemplate;
+import inlay.newsroom.story.Catalogue;
+import inlay.newsroom.story.Story;
+import inlay.newsroom.story.StoryIndexes;
+import inlay.newsroom.story.StoryTags;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.time.format.FormatStyle;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** The last edited stories of the site, or of one category, tag, author, channel or day. */
+public final class Latest implements Source {
+  private final Layout layout;
+  private final Catalogue catalogue;
+
+  public Latest(Layout layout, Catalogue catalogue) {
+    this.layout = layout;
+    this.catalogue = catalogue;
+  }
+
+  @Override
+  public List<String> params() {
+    return List.of("category", "tag", "author", "channel", "day");
+  }
+
+  @Override
+  public Duration slot(Map<String, String> params) {
+    return layout.slot();
+  }
+
+  @Override
+  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
+    List<String> given =
+        params().stream().filter(name -> !order.params().getOrDefault(name, "").isBlank()).toList();
+    if (given.size() > 1) {
+      throw new IllegalArgumentException("a marker may give only one of " + given);
+    }
+    BlockTemplate look = layout.look();
+    if (given.isEmpty()) {
+      return write(
+          catalogue.first(StoryIndexes.EDITED, layout.size()), StoryIndexes.EDITED, "latest", "");
+    }
+    String kind = given.get(0);
+    String name = order.params().getOrDefault(kind, "").strip();
+    if (!kind.equals("day")) {
+      String pool = StoryIndexes.latest(kind, name);
+      return write(
+          catalogue.first(pool, layout.size()), pool, "latest-" + kind, look.words().name(name));
+    }
+    ZoneId zone = look.zone();
+    LocalDate day = day(name, LocalDate.ofInstant(order.slotStart(), zone));
+    return write(
+        catalogue.publishedIn(
+            day.atStartOfDay(zone).toInstant(),
+            day.plusDays(1).atStartOfDay(zone).toInstant(),
+            layout.size()),
+        StoryIndexes.EDITED,
+        "latest-day",
+        DateTimeFormatter.ofLocalizedDate(FormatStyle.LONG).withLocale(look.locale()).format(day));
+  }
+
+  private CompletableFuture<Rendered> write(
+      CompletableFuture<List<Story>> stories, String pool, String phrase, String name) {
+    String heading = layout.look().words().say(phrase, Map.of("name", name));
+    // A story can move to another day and keep its edit time.
+    List<String> tags =
+        pool.equals(StoryIndexes.EDITED)
+            ? List.of(StoryTags.table(pool), StoryTags.table(StoryIndexes.PUBLISHED))
+            : List.of(StoryTags.table(pool));
+    return stories.thenApply(
+        found -> layout.look().list(Map.of("heading", heading, "name", name), found, 1, tags));
+  }
+
+  private static LocalDate day(String day, LocalDate today) {
+    if (day.equalsIgnoreCase("today")) {
+      return today;
+    }
+    try {
+      return LocalDate.parse(day);
+    } catch (DateTimeParseException e) {
+      throw new IllegalArgumentException("day must be \"today\" or a date such as 2025-03-01", e);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package inlay.newsroom.markup;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** The templates, words and scripts that ship in the jar. */
+public final class Resources {
+  /** The scripts keep to block comments and to semicolons, so their lines can simply be joined. */
+  private static final Pattern COMMENT = Pattern.compile("(?s)/\\*.*?\\*/");
+
+  private Resources() {}
+
+  public static String text(String name) {
+    try (InputStream in = Resources.class.getResourceAsStream("/inlay/newsroom/" + name)) {
+      if (in == null) {
+        throw new IllegalArgumentException("Inlay has no \"" + name + "\"");
+      }
+      return new String(in.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** A script without its comments and layout. */
+  public static String script(String name) {
+    return COMMENT
+        .matcher(text(name))
+        .replaceAll("")
+        .lines()
+        .map(String::strip)
+        .collect(Collectors.joining());
+  }
+}

@@ -1,0 +1,28 @@
+package inlay.newsroom.story;
+
+import inlay.blocks.store.StoryNames;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The purge tags of newsroom fragments. */
+public final class StoryTags {
+  /** Every fragment that shows stories has this one. */
+  public static final String ALL = StoryNames.ALL_TAG;
+
+  /** Purges tags, and answers whether every node will hear of it. */
+  @FunctionalInterface
+  public interface Purger {
+    CompletableFuture<Boolean> purge(List<String> tags);
+  }
+
+  private StoryTags() {}
+
+  public static String story(String id) {
+    return StoryNames.TAG_PREFIX + id;
+  }
+
+  /** The tag of whatever was read from a pool or another table. */
+  public static String table(String key) {
+    return "inlay:" + key;
+  }
+}

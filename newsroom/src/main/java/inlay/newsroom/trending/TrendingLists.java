@@ -1,0 +1,191 @@
+package inlay.newsroom.trending;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import inlay.blocks.store.Changes;
+import inlay.blocks.store.Tables;
+import inlay.newsroom.story.Catalogue;
+import inlay.newsroom.story.Story;
+import inlay.newsroom.story.StoryTags;
+import inlay.newsroom.view.Buckets;
+import inlay.newsroom.view.Ranking;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Each region's list of trending story IDs.
+ *
+ * <p>A list is ranked once for each of its region's periods and kept under that period's number, so
+ * all pages and nodes show one ranking. The next period's is ranked in the last fifth of this one.
+ * A list that is too short to fill a page, as on a new site, is ranked again until it does. A list
+ * that an outside job has pushed takes the place of all this. Where stories are on several hosts,
+ * each host has a ranking of its own as well.
+ */
+public final class TrendingLists {
+  public static final int LONGEST = 100;
+
+  private static final Duration PUSH_KEPT = Duration.ofDays(2);
+  private static final int MOST_HOSTS_RANKED_AHEAD = 100;
+  private static final String IDS = "ids";
+
+  private final Map<String, Duration> periods;
+  private final int pageSize;
+  private final Tables tables;
+  private final Catalogue catalogue;
+  private final Ranking ranking;
+  private final StoryTags.Purger purger;
+  private final InstantSource clock;
+
+  public TrendingLists(
+      Map<String, Duration> periods,
+      int pageSize,
+      Tables tables,
+      StoryTags.Purger purger,
+      InstantSource clock) {
+    this.periods = periods;
+    this.pageSize = pageSize;
+    this.tables = tables;
+    this.catalogue = new Catalogue(tables, clock);
+    this.ranking = new Ranking(tables);
+    this.purger = purger;
+    this.clock = clock;
+  }
+
+  /** Replaces a region's list, and answers whether every node will hear of it. */
+  public CompletableFuture<Boolean> push(String region, List<String> ids) {
+    if (ids.size() > LONGEST) {
+      throw new IllegalArgumentException("a trending list has at most " + LONGEST + " stories");
+    }
+    String key = pushed(region);
+    String list = encode(ids.stream().distinct().toList());
+    return write(region, new Changes().put(key, IDS, list).expire(key, PUSH_KEPT));
+  }
+
+  /** Has a region ranked from views again. */
+  public CompletableFuture<Boolean> withdraw(String region) {
+    return write(region, new Changes().remove(pushed(region), IDS));
+  }
+
+  /** Does the ranking that is due. Every node calls this now and then; the first result holds. */
+  public CompletableFuture<Void> refresh() {
+    Instant now = clock.instant();
+    return catalogue
+        .byHost(MOST_HOSTS_RANKED_AHEAD)
+        .thenCompose(
+            hosts -> {
+              CompletableFuture<Void> done = refresh(catalogue, now);
+              for (Catalogue stories : hosts) {
+                done = done.thenCompose(before -> refresh(stories, now));
+              }
+              return done;
+            });
+  }
+
+  private CompletableFuture<Void> refresh(Catalogue stories, Instant now) {
+    return CompletableFuture.allOf(
+        periods.keySet().stream()
+            .map(region -> refresh(stories, region, now))
+            .toArray(CompletableFuture[]::new));
+  }
+
+  Map<String, Duration> periods() {
+    return periods;
+  }
+
+  static String tag(String region) {
+    return StoryTags.table("trending:" + region);
+  }
+
+  CompletableFuture<List<String>> list(Catalogue stories, String region, Instant time) {
+    return read(pushed(region))
+        .thenCompose(list -> list != null ? completedFuture(list) : ranked(stories, region, time))
+        .thenApply(TrendingLists::decode);
+  }
+
+  private CompletableFuture<?> refresh(Catalogue stories, String region, Instant now) {
+    String key = key(region, now) + stories.keySuffix();
+    Instant soon = now.plus(period(region).dividedBy(5));
+    return read(key)
+        .thenCompose(
+            list ->
+                list == null || decode(list).size() >= pageSize
+                    ? completedFuture(true)
+                    : rank(stories, region).thenCompose(again -> replace(region, key, list, again)))
+        .thenCompose(done -> ranked(stories, region, soon));
+  }
+
+  private CompletableFuture<Boolean> replace(String region, String key, String old, String list) {
+    if (list.equals(old) || decode(list).size() < decode(old).size()) {
+      return completedFuture(true);
+    }
+    return write(region, new Changes().expect(key, IDS, old).put(key, IDS, list));
+  }
+
+  private CompletableFuture<String> ranked(Catalogue stories, String region, Instant time) {
+    String key = key(region, time) + stories.keySuffix();
+    return read(key)
+        .thenCompose(
+            stored ->
+                stored != null
+                    ? completedFuture(stored)
+                    : rank(stories, region).thenCompose(list -> claim(key, list, period(region))));
+  }
+
+  private CompletableFuture<String> claim(String key, String list, Duration period) {
+    return tables
+        .apply(new Changes().claim(key, IDS, list).expire(key, period.multipliedBy(2)))
+        .thenCompose(done -> read(key))
+        .thenApply(first -> Objects.requireNonNullElse(first, list));
+  }
+
+  private CompletableFuture<String> rank(Catalogue stories, String region) {
+    Instant now = clock.instant();
+    List<String> buckets = Buckets.covering(region, now.minus(period(region)), now);
+    return stories
+        .first(depth -> ranking.top(buckets, depth), LONGEST)
+        .thenApply(best -> encode(best.stream().map(Story::id).toList()));
+  }
+
+  private CompletableFuture<Boolean> write(String region, Changes changes) {
+    return tables.apply(changes).thenCompose(done -> purger.purge(List.of(tag(region))));
+  }
+
+  private CompletableFuture<@Nullable String> read(String key) {
+    return tables.get(key, List.of(IDS)).thenApply(found -> found.get(IDS));
+  }
+
+  private Duration period(String region) {
+    Duration period = periods.get(region);
+    if (period == null) {
+      throw new IllegalArgumentException(
+          "\"" + region + "\" is not in newsroom.regions, which has " + periods.keySet());
+    }
+    return period;
+  }
+
+  private String pushed(String region) {
+    period(region);
+    return "trending:" + region + ":pushed";
+  }
+
+  private String key(String region, Instant time) {
+    long length = period(region).toMillis();
+    return "trending:" + region + ":" + length + ":" + time.toEpochMilli() / length;
+  }
+
+  /** A format version, then IDs, which have no spaces. */
+  private static String encode(List<String> ids) {
+    return "1 " + String.join(" ", ids);
+  }
+
+  private static List<String> decode(String list) {
+    return Stream.of(list.split(" ", 0)).skip(1).toList();
+  }
+}

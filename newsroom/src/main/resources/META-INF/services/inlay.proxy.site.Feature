@@ -1,0 +1,1 @@
+inlay.newsroom.feature.NewsroomFeature

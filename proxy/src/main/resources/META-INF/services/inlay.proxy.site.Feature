@@ -1,1 +1,0 @@
-inlay.proxy.newsroom.NewsroomFeature
