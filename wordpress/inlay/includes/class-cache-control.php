@@ -78,7 +78,7 @@ final class Cache_Control {
 	}
 
 	/**
-	 * Adds "public" for a complete page. Inlay then needs no closing </html>, and ignores the Cache-Control that the
+	 * Adds "complete" for a complete page. Inlay then needs no closing </html>, and ignores a max-age=0 that the
 	 * web server adds for browsers. A page for which PHP code has set caching headers is left to those.
 	 *
 	 * @param string|null           $control From header().
@@ -90,7 +90,7 @@ final class Cache_Control {
 		if ( $instructed || ( null !== $control && 0 !== strpos( $control, 'at-most=' ) ) ) {
 			return $control;
 		}
-		return null === $control ? 'public' : "public, $control";
+		return null === $control ? 'complete' : "complete, $control";
 	}
 
 	/**

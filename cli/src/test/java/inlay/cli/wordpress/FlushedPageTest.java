@@ -81,6 +81,6 @@ class FlushedPageTest {
   void isNotOfferedWhereItCouldNotBeWithdrawn() {
     String control = new Visitor(paper.site().port()).get("/").header("Inlay-Cache-Control");
     boolean sendsHeaders = paper.site().php("echo (int) (PHP_VERSION_ID >= 80400);").equals("1");
-    assertThat(control).isEqualTo(sendsHeaders ? "no-store, reason=sent-early" : "public");
+    assertThat(control).isEqualTo(sendsHeaders ? "no-store, reason=sent-early" : "complete");
   }
 }

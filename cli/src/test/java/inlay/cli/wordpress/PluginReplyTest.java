@@ -84,8 +84,8 @@ class PluginResponseTest {
       delimiter = '|',
       textBlock =
           """
-          /                                                  | public
-          /2020/03/old/                                      | public
+          /                                                  | complete
+          /2020/03/old/                                      | complete
           /2020/03/04/                                       | max-age=259200
           /2020/                                             | max-age=259200
           /?m=20200304                                       | max-age=259200
@@ -94,8 +94,8 @@ class PluginResponseTest {
           /wp-json/                                          | ''
           /?life=5000                                        | max-age=5000
           /?life=0                                           | no-store
-          /?nonce                                            | public, at-most=36000
-          /?nonce&nonce-life=1200                            | public, at-most=500, stale-if-error=0
+          /?nonce                                            | complete, at-most=36000
+          /?nonce&nonce-life=1200                            | complete, at-most=500, stale-if-error=0
           /no-such-story/?header=Cache-Control:private       | no-store
           /no-such-story/?header=Surrogate-Control:no-store  | no-store
           /2020/?nonce                                       | max-age=36000
@@ -109,7 +109,7 @@ class PluginResponseTest {
           /2020/?cap                                         | max-age=60, stale-if-error=0
           /2020/?header=CDN-Cache-Control:no-store           | no-store
           /?life=5000&header=Cache-Control:no-cache          | no-store
-          /?minify                                           | public
+          /?minify                                           | complete
           /?minify&do=exit                                   | ''
           /2020/?minify                                      | max-age=259200
           /2020/?do=exit                                     | at-most=259200
@@ -117,9 +117,9 @@ class PluginResponseTest {
           /2020/?minify=gzip                                 | max-age=36000
           /2020/?minify=gzip&do=exit                         | at-most=36000
           /2020/?partial                                     | at-most=259200
-          /2020/03/old/embed/?minify                         | public
+          /2020/03/old/embed/?minify                         | complete
           /feed/                                             | ''
-          /?header=Cache-Control:public                      | public
+          /?header=Cache-Control:public                      | complete
           /?header=Cache-Control:must-revalidate             | ''
           /2020/?header=Cache-Control:max-age=0              | ''
           /?nonce&header=Cache-Control:max-age=0             | at-most=36000

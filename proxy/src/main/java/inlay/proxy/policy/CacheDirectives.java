@@ -44,7 +44,8 @@ record CacheDirectives(
     if (ours.refusal != null || ours.lifetime.isPresent() || ours.directives.has("public")) {
       return ours;
     }
-    // A header that only sets limits is no leave to store what another header forbids.
+    // This Inlay-Cache-Control only sets limits, so the other headers still decide whether to
+    // store.
     CacheDirectives others = forAnyCache(status, response, now);
     return new CacheDirectives(
         ours.directives.over(others.directives), others.refusal, others.lifetime, others.audience);
@@ -111,11 +112,20 @@ record CacheDirectives(
    * Whether the origin has said that the response may be stored, and so vouches that it is whole.
    */
   boolean vouches() {
-    return lifetime.orElse(0) > 0 || audience == Audience.INLAY;
+    return lifetime.orElse(0) > 0 || audience == Audience.INLAY || isComplete();
   }
 
   /**
-   * Whether {@code max-age=0} or a past Expires is all that is said, as servers do for browsers.
+   * Whether the WordPress plugin says that PHP finished the page and set no caching headers of its
+   * own.
+   */
+  boolean isComplete() {
+    return directives.has("complete");
+  }
+
+  /**
+   * Whether the only obstacle is {@code max-age=0} or a past Expires, which servers add for
+   * browsers.
    */
   boolean onlyExpiresAtOnce() {
     return audience == Audience.ALL_CACHES
@@ -158,7 +168,8 @@ record CacheDirectives(
   }
 
   /**
-   * RFC 9111 gives s-maxage the force of proxy-revalidate; stale-if-error is leave all the same.
+   * How long a stale page may cover an error. s-maxage forbids that (RFC 9111, section 5.2.2.10)
+   * unless stale-if-error allows it.
    */
   long ifError() {
     long unlessSaid = directives.has("s-maxage") ? 0 : Freshness.MAX_STALE_AGE;

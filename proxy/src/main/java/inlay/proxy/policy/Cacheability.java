@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides whether the response to a neutral fetch may be stored, and for how long. */
 public final class Cacheability {
-  /** Statuses that answer one request's own faults or conditions, not its URL. */
+  /** Statuses that describe one request, such as its range or credentials, and not the page. */
   private static final Set<Integer> ABOUT_THE_REQUEST =
       Set.of(206, 304, 401, 407, 408, 411, 412, 413, 414, 416, 417, 421, 429, 431);
 
@@ -59,20 +59,21 @@ public final class Cacheability {
 
   /** Judges by status and headers, for a fetch that was sent at {@code sentAt}. */
   public Verdict ofHead(CacheKey key, int status, Headers response, long sentAt, long now) {
-    CacheDirectives orders = CacheDirectives.read(status, response, now);
-    Reason refusal = refusal(key, status, response, orders);
+    CacheDirectives allowed = CacheDirectives.read(status, response, now);
+    Reason refusal = refusal(key, status, response, allowed);
     if (refusal != null) {
       return new Refused(refusal);
     }
     PathRule rule = policy.settings().ruleFor(key.url().path(), now);
-    boolean overridden = rule != null && orders.onlyExpiresAtOnce();
-    boolean given = orders.lifetime().isPresent() && !overridden;
-    long lifetime = given ? orders.lifetime().getAsLong() : defaultLifetime(rule, status, response);
+    boolean overridden = (rule != null || allowed.isComplete()) && allowed.onlyExpiresAtOnce();
+    boolean given = allowed.lifetime().isPresent() && !overridden;
+    long lifetime =
+        given ? allowed.lifetime().getAsLong() : defaultLifetime(rule, status, response);
     if (!given && !overridden) {
-      lifetime = Math.min(lifetime, orders.directives().mistypedLifetime());
+      lifetime = Math.min(lifetime, allowed.directives().mistypedLifetime());
     }
-    lifetime = Math.min(lifetime, orders.directives().millis("at-most").orElse(Long.MAX_VALUE));
-    if (orders.audience() != CacheDirectives.Audience.INLAY) {
+    lifetime = Math.min(lifetime, allowed.directives().millis("at-most").orElse(Long.MAX_VALUE));
+    if (allowed.audience() != CacheDirectives.Audience.INLAY) {
       lifetime = Math.min(lifetime, CacheDirectives.vendorLimit(response, now));
     }
     if (!given && lifetime == 0) {
@@ -85,9 +86,9 @@ public final class Cacheability {
             bornAt,
             now,
             expiresAt,
-            orders.whileRevalidating(),
-            orders.ifError(),
-            given && orders.audience() == CacheDirectives.Audience.ALL_CACHES);
+            allowed.whileRevalidating(),
+            allowed.ifError(),
+            given && allowed.audience() == CacheDirectives.Audience.ALL_CACHES);
     boolean canValidate =
         freshness.byOrigin()
             && status == 200
@@ -97,17 +98,17 @@ public final class Cacheability {
     }
     return new Storable(
         freshness,
-        response.without(orders.unstorableHeaders().toArray(String[]::new)),
-        given && orders.audience() != CacheDirectives.Audience.INLAY);
+        response.without(allowed.unstorableHeaders().toArray(String[]::new)),
+        given && allowed.audience() != CacheDirectives.Audience.INLAY);
   }
 
   private @Nullable Reason refusal(
-      CacheKey key, int status, Headers response, CacheDirectives orders) {
+      CacheKey key, int status, Headers response, CacheDirectives allowed) {
     if (response.has("Set-Cookie")) {
       return Reason.SET_COOKIE;
     }
-    if (orders.refusal() != null) {
-      return orders.refusal();
+    if (allowed.refusal() != null) {
+      return allowed.refusal();
     }
     if (MediaType.of(response).isEventStream()) {
       return Reason.UPGRADE;
@@ -196,11 +197,11 @@ public final class Cacheability {
       return head;
     }
     Freshness freshness = head.freshness();
-    CacheDirectives orders = CacheDirectives.read(status, head.headers(), freshness.fetchedAt());
+    CacheDirectives allowed = CacheDirectives.read(status, head.headers(), freshness.fetchedAt());
     // With ESI, the end of the page may be in an include.
     boolean mustClose =
         policy.settings().requireClosingTag()
-            && !orders.vouches()
+            && !allowed.vouches()
             && !ResponseHeaders.asksForEsi(head.headers());
     if (status == 200 && (text.isBlank() || (mustClose && leavesHtmlOpen(text)))) {
       return new Refused(Reason.BROKEN);
@@ -209,7 +210,7 @@ public final class Cacheability {
       return new Refused(Reason.CSP_NONCE);
     }
     long nonceDies = freshness.bornAt() + Freshness.MAX_STALE_AGE;
-    boolean ourLongLife = freshness.expiresAt() > nonceDies && orders.lifetime().orElse(0) == 0;
+    boolean ourLongLife = freshness.expiresAt() > nonceDies && allowed.lifetime().orElse(0) == 0;
     return ourLongLife && text.contains("nonce")
         ? new Storable(freshness.endingBy(nonceDies), head.headers(), head.standardLifetime())
         : head;

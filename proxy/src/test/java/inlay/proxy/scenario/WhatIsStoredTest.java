@@ -84,7 +84,7 @@ class WhatIsStoredTest extends Scenario {
   void aPageWithNoClosingTagIsStoredOnlyIfSomeoneVouchesForIt() {
     origin.on("/bare", response(200, MINIFIED));
     origin.on("/lifetime", response(200, MINIFIED, "Cache-Control: max-age=60"));
-    origin.on("/plugin", response(200, MINIFIED, "Inlay-Cache-Control: public"));
+    origin.on("/plugin", response(200, MINIFIED, "Inlay-Cache-Control: complete"));
     assertThat(start().get("/bare").cacheStatus()).endsWith("detail=broken");
     assertThat(inlay.get("/lifetime").cacheStatus()).endsWith("stored");
     assertThat(inlay.get("/plugin").cacheStatus()).endsWith("stored");
@@ -111,10 +111,12 @@ class WhatIsStoredTest extends Scenario {
 
   @Test
   void thePluginOverridesAZeroLifetimeThatBrowsersStillGet() {
-    origin.on("/", page("x", "Cache-Control: max-age=0", "Inlay-Cache-Control: public"));
+    origin.on("/", page("x", "Cache-Control: max-age=0", "Inlay-Cache-Control: complete"));
+    origin.on("/members", page("x", "Cache-Control: private", "Inlay-Cache-Control: complete"));
     start().get("/");
     assertThat(inlay.get("/").isHit()).isTrue();
     assertThat(inlay.get("/").header("Cache-Control")).isEqualTo("max-age=0");
+    assertThat(inlay.get("/members").cacheStatus()).endsWith("detail=private");
   }
 
   @ParameterizedTest
