@@ -117,7 +117,9 @@ public final class CacheEntry {
         + '"';
   }
 
-  /** Writes seldom, since every core reads this object. */
+  /**
+   * Counts a hit. It seldom writes, since a write would evict this object from every core's cache.
+   */
   void hit(long now) {
     if (hits < HOT_HITS) {
       hits++;

@@ -24,7 +24,8 @@ final class HitHeaders {
       ThreadLocal.withInitial(() -> new HitHeaders[KEPT]);
 
   /**
-   * All that the headers follow from. The counter stands for the page, without keeping it alive.
+   * Everything that the headers depend on. The hit counter identifies the entry without keeping it
+   * in memory.
    */
   private record Basis(HitCounter page, long version, long age, long ttl, CacheStatus status) {}
 

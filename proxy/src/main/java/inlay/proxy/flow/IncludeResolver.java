@@ -33,7 +33,7 @@ final class IncludeResolver {
   private static final int MAX_PER_PAGE = 256;
   private static final long TIMEOUT_SECONDS = 10;
 
-  /** Fills an included template in its turn. */
+  /** Fills the placeholders of an included template. */
   interface Nested {
     CompletableFuture<Assembly> fill(
         Template template, RenderContext context, Request source, int depth);

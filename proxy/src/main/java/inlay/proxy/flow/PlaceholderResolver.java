@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Resolves a template's placeholders side by side. When all are in memory, it waits for nothing.
+ * Resolves a template's placeholders concurrently. When all are in memory, it waits for nothing.
  */
 final class PlaceholderResolver {
   private final Map<String, Block> blocks;
@@ -34,7 +34,10 @@ final class PlaceholderResolver {
     return fill(template, context, context.request(), 0);
   }
 
-  /** {@code source} is the request that the template answers, {@code depth} includes down. */
+  /**
+   * {@code source} is the request that fetched the template; {@code depth} is 0 for the page and 1
+   * for its includes.
+   */
   private CompletableFuture<Assembly> fill(
       Template template, RenderContext context, Request source, int depth) {
     List<Placeholder> placeholders = template.placeholders();
@@ -56,12 +59,12 @@ final class PlaceholderResolver {
                 .resolve(placeholder.ref(), context, source, depth)
                 .thenAccept(pieces -> set(fillings, index, pieces)));
       } else if (block != null && ready == null) {
-        CompletableFuture<Fragment> coming =
+        CompletableFuture<Fragment> pendingFragment =
             context.isPreview()
                 ? block.preview(placeholder.ref())
                 : block.resolve(placeholder.ref());
         pending.add(
-            coming.thenAccept(
+            pendingFragment.thenAccept(
                 fragment ->
                     set(fillings, index, fragment.filling(placeholder, template.charset()))));
       }

@@ -31,7 +31,7 @@ final class RenderContext {
     return now;
   }
 
-  /** Whether a part was this reader's own, or is missing, so that no cache may keep the whole. */
+  /** Whether an include was private or failed, so that no cache may store the assembled page. */
   boolean isPrivate() {
     return isPrivate;
   }

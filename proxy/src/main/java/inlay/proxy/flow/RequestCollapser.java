@@ -54,12 +54,13 @@ public final class RequestCollapser {
   /** After so many rounds a request makes a fetch of its own. */
   private static final int MAX_SHARED_ROUNDS = 3;
 
-  /** What a leader hands to those who waited. */
+  /** What a leader hands to the requests that waited for it. */
   public sealed interface Result {}
 
+  /** From the origin. */
   private record Stored(CacheEntry entry) implements Result {}
 
-  /** The origin was not asked. */
+  /** From the second tier, or from a fetch that ended just before this one began. */
   private record Loaded(Servable found) implements Result {}
 
   private record NotStored(FetchResult fetch) implements Result {}
@@ -135,6 +136,7 @@ public final class RequestCollapser {
     return permit.fetch().result().thenAccept(result -> discardIfLeader(permit, result));
   }
 
+  /** Answers a request for which {@code lookup} found nothing that may be served. */
   CompletableFuture<PageSource> miss(Request request, CacheKey key, CacheLookup lookup) {
     Forward forward = Forward.STALE;
     if (lookup instanceof Absent absent) {
@@ -146,6 +148,7 @@ public final class RequestCollapser {
     return waiter.answer();
   }
 
+  /** One round: joins or leads a fetch, unless the key is marked as uncacheable. */
   private void await(Waiter waiter, List<String> variesBy, int round) {
     Request request = waiter.request();
     CacheKey key = waiter.arrival().key();
@@ -168,7 +171,7 @@ public final class RequestCollapser {
       permit = share(request, key, variesBy, round);
     } else {
       permit = lock.unshared(cache.ticket(key, request.head()));
-      // Not the first round for this key, whatever it is for this request.
+      // An earlier fetch of the key has already ended badly, so this counts as a later round.
       lead(permit, fetch(request, permit.fetch().ticket(), variesBy, round + 1));
     }
     permit
@@ -186,6 +189,7 @@ public final class RequestCollapser {
             });
   }
 
+  /** Joins the key's fetch, or leads one that tries the second tier before the origin. */
   private Permit<Result> share(Request request, CacheKey key, List<String> variesBy, int round) {
     String id = key.id() + Variant.of(request.head(), variesBy).id();
     Ticket ticket = cache.ticket(key, request.head());
@@ -204,6 +208,7 @@ public final class RequestCollapser {
     return permit;
   }
 
+  /** Times the fetch, and releases the lock when it ends. */
   private void lead(Permit<Result> permit, CompletableFuture<Result> work) {
     ClockDeadline.in(patience.toMillis(), clock)
         .ifNotDone(work, () -> permit.fetch().overdue().complete(true));
@@ -288,6 +293,7 @@ public final class RequestCollapser {
     };
   }
 
+  /** Carries out {@link #nextStep} for one request. */
   private void proceed(Waiter waiter, Permit<Result> permit, Result result, int round) {
     Request request = waiter.request();
     CacheKey key = waiter.arrival().key();

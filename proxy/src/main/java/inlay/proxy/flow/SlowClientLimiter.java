@@ -17,9 +17,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
- * Bounds the memory that only slow readers keep alive: pages and hot copies that the cache has let
- * go of while they were being sent. Past the budget, the readers who began longest ago are cut off.
- * Readers of what is still cached cost nothing here, and are never cut off.
+ * Bounds the memory that only slow readers keep alive: pages and hot copies that the cache evicted
+ * or replaced while they were being sent. Past the budget, the readers who began longest ago are
+ * cut off. Readers of what is still cached cost nothing here, and are never cut off.
  */
 public final class SlowClientLimiter {
   /** Not worth tracking: a request's headers may be as large. */

@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what, apart from cookies, keeps a request away from the cache. */
+/** Decides whether a request bypasses the cache because of its method, URL or credentials. */
 final class BypassRules {
   private static final AsciiString WP_NONCE = AsciiString.cached("x-wp-nonce");
 
@@ -27,7 +27,10 @@ final class BypassRules {
           "wp-trackback.php",
           "xmlrpc.php");
 
-  /** These are ordinary words, as in {@code /author/admin/}, so they count only in front. */
+  /**
+   * These are ordinary words, as in {@code /author/admin/}, so they count only as the first
+   * segment.
+   */
   private static final Set<String> ADMIN_ROOTS =
       Set.of("admin", "administrator", "login", "logout", "cron", "cron.php");
 
@@ -55,7 +58,10 @@ final class BypassRules {
     this.settings = settings;
   }
 
-  /** A preview is reported before anything that is not about the method: its blocks differ too. */
+  /**
+   * Gives the first reason that applies. A preview comes early, since its blocks are rendered
+   * afresh.
+   */
   Decision.@Nullable Bypass find(RequestHead request, Url url, long now) {
     if (request.upgrade()) {
       return new Decision.Bypass(Reason.UPGRADE, "Upgrade");

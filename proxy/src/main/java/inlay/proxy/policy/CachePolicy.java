@@ -21,8 +21,8 @@ public final class CachePolicy {
           "bmp", "woff", "woff2", "ttf", "otf", "eot", "mp3", "mp4", "m4a", "ogg", "webm", "pdf",
           "zip", "gz", "wasm");
 
-  /** Headers that cannot make two neutral fetches of one key differ. */
-  private static final Set<String> SETTLED =
+  /** Names in Vary that add nothing, since the key already fixes what a fetch sends for them. */
+  private static final Set<String> FIXED_BY_KEY =
       Set.of("accept-encoding", "cookie", "host", "x-forwarded-proto", "authorization", "origin");
 
   private final PolicySettings settings;
@@ -62,10 +62,11 @@ public final class CachePolicy {
     if (bypass != null) {
       return bypass;
     }
-    CookieRules.Sorted sorted = cookies.sort(request.header(HttpHeaderNames.COOKIE));
-    if (sorted.bypass() != null) {
-      return sorted.bypass();
-    }
+    return cookies.decide(
+        request.header(HttpHeaderNames.COOKIE), keyed -> key(request, url, keyed));
+  }
+
+  private Decision key(RequestHead request, Url url, String keyedCookies) {
     if (settings.passThrough()) {
       return new Decision.Bypass(Reason.PASS_THROUGH, "pass-through");
     }
@@ -79,7 +80,7 @@ public final class CachePolicy {
     return new CacheKey(
         url,
         file ? Device.ANY : Device.of(request, settings),
-        sorted.keyed().isEmpty() ? headers : headers.plus("Cookie", sorted.keyed()),
+        keyedCookies.isEmpty() ? headers : headers.plus("Cookie", keyedCookies),
         keyedBy);
   }
 
@@ -88,7 +89,7 @@ public final class CachePolicy {
     return response.tokens("Vary").stream()
         .filter(
             name ->
-                !SETTLED.contains(name)
+                !FIXED_BY_KEY.contains(name)
                     && !settings.ignoredVary().contains(name)
                     && !settings.keyedHeaders().contains(name))
         .distinct()

@@ -4,20 +4,14 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorts a request's cookies. Reads the header by hand, since decoders drop odd cookies silently.
+ * Decides what a request's cookies mean for the cache. Reads the header by hand, since decoders
+ * drop odd cookies silently.
  */
 final class CookieRules {
-  /**
-   * What a Cookie header means for the cache.
-   *
-   * @param keyed the cookies that are part of the key, and that the origin therefore gets
-   */
-  record Sorted(Decision.@Nullable Bypass bypass, String keyed) {
-    static final Sorted HARMLESS = new Sorted(null, "");
-  }
 
   private final NamePatterns harmless;
   private final NamePatterns session;
@@ -31,9 +25,10 @@ final class CookieRules {
     this.ignoreUnknown = settings.ignoreUnknownCookies();
   }
 
-  Sorted sort(@Nullable String header) {
+  /** Gives a bypass, or else what {@code toKey} makes of the keyed cookies, which may be none. */
+  Decision decide(@Nullable String header, Function<String, Decision> toKey) {
     if (header == null) {
-      return Sorted.HARMLESS;
+      return toKey.apply("");
     }
     List<String> inKey = new ArrayList<>(0);
     String unknown = null;
@@ -47,7 +42,7 @@ final class CookieRules {
       String name = header.substring(start, nameEnd).strip();
       String folded = name.toLowerCase(Locale.ROOT);
       if (session.contains(folded)) {
-        return new Sorted(new Decision.Bypass(Reason.SESSION, name), "");
+        return new Decision.Bypass(Reason.SESSION, name);
       } else if (keyed.contains(folded)) {
         inKey.add(header.substring(start, end).strip());
       } else if (unknown == null
@@ -58,12 +53,10 @@ final class CookieRules {
       }
     }
     if (unknown != null) {
-      return new Sorted(new Decision.Bypass(Reason.COOKIE, unknown), "");
+      return new Decision.Bypass(Reason.COOKIE, unknown);
     }
-    if (inKey.isEmpty()) {
-      return Sorted.HARMLESS;
-    }
+
     inKey.sort(Comparator.comparing(Targets::name));
-    return new Sorted(null, String.join("; ", inKey));
+    return toKey.apply(inKey.isEmpty() ? "" : String.join("; ", inKey));
   }
 }

@@ -11,7 +11,10 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
-/** The directives of Cache-Control and its kin. Where one is repeated, the first counts. */
+/**
+ * The directives of Cache-Control, or of a header with the same syntax. Where one is repeated, the
+ * first counts.
+ */
 public final class Directives {
   private static final long MOST_SECONDS = 1L << 31;
   private static final String ITEM =
@@ -98,14 +101,17 @@ public final class Directives {
     return members;
   }
 
-  /** These, and those of {@code others} that are not among them. */
+  /** Merges two sets of directives. Where both have a name, this one wins. */
   Directives over(Directives others) {
     Map<String, String> both = new LinkedHashMap<>(others.values);
     both.putAll(values);
     return new Directives(both, source + "," + others.source);
   }
 
-  /** The milliseconds meant by a slip such as {@code public; max-age=5}, else no limit. */
+  /**
+   * The lifetime in milliseconds that was meant by a typo such as {@code public; max-age=5}, else
+   * no limit.
+   */
   long mistypedLifetime() {
     return LOOSE_LIFETIME
         .matcher(source)
@@ -152,7 +158,7 @@ public final class Directives {
         1000 * (long) Math.min(Double.parseDouble(seconds), (double) MOST_SECONDS));
   }
 
-  /** The same directives for one reader's browser alone. */
+  /** The header's value with {@code private} in place of the directives for shared caches. */
   String asPrivate() {
     var field = new StringJoiner(", ").add("private");
     values.forEach(

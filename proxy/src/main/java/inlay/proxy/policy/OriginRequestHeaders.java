@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  * fetch that may be stored is built from its key.
  */
 public final class OriginRequestHeaders {
-  /** Claims about who is asking, for what, and how. Inlay writes its own. */
+  /**
+   * Headers that claim a client's address, host or scheme. Only a trusted proxy's pass, on a
+   * bypass.
+   */
   private static final NamePatterns CLAIMS =
       new NamePatterns(
           List.of(
@@ -50,13 +53,13 @@ public final class OriginRequestHeaders {
               "x-http-host-override",
               "x-middleware-*"));
 
-  /** Never passed on, whoever sent them. */
-  private static final NamePatterns OURS =
+  /** Headers that Inlay writes itself or drops, whoever sent them. */
+  private static final NamePatterns RESERVED =
       new NamePatterns(
           List.of("host", "cookie", "expect", "proxy", "inlay-reader", "surrogate-capability"));
 
-  /** What could make a response one reader's own, or something other than the whole page. */
-  private static final NamePatterns PERSONAL =
+  /** Headers that a neutral fetch never sends, even if Vary names them. */
+  private static final NamePatterns NEVER_KEYED =
       new NamePatterns(
           List.of(
               "referer",
@@ -105,7 +108,7 @@ public final class OriginRequestHeaders {
   public static HttpHeaders asSent(RequestHead request) {
     boolean trusted = request.client().viaTrustedProxy();
     HttpHeaders headers =
-        copy(request, name -> !OURS.contains(name) && (trusted || !CLAIMS.contains(name)));
+        copy(request, name -> !RESERVED.contains(name) && (trusted || !CLAIMS.contains(name)));
     String cookies = request.header(HttpHeaderNames.COOKIE);
     return cookies == null ? headers : headers.set("Cookie", cookies);
   }
@@ -159,9 +162,9 @@ public final class OriginRequestHeaders {
   static boolean mayBeKeyed(String name) {
     return name.indexOf('_') < 0
         && name.indexOf('.') < 0
-        && !OURS.contains(name)
+        && !RESERVED.contains(name)
         && !CLAIMS.contains(name)
-        && !PERSONAL.contains(name);
+        && !NEVER_KEYED.contains(name);
   }
 
   /** The server has checked every line already. */

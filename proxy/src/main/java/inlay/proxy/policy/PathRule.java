@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operator's word on some paths. In a pattern, {@code *} is any part of one segment or, at the
+ * One entry of {@code pages.rules}. In a pattern, {@code *} is any part of one segment or, at the
  * end, all the rest; {@code {year}}, {@code {month}} and {@code {day}} are a date.
  *
  * @param past if set, the rule holds only when the path's date is over (true) or is not (false)
@@ -86,7 +86,7 @@ public record PathRule(
   }
 
   boolean matches(String routedPath, long now, ZoneId zone) {
-    // Servers differ on where such a path leads, so it may lead to what this rule keeps out.
+    // Servers resolve . and .. differently, so such a path may reach a page that must bypass.
     if (ttl == null && DOT_SEGMENT.matcher(routedPath).find()) {
       return true;
     }

@@ -150,7 +150,7 @@ public final class ResponseHeaders {
         .with("Cache-Control", revalidated(headers));
   }
 
-  /** For a response that Inlay has decoded, and may code anew. */
+  /** For a response that Inlay has decoded, and may compress again. */
   public static Headers decoded(Headers headers) {
     if (!headers.has("Content-Encoding")) {
       return headers;

@@ -101,7 +101,8 @@ public final class Targets {
   }
 
   /**
-   * As the origin will read it. A broken escape, which the JDK's decoder refuses, stays as it is.
+   * Percent-decodes as the origin will. A broken escape, which the JDK's decoder refuses, stays as
+   * it is.
    */
   static String decode(String text) {
     if (text.indexOf('%') < 0) {

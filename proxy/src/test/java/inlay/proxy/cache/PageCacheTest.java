@@ -1,0 +1,163 @@
+package inlay.proxy.cache;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import inlay.blocks.page.Piece;
+import inlay.blocks.page.Template;
+import inlay.blocks.store.Position;
+import inlay.blocks.store.PurgeSubject;
+import inlay.blocks.store.Purges;
+import inlay.proxy.http.Headers;
+import inlay.proxy.http.RequestHead;
+import inlay.proxy.http.Url;
+import inlay.proxy.policy.CacheKey;
+import inlay.proxy.policy.Device;
+import inlay.proxy.policy.Freshness;
+import inlay.proxy.policy.Variant;
+import inlay.proxy.testing.TestClock;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import java.net.URL;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PageCacheTest {
+  private static final Url URL = new Url("https", "news.example", "/");
+  private static final CacheKey KEY = new CacheKey(URL, Device.ANY, Headers.NONE, List.of());
+  private static final RequestHead REQUEST = RequestHead.get(URL, new DefaultHttpHeaders());
+
+  private final TestClock clock = new TestClock();
+  private final OnePurge purges = new OnePurge();
+  private final MemoryTier memory = new MemoryTier(new MemoryBudget(1 << 20));
+  private final PageCache cache = cacheWith("settings");
+
+  /** A log in which at most one purge happens, and it matches every page. */
+  private static final class OnePurge implements Purges {
+    Verdict strength = Verdict.VALID;
+    long disconnectedSince;
+
+    @Override
+    public long now() {
+      return strength == Verdict.VALID ? 0 : 1;
+    }
+
+    @Override
+    public Verdict since(long mark, PurgeSubject subject) {
+      return mark < now() ? strength : Verdict.VALID;
+    }
+
+    @Override
+    public boolean anyTagSince(long mark) {
+      return false;
+    }
+
+    @Override
+    public boolean tagsSince(long mark, List<String> tags) {
+      return false;
+    }
+
+    @Override
+    public Position share(long mark) {
+      return Position.NOWHERE;
+    }
+
+    @Override
+    public long adopt(Position position) {
+      return UNTRUSTED;
+    }
+
+    @Override
+    public long disconnectedSince() {
+      return disconnectedSince;
+    }
+  }
+
+  private PageCache cacheWith(String configHash) {
+    return new PageCache(memory, Optional.empty(), purges, clock, configHash);
+  }
+
+  /** Fresh for 100 s, then 20 s of stale-while-revalidate, and stale-if-error for 200 s. */
+  private StoredResponse response() {
+    long now = clock.millis();
+    var freshness = new Freshness(now, now, now + 100_000, 20_000, 200_000, true);
+    return new StoredResponse(
+        200,
+        Headers.NONE,
+        Variant.ONLY,
+        Template.of(Piece.verbatim(new byte[1])),
+        freshness,
+        List.of());
+  }
+
+  private String lookUp(PageCache in) {
+    CacheLookup found = in.lookup(KEY, REQUEST, clock.millis());
+    return found.getClass().getSimpleName()
+        + (found instanceof CacheLookup.Servable servable && servable.refreshDue()
+            ? ", refresh"
+            : "");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      0   | nothing      | Fresh          | true
+      80  | nothing      | Fresh, refresh | true
+      100 | nothing      | Stale, refresh | true
+      120 | nothing      | Expired        | true
+      300 | nothing      | Expired        | false
+      0   | soft purge   | Stale, refresh | true
+      120 | soft purge   | Expired        | true
+      0   | hard purge   | Absent         | false
+      0   | reload       | Stale, refresh | true
+      10  | disconnected | Fresh          | true
+      30  | disconnected | Stale, refresh | true
+      50  | disconnected | Expired        | true
+      80  | failed fetch | Fresh          | true
+      120 | failed fetch | Stale          | true
+      300 | failed fetch | Expired        | false
+      0   | POST         | Absent         | false
+      """)
+  void whatMayBeServedAfter(int seconds, String event, String lookup, boolean coversAnError) {
+    cache.commit(cache.ticket(KEY, REQUEST), response());
+    purges.disconnectedSince = event.equals("disconnected") ? clock.millis() : 0;
+    clock.advance(Duration.ofSeconds(seconds));
+    switch (event) {
+      case "soft purge" -> purges.strength = Purges.Verdict.SOFT;
+      case "hard purge" -> purges.strength = Purges.Verdict.HARD;
+      case "failed fetch" -> cache.backOff(cache.ticket(KEY, REQUEST));
+      case "POST" -> cache.invalidate(URL);
+      default -> {}
+    }
+    PageCache current = event.equals("reload") ? cacheWith("other settings") : cache;
+    assertThat(lookUp(current)).isEqualTo(lookup);
+    assertThat(current.staleIfError(KEY, REQUEST).isPresent()).isEqualTo(coversAnError);
+  }
+
+  @Test
+  void aPurgeBeatsAFetchThatWasUnderWay() {
+    Ticket fetch = cache.ticket(KEY, REQUEST);
+    Ticket arrivedBefore = cache.ticket(KEY, REQUEST);
+    purges.strength = Purges.Verdict.HARD;
+    Ticket arrivedAfter = cache.ticket(KEY, REQUEST);
+    assertThat(cache.isStillValid(fetch)).isFalse();
+
+    CacheEntry entry = cache.commit(fetch, response());
+    assertThat(cache.variantsOf(URL)).isEmpty();
+    assertThat(cache.mayShare(entry, arrivedBefore)).isTrue();
+    assertThat(cache.mayShare(entry, arrivedAfter)).isFalse();
+  }
+
+  @Test
+  void anEarlierFetchNeitherReplacesNorEvictsALaterOnesEntry() {
+    var earlier = new Ticket(KEY, REQUEST, 0, 1);
+    CacheEntry later = cache.commit(new Ticket(KEY, REQUEST, 0, 2), response());
+    cache.commit(earlier, response());
+    cache.evict(earlier);
+    assertThat(cache.variantsOf(URL)).containsExactly(later);
+  }
+}
