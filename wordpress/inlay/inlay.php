@@ -45,7 +45,6 @@ function start(): void {
 	$blocks->register();
 	$health->register();
 	( new Block_Editor( $blocks, $client ) )->register();
-	( new View_Script( $client_info ) )->register();
 	( new Admin_Bar( $outbox ) )->register();
 	( new Settings_Page( $settings, $outbox, $health ) )->register();
 

@@ -13,26 +13,26 @@ import org.jspecify.annotations.Nullable;
  * the content is in {@link PushedFragments}.
  */
 public record PushedBlock(
-    String name, Terms terms, PushedFragments pushes, Markers markers, BlockEvents events)
+    String name, Options options, PushedFragments pushes, Markers markers, BlockEvents events)
     implements Block {
 
   /** {@code slot} matters only with live blocks switched off. */
-  public record Terms(List<String> params, Duration maxAge, Duration slot) {}
+  public record Options(List<String> params, Duration maxAge, Duration slot) {}
 
   /** Stores HTML. With a version, refuses unless that is above the stored one. */
   public CompletableFuture<PushResult> push(
       BlockRef ref, String html, List<String> tags, OptionalLong version) {
-    return pushes.put(ref.key(), markers.unwrap(html), tags, version, terms.maxAge());
+    return pushes.put(ref.key(), markers.unwrap(html), tags, version, options.maxAge());
   }
 
   /** The version stays stored, so that a late push of an older one is still refused. */
   public CompletableFuture<PushResult> delete(BlockRef ref, OptionalLong version) {
-    return pushes.delete(ref.key(), version, terms.maxAge());
+    return pushes.delete(ref.key(), version, options.maxAge());
   }
 
   @Override
   public List<String> params() {
-    return terms.params();
+    return options.params();
   }
 
   @Override
@@ -54,7 +54,7 @@ public record PushedBlock(
 
   @Override
   public long slotEnd(BlockRef ref, long now) {
-    return BlockSlot.at(now, ref, terms.slot().toMillis()).end();
+    return BlockSlot.at(now, ref, options.slot().toMillis()).end();
   }
 
   @Override

@@ -6,28 +6,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Finds the placeholders in pages: whole ones, as they are stored, and ones that are streaming. */
-public final class Scanner {
+/**
+ * Finds the placeholders in pages, both whole and streaming.
+ *
+ * @param selectors by block name, the element that the block replaces in any page
+ */
+public record Scanner(Markers markers, Map<String, Selector> selectors, Rewrites rewrites) {
   /** Placeholders past this many in one page show their own content. */
   public static final int MAX_PLACEHOLDERS = 256;
 
-  private final Markers markers;
-  private final Map<String, Selector> selectors;
-  private final String headSnippet;
-  private final boolean hygiene;
-
-  /**
-   * Makes a scanner for one set of settings.
-   *
-   * @param selectors by block name, the element that stands for the block in any page
-   * @param headSnippet HTML for the top of every page's head, or nothing
-   */
-  public Scanner(
-      Markers markers, Map<String, Selector> selectors, String headSnippet, boolean hygiene) {
-    this.markers = markers;
-    this.selectors = new TreeMap<>(selectors);
-    this.headSnippet = headSnippet;
-    this.hygiene = hygiene;
+  public Scanner {
+    selectors = new TreeMap<>(selectors);
   }
 
   /**
@@ -41,15 +30,15 @@ public final class Scanner {
 
   /** Whether any body with this head could need a change. */
   public boolean mayChange(Head head) {
-    return head.esi() || (head.html() && (hygiene || !headSnippet.isEmpty() || !markers.isEmpty()));
+    return head.esi() || (head.html() && (!rewrites.equals(Rewrites.NONE) || !markers.isEmpty()));
   }
 
-  /** A quick look: false only if {@link #scan} would give nothing. */
+  /** A quick test: false only if {@link #scan} would return nothing. */
   public boolean mayChange(Head head, byte[] body) {
     return head.esi() || (head.html() && isWorthScanning(Markup.ofBytes(body)));
   }
 
-  /** Gives nothing if the body needs no change. */
+  /** Returns nothing if the body needs no change. */
   public Optional<Template> scan(Head head, byte[] body) {
     if (!mayChange(head, body)) {
       return Optional.empty();
@@ -74,18 +63,20 @@ public final class Scanner {
     if (!selectors.isEmpty()) {
       finders.add(new SelectorFinder(text, selectors, markers, head.site()));
     }
-    if (!headSnippet.isEmpty()) {
-      finders.add(new HeadSnippet(headSnippet, charset::declaredBefore));
+    if (!rewrites.headSnippet().isEmpty()) {
+      finders.add(new HeadSnippet(rewrites.headSnippet(), charset::declaredBefore));
     }
-    if (hygiene) {
+    if (!rewrites.speculationSnippet().isEmpty()) {
+      finders.add(new SpeculationSnippet(rewrites.speculationSnippet()));
+    }
+    if (rewrites.hygiene()) {
       finders.add(new Hygiene());
     }
     return new BodyScan(text, new HtmlTokenizer(text), charset, finders, limit);
   }
 
   private boolean isWorthScanning(String text) {
-    return hygiene
-        || !headSnippet.isEmpty()
+    return rewrites.mayApplyTo(text)
         || markers.mayBeIn(text)
         || selectors.values().stream().anyMatch(selector -> selector.mayMatch(text));
   }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import inlay.blocks.page.Markers;
 import inlay.blocks.page.Markup;
 import inlay.blocks.page.Piece;
+import inlay.blocks.page.Rewrites;
 import inlay.blocks.page.Scanner;
 import inlay.blocks.page.Template;
 import inlay.blocks.store.Packed;
@@ -30,7 +31,7 @@ import net.jqwik.api.Provide;
 
 class SplicePropertyTest {
   private static final Scanner SCANNER =
-      new Scanner(new Markers(Map.of("b", List.of("n"))), Map.of(), "", false);
+      new Scanner(new Markers(Map.of("b", List.of("n"))), Map.of(), Rewrites.NONE);
 
   /**
    * Some of a page, then a marker and the fragment for it; with no fragment, the fallback shows.

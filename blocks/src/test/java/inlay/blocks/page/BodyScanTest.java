@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class BodyScanTest {
   private static final Markers MARKERS = new Markers(Map.of("a", List.of("n")));
-  private static final Scanner PLAIN = new Scanner(MARKERS, Map.of(), "", false);
+  private static final Scanner PLAIN = new Scanner(MARKERS, Map.of(), Rewrites.NONE);
   private static final Scanner.Head HEAD = new Scanner.Head("text/html", true, true, "http://h");
   private static final int LIMIT = 8 << 20;
 
@@ -46,7 +46,7 @@ class BodyScanTest {
   }
 
   private static Scanner selecting(String css) {
-    return new Scanner(MARKERS, Map.of("s", new Selector(css)), "", false);
+    return new Scanner(MARKERS, Map.of("s", new Selector(css)), Rewrites.NONE);
   }
 
   /** The text, with each placeholder shown as {@code [key|fallback]}. */
@@ -76,7 +76,8 @@ class BodyScanTest {
   @ParameterizedTest
   @ValueSource(strings = {"#none", ".w", "aside > div, aside .w", "div:last-child", "div + p"})
   void anyChunkingGivesWhatTheWholePageGives(String css) {
-    var scanner = new Scanner(MARKERS, Map.of("s", new Selector(css)), "<i>é</i>", true);
+    var scanner =
+        new Scanner(MARKERS, Map.of("s", new Selector(css)), new Rewrites("<i>é</i>", "", true));
     var random = new Random(css.hashCode());
     int placeholders = 0;
     for (int round = 0; round < 3000; round++) {
@@ -164,7 +165,7 @@ class BodyScanTest {
 
   @Test
   void aRobotsTagAfterTheHeadWasSentStaysOnlyIfItAddsARestriction() {
-    BodyScan scan = new Scanner(MARKERS, Map.of(), "", true).start(HEAD, LIMIT);
+    BodyScan scan = new Scanner(MARKERS, Map.of(), new Rewrites("", "", true)).start(HEAD, LIMIT);
     assertThat(feed(scan, "<head><meta name=robots content=all>")).isEqualTo("<head>");
     assertThat(feed(scan, "<meta name=robots content=nofollow></head>"))
         .isEqualTo("<meta name=robots content=nofollow></head>");

@@ -57,7 +57,7 @@ class ScannerTest {
         "<title><live-block name=a></live-block></title> => <title><live-block name=a></live-block></title>"
       })
   void aPlaceholderEndsAtTheNextEndTagInTheSource(String html, String expected) {
-    assertThat(scan(new Scanner(MARKERS, Map.of(), "", false), html)).isEqualTo(expected);
+    assertThat(scan(new Scanner(MARKERS, Map.of(), Rewrites.NONE), html)).isEqualTo(expected);
   }
 
   @ParameterizedTest
@@ -84,13 +84,38 @@ class ScannerTest {
         "<p class=größe>x</p> => [a:|<p class=größe>x</p>]"
       })
   void aSelectorMarksItsFirstMatch(String html, String expected) {
-    assertThat(scan(new Scanner(MARKERS, Map.of("a", new Selector(".w, .größe")), "", false), html))
+    assertThat(
+            scan(
+                new Scanner(MARKERS, Map.of("a", new Selector(".w, .größe")), Rewrites.NONE), html))
+        .isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = " => ",
+      quoteCharacter = '`',
+      value = {
+        "<p><script type=speculationrules>{}</script> => <p>[view]<script type=speculationrules>{}</script>",
+        "<script></script><SCRIPT id=a TYPE=' SpeculationRules '></SCRIPT> => <script></script>[view]<SCRIPT id=a TYPE=' SpeculationRules '></SCRIPT>",
+        "<script type=speculationrules></script><script type=speculationrules> => [view]<script type=speculationrules></script><script type=speculationrules>",
+        "<!-- <script type=speculationrules> --> => <!-- <script type=speculationrules> -->",
+        "<script id=speculationrules></script> => <script id=speculationrules></script>"
+      })
+  void theSpeculationSnippetGoesBeforeTheFirstRules(String html, String expected) {
+    assertThat(scan(new Scanner(MARKERS, Map.of(), new Rewrites("", "[view]", false)), html))
         .isEqualTo(expected);
   }
 
   @Test
+  void aPageWithNoSpeculationRulesIsNotScannedForThem() {
+    var scanner = new Scanner(MARKERS, Map.of(), new Rewrites("", "[view]", false));
+    byte[] page = "<script>let a</script><p>On speculationrules</p><script".getBytes(UTF_8);
+    assertThat(scanner.mayChange(new Scanner.Head("text/html", true, false, ""), page)).isFalse();
+  }
+
+  @Test
   void theSnippetGoesAtTheTopOfTheHeadButAfterTheCharset() {
-    var scanner = new Scanner(MARKERS, Map.of(), "<script></script>", false);
+    var scanner = new Scanner(MARKERS, Map.of(), new Rewrites("<script></script>", "", false));
     assertThat(scan(scanner, "<html><head><title>t</title>"))
         .isEqualTo("<html><head><script></script><title>t</title>");
     assertThat(scan(scanner, "<head><meta charset=utf-8><title>"))
@@ -113,6 +138,7 @@ class ScannerTest {
         "<link rel=canonical href=/a><script>'<link rel=canonical>'</script> => <link rel=canonical href=/a><script>'<link rel=canonical>'</script>"
       })
   void hygieneLeavesOneCanonicalLinkAndTheStrictestRobotsTag(String html, String expected) {
-    assertThat(scan(new Scanner(MARKERS, Map.of(), "", true), html)).isEqualTo(expected);
+    assertThat(scan(new Scanner(MARKERS, Map.of(), new Rewrites("", "", true)), html))
+        .isEqualTo(expected);
   }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import inlay.blocks.page.Markers;
+import inlay.blocks.page.Rewrites;
 import inlay.blocks.page.Scanner;
 import inlay.proxy.cache.MemoryBudget;
 import inlay.proxy.cache.StoredResponse;
@@ -59,7 +60,7 @@ public final class DryRun implements AutoCloseable {
     var origin = new Origin(settings, transport, token, UNCOUNTED);
     String urls = settings.urls().stream().map(URI::toString).collect(Collectors.joining(", "));
     this.policy = policy;
-    var noBlocks = new Scanner(new Markers(Map.of()), Map.of(), "", false);
+    var noBlocks = new Scanner(new Markers(Map.of()), Map.of(), Rewrites.NONE);
     this.fetcher =
         new Fetcher(
             origin, policy, noBlocks, new MemoryBudget(0), InstantSource.system(), Runnable::run);

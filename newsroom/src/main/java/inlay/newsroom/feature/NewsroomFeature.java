@@ -45,6 +45,14 @@ public final class NewsroomFeature implements Feature {
       return settings.headSnippet();
     }
 
+    /** The inline beacon reports every page, so it needs no help with prefetched ones. */
+    @Override
+    public String speculationSnippet() {
+      boolean countsRequests =
+          !settings.beacon() && blocks.stream().anyMatch(block -> block.kind().needsViews());
+      return countsRequests ? "<script async src=\"/_inlay/view.js\"></script>" : "";
+    }
+
     @Override
     public String definitionOf(String name) {
       return blocks.stream()

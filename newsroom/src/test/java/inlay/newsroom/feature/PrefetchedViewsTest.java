@@ -17,15 +17,14 @@ import org.openqa.selenium.chrome.ChromeDriver;
 
 /** A page that Chromium loads ahead is a view if it is shown, and only then. */
 class PrefetchedViewsTest extends Scenario {
-  private static final String STORY =
-      "<!doctype html><html><head><script async src=/_inlay/view.js></script></head></html>";
+  private static final String RULES = "<script type=speculationrules>{}</script>";
+  private static final String SCRIPT = "<script async src=\"/_inlay/view.js\"></script>";
 
   private ChromeDriver browser;
 
   @BeforeEach
   void site() {
-    // The test's clock is in the past, and the browser must still take the page for fresh.
-    origin.otherwise(request -> response(200, STORY, "Cache-Control: max-age=2000000000"));
+    storiesHave(RULES);
     start("blocks: { popular: { source: popular } }");
     for (String id : List.of("read", "unread")) {
       inlay.admin(
@@ -38,10 +37,26 @@ class PrefetchedViewsTest extends Scenario {
   @ValueSource(
       strings = {
         "<script type=speculationrules>{\"prefetch\":[{\"urls\":[\"/read/\",\"/unread/\"]}]}</script>",
-        "<script type=speculationrules>{\"prerender\":[{\"urls\":[\"/read/\",\"/unread/\"]}]}</script>",
-        "<link rel=prefetch href=/read/><link rel=prefetch href=/unread/>"
+        "<script type=speculationrules>{\"prerender\":[{\"urls\":[\"/read/\",\"/unread/\"]}]}</script>"
       })
   void countsOnlyThePageThatIsOpened(String hint) {
+    assertOnlyTheOpenedPageCounts(hint);
+  }
+
+  @Test
+  void aSiteWithNoSpeculationRulesCanAddTheScriptItself() {
+    storiesHave(SCRIPT);
+    assertOnlyTheOpenedPageCounts(
+        "<link rel=prefetch href=/read/><link rel=prefetch href=/unread/>");
+  }
+
+  private void storiesHave(String markup) {
+    String story = "<!doctype html><html><body>" + markup + "</body></html>";
+    // The test's clock is in the past, and the browser must still take the page for fresh.
+    origin.otherwise(request -> response(200, story, "Cache-Control: max-age=2000000000"));
+  }
+
+  private void assertOnlyTheOpenedPageCounts(String hint) {
     origin.on("/", response(200, "<html><body>" + hint + "<a href=/read/>Read</a></body></html>"));
     browser.get(inlay.url());
     origin.awaitFetches("/read/", 1);

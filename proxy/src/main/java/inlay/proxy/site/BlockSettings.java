@@ -29,7 +29,7 @@ public record BlockSettings(
 
   record FromOrigin(OriginSource.Terms terms) implements Kind {}
 
-  record Pushed(PushedBlock.Terms terms) implements Kind {}
+  record Pushed(PushedBlock.Options terms) implements Kind {}
 
   /** A {@link Feature} reads the rest of its settings, and renders it. */
   record OfFeature() implements Kind {}
@@ -99,7 +99,7 @@ public record BlockSettings(
       case "pushed" -> {
         block.only("source", "selector", "params", "max-age", "slot");
         yield new Pushed(
-            new PushedBlock.Terms(
+            new PushedBlock.Options(
                 params(block),
                 block.duration("max-age", "1d", "1s", "365d"),
                 block.duration("slot", "10m", "1s", "1d")));

@@ -34,6 +34,9 @@ public interface Feature {
     /** HTML for the top of every page's head, or nothing. */
     String headSnippet();
 
+    /** HTML in ASCII for only those pages that have speculation rules, or nothing. */
+    String speculationSnippet();
+
     /** All that decides how one of its blocks comes out, beyond the block's own settings. */
     String definitionOf(String block);
 

@@ -1,6 +1,7 @@
 package inlay.proxy.site;
 
 import inlay.blocks.page.Digest;
+import inlay.blocks.page.Rewrites;
 import inlay.proxy.accesslog.AccessLogSettings;
 import inlay.proxy.admin.AdminSettings;
 import inlay.proxy.config.Section;
@@ -134,7 +135,7 @@ public record Settings(
                     "live-blocks",
                     "hygiene")
                 + root.describe("blocks", "cookies")
-                + headSnippet(features)
+                + join(features, feature -> feature.headSnippet() + feature.speculationSnippet())
                 + String.join("", rendering));
     return new Settings(
         server,
@@ -151,12 +152,16 @@ public record Settings(
         configHash);
   }
 
-  String headSnippet() {
-    return headSnippet(features);
+  Rewrites rewrites() {
+    return new Rewrites(
+        join(features, Feature.Configured::headSnippet),
+        join(features, Feature.Configured::speculationSnippet),
+        hygiene);
   }
 
-  private static String headSnippet(List<Feature.Configured> features) {
-    return features.stream().map(Feature.Configured::headSnippet).collect(Collectors.joining());
+  private static String join(
+      List<Feature.Configured> features, Function<Feature.Configured, String> snippet) {
+    return features.stream().map(snippet).collect(Collectors.joining());
   }
 
   private static void requireOwnPorts(Section root, ServerSettings server, AdminSettings admin) {

@@ -62,7 +62,6 @@ record SiteBlocks(Map<String, Block> byName, Scanner scanner) {
                 bytesEach));
       }
     }
-    return new SiteBlocks(
-        blocks, new Scanner(markers, selectors, settings.headSnippet(), settings.hygiene()));
+    return new SiteBlocks(blocks, new Scanner(markers, selectors, settings.rewrites()));
   }
 }

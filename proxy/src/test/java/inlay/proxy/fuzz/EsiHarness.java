@@ -7,6 +7,7 @@ import static inlay.proxy.fuzz.Templates.scan;
 
 import inlay.blocks.page.Markers;
 import inlay.blocks.page.Placeholder;
+import inlay.blocks.page.Rewrites;
 import inlay.blocks.page.Scanner;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +15,7 @@ import java.util.Set;
 
 /** A page with ESI: as it is, and as the text within markup whose meaning is known. */
 final class EsiHarness implements Harness {
-  private final Scanner scanner = new Scanner(new Markers(Map.of()), Map.of(), "", false);
+  private final Scanner scanner = new Scanner(new Markers(Map.of()), Map.of(), Rewrites.NONE);
 
   @Override
   public List<byte[]> seeds() {

@@ -10,6 +10,7 @@ import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Charsets;
 import inlay.blocks.page.Markers;
 import inlay.blocks.page.Placeholder;
+import inlay.blocks.page.Rewrites;
 import inlay.blocks.page.Scanner;
 import inlay.blocks.page.Selector;
 import inlay.blocks.page.Template;
@@ -28,9 +29,11 @@ final class MarkersHarness implements Harness {
 
   private final Markers markers = new Markers(BLOCKS);
   private final Selector selector = new Selector("#top");
-  private final Scanner marking = new Scanner(markers, Map.of(), "", false);
-  private final Scanner selecting = new Scanner(markers, Map.of("popular", selector), "", false);
-  private final Scanner cleaning = new Scanner(new Markers(Map.of()), Map.of(), "", true);
+  private final Scanner marking = new Scanner(markers, Map.of(), Rewrites.NONE);
+  private final Scanner selecting =
+      new Scanner(markers, Map.of("popular", selector), Rewrites.NONE);
+  private final Scanner cleaning =
+      new Scanner(new Markers(Map.of()), Map.of(), new Rewrites("", "", true));
 
   @Override
   public List<byte[]> seeds() {

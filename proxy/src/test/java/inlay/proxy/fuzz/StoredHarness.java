@@ -6,6 +6,7 @@ import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
 import inlay.blocks.fragment.StoredFragments;
 import inlay.blocks.page.Markers;
+import inlay.blocks.page.Rewrites;
 import inlay.blocks.page.Scanner;
 import inlay.proxy.cache.PackedPages;
 import inlay.proxy.cache.StoredResponse;
@@ -29,7 +30,7 @@ import java.util.function.Function;
 final class StoredHarness implements Harness {
   @Override
   public List<byte[]> seeds() {
-    var scanner = new Scanner(new Markers(Map.of("odds", List.of("m"))), Map.of(), "", false);
+    var scanner = new Scanner(new Markers(Map.of("odds", List.of("m"))), Map.of(), Rewrites.NONE);
     byte[] page =
         PackedPages.pack(
             new StoredResponse(
