@@ -4,7 +4,7 @@ import inlay.cli.audit.Finding.Level;
 import inlay.cli.crawl.DryRun;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.InternalClient.BufferedResponse;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Cacheability;
 import inlay.proxy.policy.OriginRequestHeaders;
@@ -46,8 +46,8 @@ final class CopyAudit {
   }
 
   /** Renders the page once more for its first reader. */
-  Answer render() throws IOException, InterruptedException {
-    Answer result = fetch(first);
+  BufferedResponse render() throws IOException, InterruptedException {
+    BufferedResponse result = fetch(first);
     usual.add(new Rendering(Rendering.text(result)));
     return result;
   }
@@ -72,7 +72,7 @@ final class CopyAudit {
     List<Rendering> theirs = new ArrayList<>();
     usual.subList(0, Math.max(0, usual.size() - 2)).clear();
     while (true) {
-      Answer result = fetch(other);
+      BufferedResponse result = fetch(other);
       theirs.add(new Rendering(other.withoutCarried(Rendering.text(result))));
       List<String> diff = ResponseDiff.between(usual, theirs);
       if (diff.isEmpty()) {
@@ -95,8 +95,8 @@ final class CopyAudit {
         && !Variant.of(theirs, optional).fits(first.request(origin, link));
   }
 
-  private Answer fetch(Persona reader) throws IOException, InterruptedException {
-    Answer answer = origin.asSent(reader.request(origin, link));
+  private BufferedResponse fetch(Persona reader) throws IOException, InterruptedException {
+    BufferedResponse answer = origin.asSent(reader.request(origin, link));
     requireSuccess(answer.status());
     return answer;
   }

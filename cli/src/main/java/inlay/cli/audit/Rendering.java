@@ -2,7 +2,7 @@ package inlay.cli.audit;
 
 import inlay.blocks.page.Charsets;
 import inlay.blocks.page.Digest;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.InternalClient.BufferedResponse;
 import inlay.proxy.policy.MediaType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,7 +31,7 @@ final class Rendering {
     this.text = text;
   }
 
-  static String text(Answer answer) {
+  static String text(BufferedResponse answer) {
     List<String> headers = new ArrayList<>();
     answer
         .headers()
@@ -41,7 +41,7 @@ final class Rendering {
     return "Status: " + answer.status() + "\n" + String.join("\n", headers) + "\n" + body(answer);
   }
 
-  static String body(Answer answer) {
+  static String body(BufferedResponse answer) {
     return MediaType.of(answer.headers()).isCompressible()
         ? Charsets.decode(answer.headers().text("Content-Type"), answer.body())
         : "Body with the digest " + HexFormat.of().formatHex(Digest.of(answer.body()));

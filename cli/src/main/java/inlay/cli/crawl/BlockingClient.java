@@ -3,7 +3,7 @@ package inlay.cli.crawl;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import inlay.proxy.http.Request;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.InternalClient.BufferedResponse;
 import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.ContentCodings;
@@ -110,9 +110,9 @@ public final class BlockingClient {
     }
   }
 
-  Answer whole(Request request, int limit) throws IOException, InterruptedException {
+  BufferedResponse whole(Request request, int limit) throws IOException, InterruptedException {
     OriginResponse response = send(request);
-    return new Answer(
+    return new BufferedResponse(
         response.status(),
         response.headers(),
         plain(response, limit).orElseThrow(() -> new IOException("over " + (limit >> 20) + " MB")));

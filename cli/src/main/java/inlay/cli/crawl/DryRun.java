@@ -16,7 +16,7 @@ import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Transport;
 import inlay.proxy.http.Url;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.InternalClient.BufferedResponse;
 import inlay.proxy.origin.Origin;
 import inlay.proxy.origin.OriginEvents;
 import inlay.proxy.origin.OriginFailure;
@@ -113,17 +113,17 @@ public final class DryRun implements AutoCloseable {
   public record Fetched(int status, Headers headers, FetchResult result) {}
 
   /** What this reader would get with no cache in the way. A body that is too large comes empty. */
-  public Answer asSent(RequestHead reader) throws IOException, InterruptedException {
+  public BufferedResponse asSent(RequestHead reader) throws IOException, InterruptedException {
     OriginResponse response =
         client.send(onLoop(reader.withHeaders(OriginRequestHeaders.asSent(reader))));
-    return new Answer(
+    return new BufferedResponse(
         response.status(),
         response.headers(),
         client.plain(response, policy.settings().maxSize()).orElse(new byte[0]));
   }
 
   /** Fetches a sitemap. */
-  public Answer load(Url url, int limit) throws IOException, InterruptedException {
+  public BufferedResponse load(Url url, int limit) throws IOException, InterruptedException {
     return client.whole(onLoop(request(url)), limit);
   }
 

@@ -2,7 +2,7 @@ package inlay.cli.crawl;
 
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Url;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.InternalClient.BufferedResponse;
 import java.io.ByteArrayInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -38,7 +38,7 @@ public final class UrlSources {
    * way.
    */
   public interface Loader {
-    Answer load(Url link, int limit) throws IOException, InterruptedException;
+    BufferedResponse load(Url link, int limit) throws IOException, InterruptedException;
   }
 
   private final Set<Url> pages = new LinkedHashSet<>();
@@ -126,7 +126,7 @@ public final class UrlSources {
   private byte[] fetch(Url sitemap) throws IOException, InterruptedException {
     Url link = sitemap;
     for (int hop = 0; hop <= Url.MAX_REDIRECTS; hop++) {
-      Answer answer;
+      BufferedResponse answer;
       try {
         answer = loader.load(link, MAX_BYTES);
       } catch (BlockingClient.Gone e) {

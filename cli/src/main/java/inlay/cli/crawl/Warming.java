@@ -4,7 +4,7 @@ import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.CacheStatus;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.InternalClient.BufferedResponse;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.CachePolicy;
@@ -45,7 +45,7 @@ public final class Warming {
   }
 
   /** Fetches a sitemap. */
-  public Answer load(Url link, int limit) throws IOException, InterruptedException {
+  public BufferedResponse load(Url link, int limit) throws IOException, InterruptedException {
     return client.whole(node.request(link, OriginRequestHeaders.anonymous(Device.DESKTOP)), limit);
   }
 

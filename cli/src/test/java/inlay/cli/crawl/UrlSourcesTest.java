@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Url;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.InternalClient.BufferedResponse;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -126,7 +126,7 @@ class UrlSourcesTest {
     var sources =
         new UrlSources(
             (link, limit) ->
-                new Answer(
+                new BufferedResponse(
                     site.containsKey(link.target()) ? 200 : 404,
                     Headers.NONE,
                     site.get(link.target())),

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.InternalClient.BufferedResponse;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,7 +34,7 @@ final class WordPressApi {
 
   /** Gets the front page with this query. */
   interface Site {
-    Answer get(String query) throws IOException;
+    BufferedResponse get(String query) throws IOException;
   }
 
   /**
@@ -55,7 +55,7 @@ final class WordPressApi {
 
   /** {@code order} is the API's orderby and order. */
   Posts posts(String type, String order, int page) throws IOException {
-    Answer answer = ask(type, order + "&page=" + page, POST);
+    BufferedResponse answer = ask(type, order + "&page=" + page, POST);
     // Posts that were taken down since the page before may leave this one past the end.
     if (page > 1 && answer.status() == 400) {
       return new Posts(List.of(), List.of(), -1, 0);
@@ -128,7 +128,7 @@ final class WordPressApi {
       throws IOException {
     Map<String, String> found = new HashMap<>();
     for (List<String> some : pages(ids)) {
-      Answer answer = ask(kind, "include=" + String.join(",", some), headers);
+      BufferedResponse answer = ask(kind, "include=" + String.join(",", some), headers);
       if (!CLOSED.contains(answer.status())) {
         list(kind, answer).forEach(item -> found.put(item.path("id").asText(), read.apply(item)));
       }
@@ -136,12 +136,12 @@ final class WordPressApi {
     return found;
   }
 
-  private Answer ask(String kind, String query, String headers) throws IOException {
+  private BufferedResponse ask(String kind, String query, String headers) throws IOException {
     return site.get(
         "rest_route=/wp/v2/" + kind + "&per_page=" + PAGE + "&" + query + "&_fields=" + headers);
   }
 
-  private static List<JsonNode> list(String kind, Answer answer) throws IOException {
+  private static List<JsonNode> list(String kind, BufferedResponse answer) throws IOException {
     String asked = "asked for /wp/v2/" + kind + ", the origin answered ";
     if (answer.status() != 200) {
       String hint =
@@ -160,7 +160,7 @@ final class WordPressApi {
     }
   }
 
-  private static int count(Answer answer, String header) throws IOException {
+  private static int count(BufferedResponse answer, String header) throws IOException {
     String count = answer.headers().text(header);
     if (!count.matches("\\d{1,9}")) {
       throw new IOException("the origin's list of posts has no " + header + " header");

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.http.Headers;
-import inlay.proxy.origin.InternalClient.Answer;
+import inlay.proxy.origin.InternalClient.BufferedResponse;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
@@ -65,7 +65,7 @@ class ImporterTest extends OnBothStores {
     return ended;
   }
 
-  private Answer answer(String query) {
+  private BufferedResponse answer(String query) {
     List<String> asked = List.of(query.replaceFirst(".*include=([^&]*).*", "$1").split(",", 0));
     List<String> ids =
         published.stream().filter(id -> !query.contains("include=") || asked.contains(id)).toList();
@@ -77,7 +77,7 @@ class ImporterTest extends OnBothStores {
         """
         {"id":%s,"status":"publish","content":{"protected":false},"link":"https://news.test/%<s/",
          "title":{"rendered":"A story"},"date_gmt":"2026-01-01T00:00:00"}""";
-    return new Answer(
+    return new BufferedResponse(
         200,
         Headers.of("X-WP-Total", Integer.toString(ids.size()), "X-WP-TotalPages", "1"),
         ids.stream().map(post::formatted).collect(joining(",", "[", "]")).getBytes(UTF_8));

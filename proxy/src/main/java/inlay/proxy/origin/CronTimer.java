@@ -22,27 +22,27 @@ public final class CronTimer {
   private static final int MAX_ANSWER = 1 << 20;
 
   /** The timer's settings. */
-  public record Terms(URI url, Duration every) {
-    public static Optional<Terms> read(Section root) {
+  public record Schedule(URI url, Duration every) {
+    public static Optional<Schedule> read(Section root) {
       Section cron = root.section("cron").only("url", "every");
       return root.has("cron")
           ? Optional.of(
-              new Terms(
+              new Schedule(
                   cron.required("url", Units::httpUrl, "https://news.example/wp-cron.php"),
                   cron.duration("every", "1m", "1s", "1d")))
           : Optional.empty();
     }
   }
 
-  private final Terms terms;
+  private final Schedule schedule;
   private final InternalClient internalClient;
   private final KeyValueStore values;
   private CompletableFuture<?> call = completedFuture(true);
   private long lastPeriod = -1;
   private volatile boolean failing;
 
-  public CronTimer(Terms terms, InternalClient internalClient, KeyValueStore values) {
-    this.terms = terms;
+  public CronTimer(Schedule schedule, InternalClient internalClient, KeyValueStore values) {
+    this.schedule = schedule;
     this.internalClient = internalClient;
     this.values = values;
   }
@@ -51,12 +51,12 @@ public final class CronTimer {
    * Called from one thread. Without Redis every node calls, which WordPress's own lock allows for.
    */
   public void tick(long now) {
-    long period = now / terms.every().toMillis();
+    long period = now / schedule.every().toMillis();
     if (period != lastPeriod && call.isDone()) {
       lastPeriod = period;
       call =
           values
-              .swap("cron:" + period, null, new byte[] {1}, terms.every().multipliedBy(2))
+              .swap("cron:" + period, null, new byte[] {1}, schedule.every().multipliedBy(2))
               .exceptionally(unreachable -> true)
               .thenCompose(ours -> ours ? fetch() : completedFuture(false));
     }
@@ -64,7 +64,7 @@ public final class CronTimer {
 
   private CompletableFuture<Boolean> fetch() {
     return internalClient
-        .get(Url.parse(terms.url().toString()), MAX_ANSWER)
+        .get(Url.parse(schedule.url().toString()), MAX_ANSWER)
         .handle(
             (answer, failure) -> {
               boolean failed = failure != null || answer.status() >= 300;

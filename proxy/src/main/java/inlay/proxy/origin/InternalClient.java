@@ -15,21 +15,21 @@ import java.util.function.Function;
 /** Fetches whole bodies for Inlay's own use, as no reader, under the cap on origin fetches. */
 public record InternalClient(Origin origin, EventLoopGroup loops, Executor workers) {
   /** A whole answer, with its body decoded. */
-  public record Answer(int status, Headers headers, byte[] body) {}
+  public record BufferedResponse(int status, Headers headers, byte[] body) {}
 
   /** Fails if the origin does, or if the body is over {@code limit} bytes. */
-  public CompletableFuture<Answer> get(Url url, int limit) {
+  public CompletableFuture<BufferedResponse> get(Url url, int limit) {
     return fetch(url, limit, origin::sendOwn);
   }
 
   /**
    * As {@link #get}, for what readers will see: the origin must not take it for a local request.
    */
-  public CompletableFuture<Answer> getNeutral(Url url, int limit) {
+  public CompletableFuture<BufferedResponse> getNeutral(Url url, int limit) {
     return fetch(url, limit, origin::sendNeutral);
   }
 
-  private CompletableFuture<Answer> fetch(
+  private CompletableFuture<BufferedResponse> fetch(
       Url url, int limit, Function<Request, CompletableFuture<OriginResponse>> send) {
     Request request =
         Request.of(
@@ -41,7 +41,7 @@ public record InternalClient(Origin origin, EventLoopGroup loops, Executor worke
             () -> send.apply(request).thenCompose(response -> read(response, limit)));
   }
 
-  private CompletableFuture<Answer> read(OriginResponse response, int limit) {
+  private CompletableFuture<BufferedResponse> read(OriginResponse response, int limit) {
     return response
         .body()
         .collect(size -> size <= limit)
@@ -58,7 +58,7 @@ public record InternalClient(Origin origin, EventLoopGroup loops, Executor worke
                                   "the answer is in an unknown coding, or over "
                                       + limit
                                       + " bytes"));
-              return new Answer(response.status(), response.headers(), body);
+              return new BufferedResponse(response.status(), response.headers(), body);
             },
             workers);
   }

@@ -72,7 +72,7 @@ final class PurgeIndex {
       if (target instanceof Target.Tag tag) {
         put(tags, tag.name(), stamp);
         lastTag = stamp.latest();
-      } else if (target instanceof Target.Url url) {
+      } else if (target instanceof Target.ExactUrl url) {
         put(urls, key(url.host(), url.path()), stamp);
       } else if (target instanceof Target.Prefix prefix) {
         addPrefix(prefix.host(), prefix.path(), stamp);

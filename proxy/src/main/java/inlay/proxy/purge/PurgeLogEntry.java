@@ -60,7 +60,7 @@ record PurgeLogEntry(UUID id, Instant submitted, Purge purge) {
   }
 
   private static void write(DataOutputStream out, Target target) throws IOException {
-    if (target instanceof Target.Url url) {
+    if (target instanceof Target.ExactUrl url) {
       write(out, 'U', url.host(), url.path());
     } else if (target instanceof Target.Tag tag) {
       write(out, 'T', tag.name());
@@ -84,7 +84,7 @@ record PurgeLogEntry(UUID id, Instant submitted, Purge purge) {
 
   private static Target read(DataInputStream in) throws IOException {
     return switch (in.readUnsignedByte()) {
-      case 'U' -> new Target.Url(in.readUTF(), in.readUTF());
+      case 'U' -> new Target.ExactUrl(in.readUTF(), in.readUTF());
       case 'T' -> new Target.Tag(in.readUTF());
       case 'P' -> new Target.Prefix(in.readUTF(), in.readUTF());
       case 'H' -> new Target.Host(in.readUTF());

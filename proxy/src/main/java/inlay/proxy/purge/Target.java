@@ -9,8 +9,8 @@ import java.util.Locale;
  */
 public sealed interface Target {
   /** One URL, in both schemes and every variant. If it has no query, then with any query too. */
-  record Url(String host, String path) implements Target {
-    public Url {
+  record ExactUrl(String host, String path) implements Target {
+    public ExactUrl {
       host = bare(host);
     }
 

@@ -50,7 +50,7 @@ final class TargetParser {
   private Target url(Place place) {
     int fragment = place.path().indexOf('#');
     String path = fragment < 0 ? place.path() : place.path().substring(0, fragment);
-    return new Target.Url(place.host(), keyed.apply(path));
+    return new Target.ExactUrl(place.host(), keyed.apply(path));
   }
 
   Target prefix(Place place) {

@@ -98,12 +98,12 @@ public final class RedisLink implements AutoCloseable {
     return new RedisJournal(this, breaker, name, maxEntries, maxAge);
   }
 
-  public BlobCache shelf(long budgetBytes) {
+  public BlobCache pages(long budgetBytes) {
     return new RedisBlobCache(this, RedisBlobCache.Kind.PAGES, budgetBytes);
   }
 
   /** A shelf apart from that of pages, for rendered fragments. */
-  public BlobCache fragmentShelf(long budgetBytes) {
+  public BlobCache fragments(long budgetBytes) {
     return new RedisBlobCache(this, RedisBlobCache.Kind.FRAGMENTS, budgetBytes);
   }
 

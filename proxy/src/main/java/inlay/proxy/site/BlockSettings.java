@@ -27,7 +27,7 @@ public record BlockSettings(
   /** Where a block's content comes from. */
   sealed interface Kind {}
 
-  record FromOrigin(OriginSource.Terms terms) implements Kind {}
+  record FromOrigin(OriginSource.Definition terms) implements Kind {}
 
   record Pushed(PushedBlock.Options terms) implements Kind {}
 

@@ -40,7 +40,7 @@ public record Settings(
     boolean liveBlocks,
     boolean hygiene,
     List<Feature.Configured> features,
-    Optional<CronTimer.Terms> cron,
+    Optional<CronTimer.Schedule> cron,
     Optional<AccessLogSettings> accessLog,
     String configHash) {
 
@@ -147,7 +147,7 @@ public record Settings(
         liveBlocks,
         pages.flag("hygiene", false),
         features,
-        CronTimer.Terms.read(root),
+        CronTimer.Schedule.read(root),
         AccessLogSettings.read(root),
         configHash);
   }

@@ -118,9 +118,9 @@ public final class Stores implements Closeable {
       var notices = Optional.of(link.journal("pushes", MAX_PUSH_NOTICES, Duration.ofHours(1)));
       // A takedown that overtook the move would be undone by it.
       RedisLink afterMove = link.refusingUntil(moved, "this node's data is still moving to Redis");
-      pages = Optional.of(link.shelf(settings.redisMemory()));
+      pages = Optional.of(link.pages(settings.redisMemory()));
       values = link.values();
-      rendered = link.fragmentShelf(FRAGMENTS_IN_REDIS);
+      rendered = link.fragments(FRAGMENTS_IN_REDIS);
       tables = new RedisTables(afterMove, workers);
       pushStore = new PushStore(afterMove.values(), notices, workers);
       purges = new PurgeLog(log, new PendingPurges(database), clock);

@@ -29,26 +29,26 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class OriginSource implements Source {
   /** The block's settings. */
-  public record Terms(
+  public record Definition(
       String path, Optional<Selector> extract, List<String> params, Duration slot) {}
 
-  private final Terms terms;
+  private final Definition definition;
   private final InternalClient internalClient;
   private final CachePolicy policy;
 
-  public OriginSource(Terms terms, InternalClient internalClient, CachePolicy policy) {
-    this.terms = terms;
+  public OriginSource(Definition definition, InternalClient internalClient, CachePolicy policy) {
+    this.definition = definition;
     this.internalClient = internalClient;
     this.policy = policy;
   }
 
-  public static Terms read(Section block, List<String> params) {
+  public static Definition read(Section block, List<String> params) {
     String path =
         block.required(
             "path",
             Units.matching("/[^\\s#]*", "a path on the origin, such as /fragments/weather"),
             "/fragments/weather");
-    return new Terms(
+    return new Definition(
         path,
         block.optional("extract", Selector::new),
         params,
@@ -57,12 +57,12 @@ public final class OriginSource implements Source {
 
   @Override
   public List<String> params() {
-    return terms.params();
+    return definition.params();
   }
 
   @Override
   public Duration slot(Map<String, String> params) {
-    return terms.slot();
+    return definition.slot();
   }
 
   @Override
@@ -76,12 +76,12 @@ public final class OriginSource implements Source {
     String query =
         order.params().isEmpty()
             ? ""
-            : (terms.path().contains("?") ? "&" : "?") + BlockRef.query(order.params());
+            : (definition.path().contains("?") ? "&" : "?") + BlockRef.query(order.params());
     var url =
         new Url(
             site[0],
             site[1],
-            policy.targets().withoutTracking(Url.toAscii(terms.path() + query, UTF_8)));
+            policy.targets().withoutTracking(Url.toAscii(definition.path() + query, UTF_8)));
     return internalClient
         .getNeutral(url, policy.settings().maxSize())
         .thenApply(
@@ -95,39 +95,43 @@ public final class OriginSource implements Source {
             });
   }
 
-  private String html(InternalClient.Answer answer) {
+  private String html(InternalClient.BufferedResponse answer) {
     Headers headers = answer.headers();
     if (answer.status() != 200 && answer.status() != 204) {
-      throw new IllegalStateException(terms.path() + " answered " + answer.status());
+      throw new IllegalStateException(definition.path() + " answered " + answer.status());
     }
     if (!ResponseHeaders.isShareable(answer.status(), headers, 0)) {
-      throw new IllegalStateException(terms.path() + " set a cookie, or is private or no-store");
+      throw new IllegalStateException(
+          definition.path() + " set a cookie, or is private or no-store");
     }
     if (headers.has("Content-Type")
         && !MediaType.of(headers).isHtml()
         && answer.body().length > 0) {
-      throw new IllegalStateException(terms.path() + " is not text/html");
+      throw new IllegalStateException(definition.path() + " is not text/html");
     }
     String html = Charsets.decode(headers.text("Content-Type"), answer.body());
     boolean page = Markup.find(html, "<html", 0) >= 0;
     if (page && Markup.find(html, "</html", 0) < 0) {
-      throw new IllegalStateException(terms.path() + " is a page that was cut short");
+      throw new IllegalStateException(definition.path() + " is a page that was cut short");
     }
-    if (terms.extract().isEmpty()
+    if (definition.extract().isEmpty()
         && page
         && html.stripLeading().matches("(?is)<(!doctype|html).*")) {
       throw new IllegalStateException(
-          terms.path() + " is a whole page; give extract to cut the block out of it");
+          definition.path() + " is a whole page; give extract to cut the block out of it");
     }
-    return terms.extract().isEmpty()
+    return definition.extract().isEmpty()
         ? html
-        : terms
+        : definition
             .extract()
             .get()
             .extract(html)
             .orElseThrow(
                 () ->
                     new IllegalStateException(
-                        "nothing in " + terms.path() + " matches " + terms.extract().get()));
+                        "nothing in "
+                            + definition.path()
+                            + " matches "
+                            + definition.extract().get()));
   }
 }

@@ -108,7 +108,7 @@ final class PurgesHarness implements Harness {
             target ->
                 target instanceof Target.Everything
                     || target.equals(new Target.Host(Message.HOST))
-                    || (target instanceof Target.Url url && keyed.equals(url.path()))
+                    || (target instanceof Target.ExactUrl url && keyed.equals(url.path()))
                     || (target instanceof Target.Prefix prefix && keyed.startsWith(prefix.path()))
                     || (target instanceof Target.Pattern pattern
                         && Pattern.compile(pattern.regex()).matcher(keyed).find()));

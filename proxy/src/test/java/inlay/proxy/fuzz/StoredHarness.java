@@ -45,7 +45,7 @@ final class StoredHarness implements Harness {
         StoredPurges.encode(
             new Purge(
                 List.of(
-                    new Target.Url("a", "/b"),
+                    new Target.ExactUrl("a", "/b"),
                     new Target.Tag("c"),
                     new Target.Prefix("", "/d"),
                     new Target.Host("e"),

@@ -111,7 +111,7 @@ class PurgeIndexTest {
   private Target anyTarget() {
     String host = pick("", "x", "xy");
     return switch (random.nextInt(40) / 8) {
-      case 0 -> new Target.Url(host, anyPath());
+      case 0 -> new Target.ExactUrl(host, anyPath());
       case 1 -> new Target.Tag(anyPath());
       case 2, 3 -> new Target.Prefix(host, anyPath() + pick("a", "b"));
       default ->
@@ -141,7 +141,7 @@ class PurgeIndexTest {
 
   private static boolean matches(Target target, PurgeSubject subject) {
     List<String> hosts = List.of("", subject.host());
-    if (target instanceof Target.Url url) {
+    if (target instanceof Target.ExactUrl url) {
       return hosts.contains(url.host())
           && (subject.target().equals(url.path())
               || (!url.path().contains("?") && subject.target().startsWith(url.path() + "?")));

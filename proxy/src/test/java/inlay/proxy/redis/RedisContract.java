@@ -49,7 +49,7 @@ abstract class RedisContract implements StoreContract {
   }
 
   BlobCache shelf(long budget) {
-    return link.shelf(budget);
+    return link.pages(budget);
   }
 
   @Test
@@ -62,7 +62,7 @@ abstract class RedisContract implements StoreContract {
       journal().append(bytes("1")).join();
 
       assertThat(other.values().get("k").join()).isEmpty();
-      assertThat(other.shelf(1 << 20).get("k").join()).isEmpty();
+      assertThat(other.pages(1 << 20).get("k").join()).isEmpty();
       assertThat(other.journal("purges", 9, HOUR).read(Position.NOWHERE, HOUR).join().entries())
           .isEmpty();
       assertThat(servers().stream().flatMap(server -> server.cli("KEYS", "*").lines()))
@@ -166,7 +166,7 @@ abstract class RedisContract implements StoreContract {
   void fragmentsHaveABudgetApartFromThatOfPages() {
     int budget = 1 << 20;
     byte[] value = noise(4_000);
-    BlobCache fragments = link.fragmentShelf(budget);
+    BlobCache fragments = link.fragments(budget);
     shelf(budget).put("page", value, HOUR).join();
     IntStream.range(0, 600).forEach(i -> fragments.put("block:{a}" + i, value, HOUR).join());
 

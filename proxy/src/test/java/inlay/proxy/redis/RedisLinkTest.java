@@ -103,7 +103,7 @@ class RedisLinkTest {
           RedisLink wrong = RedisLink.open("redis://inlay:mistyped" + server, "daily", null)) {
         assertThat(plain.ping().join()).isEqualTo("PONG");
         user.ping().join();
-        user.shelf(1 << 20).put("/a", bytes("x"), HOUR).join();
+        user.pages(1 << 20).put("/a", bytes("x"), HOUR).join();
         assertThat(user.journal("j", 9, HOUR).append(bytes("x")).join().number()).isEqualTo(1);
         assertThatThrownBy(wrong.ping()::join)
             .hasMessageContaining("WRONGPASS")
