@@ -90,7 +90,7 @@ final class CopyAudit {
   /** Whether a fetch that fills the cache would carry what sets this reader apart. */
   private boolean reachesOrigin(Persona other) {
     RequestHead theirs = other.request(origin, link);
-    List<String> optional = OriginRequestHeaders.optional(theirs);
+    List<String> optional = OriginRequestHeaders.optional(theirs, origin.policy().settings());
     return origin.policy().needsOriginsLifetime(key, System.currentTimeMillis())
         && !Variant.of(theirs, optional).fits(first.request(origin, link));
   }

@@ -11,14 +11,13 @@ import java.util.function.Predicate;
  * fetch and releases the lock with the result, which all the others wait for.
  */
 public final class CacheLock<T> {
-  /** However fast purges come, a key has at most this many fetches under way. */
+  /** However fast purges come, a running fetch is superseded by at most this many in a row. */
   private static final int MAX_GENERATIONS = 4;
 
   /**
    * One fetch.
    *
-   * @param generation how many fetches of the key were under way when this one began, itself
-   *     included
+   * @param generation 1, or one more than that of the running fetch that it superseded
    * @param overdue completes when the fetch has taken so long that a stale page is better
    */
   public record Fetch<T>(

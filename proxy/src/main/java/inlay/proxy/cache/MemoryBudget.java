@@ -7,9 +7,9 @@ import java.util.function.LongConsumer;
  * Divides {@code pages.memory}: 85% for pages, 10% for hot copies and 5% for fragments.
  *
  * <p>Bodies in transit, which are being read whole or wait unstored for their reader, reserve
- * memory here. The first 32 MB are always set aside from the pages' share; more is taken from it
- * for as long as it is needed. Text may reserve far more than other files, so downloads cannot keep
- * a page from being stored.
+ * memory here. A sixth of the pages' share, up to 32 MB, is always set aside for them; what they
+ * reserve beyond 32 MB is taken from that share for as long as it is needed. Text may reserve far
+ * more than other files, so downloads cannot keep a page from being stored.
  */
 public final class MemoryBudget {
   /** For bodies that the cache has dropped while slow clients are still receiving them. */

@@ -105,7 +105,7 @@ public final class MemoryTier {
                   boolean overtaken =
                       kept.stream()
                           .anyMatch(old -> replaces(page, old) && old.startedAt() - startedAt > 0);
-                  if (overtaken || invalidatedAfter(url, startedAt)) {
+                  if (overtaken || invalidatedAfterNanos(url, startedAt)) {
                     return variants;
                   }
                   kept.removeIf(old -> replaces(page, old));
@@ -144,12 +144,12 @@ public final class MemoryTier {
     return Objects.requireNonNullElse(pages.asMap().remove(url), List.of());
   }
 
-  boolean invalidatedAfter(Url url, long nanos) {
+  boolean invalidatedAfterNanos(Url url, long nanos) {
     Invalidation invalidation = invalidations.getIfPresent(url);
     return invalidation != null && invalidation.nanos() - nanos > 0;
   }
 
-  boolean invalidatedSince(Url url, long millis) {
+  boolean invalidatedSinceMillis(Url url, long millis) {
     Invalidation invalidation = invalidations.getIfPresent(url);
     return invalidation != null && invalidation.millis() >= millis;
   }

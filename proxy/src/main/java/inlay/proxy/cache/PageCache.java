@@ -25,7 +25,7 @@ import java.util.concurrent.CompletableFuture;
  *
  * <p>A fetch takes a {@link Ticket} before it starts, and ends in {@link #commit}, {@link #evict}
  * or {@link #backOff}. An entry is judged by the purges since its ticket, so a purge beats a fetch
- * that was already under way. A commit goes to all tiers or to none.
+ * that was already under way. A commit that memory refuses goes to no other tier either.
  *
  * <p>Each reading of the settings has its own instance over the same tiers. An entry with another
  * {@code configHash} counts as softly purged, so a reload empties nothing. Every method may be
@@ -146,7 +146,7 @@ public final class PageCache {
     return purges.since(fetch.purgeMark(), CacheEntry.subject(fetch.key(), tags.orElse(List.of())))
             == Verdict.VALID
         && (tags.isPresent() || !purges.anyTagSince(fetch.purgeMark()))
-        && !memory.invalidatedAfter(fetch.key().url(), fetch.startedAt());
+        && !memory.invalidatedAfterNanos(fetch.key().url(), fetch.startedAt());
   }
 
   /**
@@ -157,7 +157,7 @@ public final class PageCache {
     boolean purged = arrival.purgeMark() > entry.purgeMark() && verdict(entry) == Verdict.HARD;
     boolean invalidated =
         arrival.startedAt() - entry.startedAt() > 0
-            && memory.invalidatedAfter(entry.key().url(), entry.startedAt());
+            && memory.invalidatedAfterNanos(entry.key().url(), entry.startedAt());
     return !purged
         && !invalidated
         && entry.freshness().isReusable()
@@ -182,15 +182,16 @@ public final class PageCache {
   private Optional<Servable> adopt(Ticket ticket, PackedPage packed, CacheLookup inMemory) {
     long mark = purges.adopt(packed.position());
     if (mark == Purges.UNTRUSTED
-        || memory.invalidatedSince(ticket.key().url(), packed.response().freshness().fetchedAt())) {
+        || memory.invalidatedSinceMillis(
+            ticket.key().url(), packed.response().freshness().fetchedAt())) {
       return Optional.empty();
     }
     var entry =
         new CacheEntry(ticket.key(), packed.response(), mark, ticket.startedAt(), configHash);
     CacheLookup loaded = judge(entry, clock.millis());
-    boolean better = loaded instanceof Fresh fresh && !fresh.refreshDue();
-    if (!(better || (inMemory instanceof Absent && loaded instanceof Present))
-        || !memory.put(entry)) {
+    boolean savesTheFetch = loaded instanceof Fresh fresh && !fresh.refreshDue();
+    boolean betterThanNothing = inMemory instanceof Absent && loaded instanceof Present;
+    if (!(savesTheFetch || betterThanNothing) || !memory.put(entry)) {
       return Optional.empty();
     }
     return loaded instanceof Servable servable ? Optional.of(servable) : Optional.empty();
@@ -219,7 +220,7 @@ public final class PageCache {
           .thenRun(
               () -> {
                 // An invalidation's delete may have reached the tier ahead of this write.
-                if (memory.invalidatedAfter(ticket.key().url(), ticket.startedAt())) {
+                if (memory.invalidatedAfterNanos(ticket.key().url(), ticket.startedAt())) {
                   tier.remove(entry);
                 }
               });

@@ -37,6 +37,14 @@ public sealed interface FetchResult {
   /** There was no whole response. */
   record Failed(OriginFailure failure) implements FetchResult {}
 
+  /** The reason to give if a stale page or an error page is served in place of this result. */
+  default Reason failureReason() {
+    if (this instanceof Failed failed) {
+      return failed.failure().reason();
+    }
+    return this instanceof Overloaded ? Reason.NO_MEMORY : Reason.ORIGIN_ERROR;
+  }
+
   default void discard() {
     if (this instanceof Unstored unstored) {
       unstored.response().body().cancel();

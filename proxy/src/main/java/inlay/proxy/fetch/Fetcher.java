@@ -77,7 +77,9 @@ public final class Fetcher {
   private final Executor workers;
 
   /**
-   * False once a response has had only Inlay's own lifetime header, as the plugin's responses do.
+   * Whether a fetch may carry the reader's other headers when {@code pages.ttl} is 0. One response
+   * with no standard lifetime, such as the plugin's, turns that off until the next reload, since
+   * each such response would have to be fetched twice.
    */
   private volatile boolean lifetimesAreStandard = true;
 
@@ -123,7 +125,7 @@ public final class Fetcher {
       Request reader, CacheKey key, List<String> variesBy, Optional<StoredResponse> toRevalidate) {
     Set<String> names = new LinkedHashSet<>(variesBy);
     if (lifetimesAreStandard && policy.needsOriginsLifetime(key, clock.millis())) {
-      names.addAll(OriginRequestHeaders.optional(reader.head()));
+      names.addAll(OriginRequestHeaders.optional(reader.head(), policy.settings()));
     }
     var first =
         new Attempt(reader, key, Variant.of(reader.head(), List.copyOf(names)), toRevalidate, 1);
@@ -273,9 +275,11 @@ public final class Fetcher {
     }
     byte[] body =
         ContentCodings.decode(headers, received, policy.settings().maxSize()).orElse(null);
-    Verdict verdict =
-        body == null ? new Refused(Reason.TOO_LARGE) : cacheability.ofBody(status, head, body);
-    if (body == null || !(verdict instanceof Storable storable)) {
+    if (body == null) {
+      return refuse.apply(Reason.TOO_LARGE);
+    }
+    Verdict verdict = cacheability.ofBody(status, head, body);
+    if (!(verdict instanceof Storable storable)) {
       return refuse.apply(((Refused) verdict).reason());
     }
     Template template =

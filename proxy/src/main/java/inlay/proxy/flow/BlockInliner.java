@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /** With {@code pages.live-blocks} off, sets blocks into a page once, as it is stored. */
 public final class BlockInliner {
@@ -25,9 +26,11 @@ public final class BlockInliner {
   private static final long FALLBACK_LIFETIME_MILLIS = 10_000;
 
   private final Map<String, Block> blocks;
+  private final Executor workers;
 
   /** {@code blocks} are those to set in: none, unless live blocks are off. */
-  public BlockInliner(Map<String, Block> blocks) {
+  public BlockInliner(Map<String, Block> blocks, Executor workers) {
+    this.workers = workers;
     this.blocks = blocks;
   }
 
@@ -47,7 +50,8 @@ public final class BlockInliner {
             .toList();
     return CompletableFuture.allOf(fragments.toArray(CompletableFuture<?>[]::new))
         .thenApplyAsync(
-            all -> setIn(page, fragments.stream().map(CompletableFuture::join).toList(), now));
+            all -> setIn(page, fragments.stream().map(CompletableFuture::join).toList(), now),
+            workers);
   }
 
   private StoredResponse setIn(StoredResponse page, List<Fragment> fragments, long now) {
@@ -71,7 +75,11 @@ public final class BlockInliner {
             .filling(placeholder, template.charset())
             .forEach(piece -> literal.writeBytes(piece.plain()));
         tags.addAll(fragment.stamp().subject().tags());
-        long goodUntil = fragment.until() > now ? fragment.until() : now + FALLBACK_LIFETIME_MILLIS;
+        // A block that is slow to render gives its last fragment, which may have been softly
+        // purged.
+        boolean current =
+            fragment.until() > now && fragment.equals(block.ready(placeholder.ref(), now));
+        long goodUntil = current ? fragment.until() : now + FALLBACK_LIFETIME_MILLIS;
         freshness = freshness.endingBy(Math.min(goodUntil, block.slotEnd(placeholder.ref(), now)));
       }
     }

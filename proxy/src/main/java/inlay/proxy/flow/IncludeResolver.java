@@ -14,6 +14,7 @@ import inlay.proxy.http.Url;
 import inlay.proxy.policy.ContentCodings;
 import inlay.proxy.policy.Reason;
 import io.netty.handler.codec.http.HttpHeaders;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -102,9 +103,9 @@ final class IncludeResolver {
       headers.remove(name);
     }
     Request request =
-        Request.of(
+        source.with(
             RequestHead.get(base.withTarget(url.get().target()), headers, source.head().client()),
-            source.loop());
+            null);
     return completedFuture(request)
         .thenComposeAsync(
             same ->
@@ -128,7 +129,7 @@ final class IncludeResolver {
       if (isSuccess(relayed.response().status())
           && ContentCodings.canDecode(relayed.response().headers())) {
         context.markPrivate();
-        return relay.readTemplate(request, relayed.response());
+        return relay.readTemplate(request, relayed.response(), Duration.ofSeconds(TIMEOUT_SECONDS));
       }
       relayed.response().body().cancel();
     }

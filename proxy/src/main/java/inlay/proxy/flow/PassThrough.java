@@ -90,9 +90,7 @@ public final class PassThrough {
             response, CacheStatus.unstored(fetched.reason().label()), fetched.reason(), true));
   }
 
-  /**
-   * For a key whose neutral fetch was refused for this reason. A better response lifts its marker.
-   */
+  /** For a key whose neutral fetch could not be stored for this reason. */
   CompletableFuture<PageSource> uncacheable(Request request, CacheKey key, Reason reason) {
     return pass(
         request,
@@ -103,7 +101,8 @@ public final class PassThrough {
             return new PageSource.Relayed(
                 response, CacheStatus.unstored(refused.reason().label()), refused.reason(), false);
           }
-          uncacheable.clear(key);
+          // Whether the page can be stored again is for the next neutral fetch to say.
+          uncacheable.put(key, new UncacheableKeys.HitForMiss());
           // It was made for this reader, so a CDN in front must not store it either.
           var own =
               new OriginResponse(

@@ -41,6 +41,7 @@ final class PlaceholderResolver {
   private CompletableFuture<Assembly> fill(
       Template template, RenderContext context, Request source, int depth) {
     List<Placeholder> placeholders = template.placeholders();
+    // Any thread may set an element: the list never grows past this size, and each has one writer.
     List<List<Piece>> fillings = new ArrayList<>(placeholders.size());
     List<CompletableFuture<?>> pending = new ArrayList<>(0);
     for (int i = 0; i < placeholders.size(); i++) {
@@ -57,7 +58,7 @@ final class PlaceholderResolver {
         pending.add(
             includes
                 .resolve(placeholder.ref(), context, source, depth)
-                .thenAccept(pieces -> set(fillings, index, pieces)));
+                .thenAccept(pieces -> fillings.set(index, pieces)));
       } else if (block != null && ready == null) {
         CompletableFuture<Fragment> pendingFragment =
             context.isPreview()
@@ -66,7 +67,7 @@ final class PlaceholderResolver {
         pending.add(
             pendingFragment.thenAccept(
                 fragment ->
-                    set(fillings, index, fragment.filling(placeholder, template.charset()))));
+                    fillings.set(index, fragment.filling(placeholder, template.charset()))));
       }
     }
     if (pending.isEmpty()) {
@@ -74,10 +75,5 @@ final class PlaceholderResolver {
     }
     return CompletableFuture.allOf(pending.toArray(CompletableFuture<?>[]::new))
         .thenApply(all -> Assembly.of(template, fillings));
-  }
-
-  /** Safe from any thread: the list has its full capacity, and each index has one writer. */
-  private static void set(List<List<Piece>> fillings, int index, List<Piece> pieces) {
-    fillings.set(index, pieces);
   }
 }

@@ -22,6 +22,7 @@ import inlay.proxy.policy.ContentCodings;
 import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.ResponseHeaders;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -38,7 +39,7 @@ public final class Relay {
   /** A body this short is looked at on the event loop, which costs less than leaving it. */
   private static final int SHORT_BODY = 128 << 10;
 
-  private static final long WAIT_FOR_WHOLE_MILLIS = 50;
+  private static final Duration WAIT_FOR_WHOLE = Duration.ofMillis(50);
 
   /** A body that is ready to send, with the headers that describe it. */
   record Opened(Headers headers, Content content) {}
@@ -76,22 +77,19 @@ public final class Relay {
       long length = request.head().isHead() && mayChange ? -1 : response.length();
       return completedFuture(new Opened(headers, new Content.Streamed(response.body(), length)));
     }
-    CompletableFuture<BufferedBody> reading = read(request, response);
-    if (StreamDecoder.canDecode(headers) && !reading.isDone()) {
-      var timer =
-          request
-              .loop()
-              .schedule(response.body()::stopCollecting, WAIT_FOR_WHOLE_MILLIS, MILLISECONDS);
-      reading.whenComplete((body, failure) -> timer.cancel(false));
-    }
-    return reading.thenCompose(
-        body ->
-            body instanceof BufferedBody.Whole whole
-                ? completedFuture(whole.bytes())
-                    .thenComposeAsync(
-                        received -> assemble(context, headers, head, received, fill),
-                        whole.bytes().length <= SHORT_BODY ? Runnable::run : workers)
-                : completedFuture(stream(request, response, head, fill)));
+    // A body that cannot be decoded as it arrives has to be waited for.
+    Duration wait = StreamDecoder.canDecode(headers) ? WAIT_FOR_WHOLE : Duration.ofHours(1);
+    return read(request, response, wait)
+        .thenCompose(
+            body -> {
+              if (!(body instanceof BufferedBody.Whole whole)) {
+                return completedFuture(stream(request, response, head, fill));
+              }
+              Executor executor = whole.bytes().length <= SHORT_BODY ? Runnable::run : workers;
+              return completedFuture(whole.bytes())
+                  .thenComposeAsync(
+                      received -> assemble(context, headers, head, received, fill), executor);
+            });
   }
 
   /** The editor shows markers as they are typed, so wp-admin's pages are not filled. */
@@ -104,10 +102,14 @@ public final class Relay {
   }
 
   /** The memory stays reserved until the reader has taken the response. */
-  private CompletableFuture<BufferedBody> read(Request request, OriginResponse response) {
+  private CompletableFuture<BufferedBody> read(
+      Request request, OriginResponse response, Duration wait) {
+    var timer =
+        request.loop().schedule(response.body()::stopCollecting, wait.toMillis(), MILLISECONDS);
     return BufferedBody.read(response, maxSize, budget)
         .whenComplete(
             (body, failure) -> {
+              timer.cancel(false);
               if (body instanceof BufferedBody.Whole whole) {
                 request.onLoop(() -> request.connection().whenDone(whole.memory()::release));
               }
@@ -193,10 +195,14 @@ public final class Relay {
         coding);
   }
 
-  /** Reads an ESI include whole. Fails if it is too large, or if there is no memory for it. */
-  CompletableFuture<Template> readTemplate(Request request, OriginResponse response) {
+  /**
+   * Reads an ESI include whole. Fails if it is too large or too slow, or if there is no memory for
+   * it.
+   */
+  CompletableFuture<Template> readTemplate(
+      Request request, OriginResponse response, Duration wait) {
     Scanner.Head head = ResponseHeaders.forScanner(response.headers(), request.head().url());
-    return read(request, response)
+    return read(request, response, wait)
         .thenApplyAsync(
             body -> {
               response.body().cancel();
@@ -209,7 +215,8 @@ public final class Relay {
                                   response.headers(),
                                   ((BufferedBody.Whole) whole).bytes(),
                                   maxSize))
-                      .orElseThrow(() -> new IllegalStateException("the include is too large"));
+                      .orElseThrow(
+                          () -> new IllegalStateException("the include is too large or too slow"));
               return scanner.scan(head, plain).orElseGet(() -> Template.of(Piece.deflate(plain)));
             },
             workers);

@@ -36,6 +36,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -43,9 +44,9 @@ import java.util.concurrent.CompletableFuture;
  * one. The leader tries the second tier, then {@link Fetcher}, and commits the result. When the
  * fetch ends, {@link #nextStep} decides for each request that waited.
  *
- * <p>No request gets a page from before a purge that preceded it. It does not join an older fetch
- * that the purge may concern and, since a page's tags are known only on arrival, it checks again
- * then. Any later round starts after the request arrived, so the retries end.
+ * <p>No request gets a page from before a hard purge that preceded it. It does not join an older
+ * fetch that the purge may concern and, since a page's tags are known only on arrival, it checks
+ * again then. After {@link #MAX_SHARED_ROUNDS} it fetches alone, so its retries end.
  *
  * <p>A {@link Waiter}'s future is completed only on its request's event loop. The leader's work
  * runs wherever the fetch completes, and goes on if the leader's client leaves.
@@ -53,6 +54,9 @@ import java.util.concurrent.CompletableFuture;
 public final class RequestCollapser {
   /** After so many rounds a request makes a fetch of its own. */
   private static final int MAX_SHARED_ROUNDS = 3;
+
+  private static final Set<Reason> BODY_REASONS =
+      Set.of(Reason.BROKEN, Reason.TOO_LARGE, Reason.CODING);
 
   /** What a leader hands to the requests that waited for it. */
   public sealed interface Result {}
@@ -70,8 +74,8 @@ public final class RequestCollapser {
     USABLE,
     /** A response for the leader alone: uncacheable, another variant, or purged since. */
     NOT_SHAREABLE,
-    /** A 200 that is empty, cut short or a PHP error. */
-    BROKEN,
+    /** A 200 that is empty, cut short or a PHP error, or that Inlay had no memory for. */
+    UNUSABLE,
     SERVER_ERROR,
     /** The connection failed, so there is no response. */
     NO_RESPONSE,
@@ -90,8 +94,19 @@ public final class RequestCollapser {
   /** All that a waiter's next step depends on. Rounds count from 1. */
   record Situation(Ending ending, boolean leader, boolean hasStale, int round) {}
 
+  /** Whether an earlier fetch of the key has just ended badly. */
+  private enum Attempt {
+    FIRST,
+    REPEATED
+  }
+
+  /** {@code seenBefore} if the key was already marked as uncacheable when the request arrived. */
   private record Waiter(
-      Request request, Ticket arrival, Forward forward, CompletableFuture<PageSource> answer) {}
+      Request request,
+      Ticket arrival,
+      Forward forward,
+      boolean seenBefore,
+      CompletableFuture<PageSource> answer) {}
 
   private final PageCache cache;
   private final CacheLock<Result> lock;
@@ -132,8 +147,12 @@ public final class RequestCollapser {
 
   /** Fetches in the background, unless that is already under way. */
   CompletableFuture<?> refresh(Request cause, CacheEntry entry) {
-    Permit<Result> permit = share(cause, entry.key(), entry.response().variant().names(), 1);
-    return permit.fetch().result().thenAccept(result -> discardIfLeader(permit, result));
+    Permit<Result> permit =
+        joinOrLead(cause, entry.key(), entry.response().variant().names(), Attempt.FIRST);
+    // Every hit on a stale page comes here, so only the leader may add a callback to the fetch.
+    return permit.leader()
+        ? permit.fetch().result().thenAccept(result -> discardIfLeader(permit, result))
+        : permit.fetch().result();
   }
 
   /** Answers a request for which {@code lookup} found nothing that may be served. */
@@ -143,7 +162,12 @@ public final class RequestCollapser {
       forward = absent.cause() == Absent.Cause.OTHER_VARIANT ? Forward.VARY_MISS : Forward.URI_MISS;
     }
     var waiter =
-        new Waiter(request, cache.ticket(key, request.head()), forward, new CompletableFuture<>());
+        new Waiter(
+            request,
+            cache.ticket(key, request.head()),
+            forward,
+            uncacheable.get(key) != null,
+            new CompletableFuture<>());
     await(waiter, lookup.variesBy(), 1);
     return waiter.answer();
   }
@@ -153,27 +177,25 @@ public final class RequestCollapser {
     Request request = waiter.request();
     CacheKey key = waiter.arrival().key();
     UncacheableKeys.Marker marker = uncacheable.get(key);
-    if (marker instanceof HitForPass pass && cache.staleIfError(key, request.head()).isEmpty()) {
-      passThrough.uncacheable(request, key, pass.reason()).thenAccept(waiter.answer()::complete);
+    CacheLookup cached = cache.peek(key, request.head());
+    // While there is an entry, only a neutral fetch can replace it or fall back on it.
+    if (cached instanceof Absent && marker instanceof HitForPass pass) {
+      answer(waiter, passThrough.uncacheable(request, key, pass.reason()));
       return;
     }
-    if (marker != null
-        && request.head().headers().contains(HttpHeaderNames.RANGE)
-        && cache.peek(key, request.head()) instanceof Absent) {
-      passThrough.bypass(request, Reason.RANGE).thenAccept(waiter.answer()::complete);
+    // A neutral fetch would bring the whole of a body that will not be stored.
+    if (cached instanceof Absent
+        && marker != null
+        && request.head().headers().contains(HttpHeaderNames.RANGE)) {
+      answer(waiter, passThrough.bypass(request, Reason.RANGE));
       return;
     }
-    boolean mustRevalidate =
-        cache.peek(key, request.head()) instanceof CacheLookup.Expired expired
-            && !expired.entry().freshness().isReusable();
-    Permit<Result> permit;
-    if (marker == null && !mustRevalidate && round <= MAX_SHARED_ROUNDS) {
-      permit = share(request, key, variesBy, round);
-    } else {
-      permit = lock.unshared(cache.ticket(key, request.head()));
-      // An earlier fetch of the key has already ended badly, so this counts as a later round.
-      lead(permit, fetch(request, permit.fetch().ticket(), variesBy, round + 1));
-    }
+    boolean revalidatedEachTime =
+        cached instanceof CacheLookup.Expired expired && !expired.entry().freshness().isReusable();
+    Permit<Result> permit =
+        marker != null || revalidatedEachTime || round > MAX_SHARED_ROUNDS
+            ? leadAlone(request, key, variesBy)
+            : joinOrLead(request, key, variesBy, round == 1 ? Attempt.FIRST : Attempt.REPEATED);
     permit
         .fetch()
         .overdue()
@@ -190,7 +212,8 @@ public final class RequestCollapser {
   }
 
   /** Joins the key's fetch, or leads one that tries the second tier before the origin. */
-  private Permit<Result> share(Request request, CacheKey key, List<String> variesBy, int round) {
+  private Permit<Result> joinOrLead(
+      Request request, CacheKey key, List<String> variesBy, Attempt attempt) {
     String id = key.id() + Variant.of(request.head(), variesBy).id();
     Ticket ticket = cache.ticket(key, request.head());
     Permit<Result> permit = lock.acquire(id, ticket, cache::isStillValid);
@@ -203,8 +226,15 @@ public final class RequestCollapser {
                   found ->
                       found.isPresent()
                           ? completedFuture(new Loaded(found.get()))
-                          : fetch(request, ticket, variesBy, round)));
+                          : fetch(request, ticket, variesBy, attempt)));
     }
+    return permit;
+  }
+
+  private Permit<Result> leadAlone(Request request, CacheKey key, List<String> variesBy) {
+    Ticket ticket = cache.ticket(key, request.head());
+    Permit<Result> permit = lock.unshared(ticket);
+    lead(permit, fetch(request, ticket, variesBy, Attempt.REPEATED));
     return permit;
   }
 
@@ -217,7 +247,7 @@ public final class RequestCollapser {
   }
 
   private CompletableFuture<Result> fetch(
-      Request request, Ticket ticket, List<String> variesBy, int round) {
+      Request request, Ticket ticket, List<String> variesBy, Attempt attempt) {
     return fetcher
         .fetch(request, ticket.key(), variesBy, cache.toRevalidate(ticket))
         .thenCompose(
@@ -226,7 +256,7 @@ public final class RequestCollapser {
                     ? inliner
                         .inline(cacheable.response(), clock.millis())
                         .thenApply(response -> store(ticket, response))
-                    : completedFuture(notStored(ticket, fetched, round)));
+                    : completedFuture(notStored(ticket, fetched, attempt)));
   }
 
   private Result store(Ticket ticket, StoredResponse response) {
@@ -250,25 +280,28 @@ public final class RequestCollapser {
 
   /**
    * Keeps the stale entry if the origin failed, and removes it if the origin sent a valid but
-   * uncacheable response. A refusal may be meant for one reader, as a firewall's is, so it removes
-   * no fresh entry and marks the key only when a second round confirms it.
+   * uncacheable response. A 4xx may be meant for one reader, as a firewall's is, so it removes no
+   * fresh entry. Like a broken page, it makes the key uncacheable only if it is repeated.
    */
-  private Result notStored(Ticket ticket, FetchResult fetched, int round) {
+  private Result notStored(Ticket ticket, FetchResult fetched, Attempt attempt) {
     if (!(fetched instanceof Uncacheable response)) {
       cache.backOff(ticket);
       return new NotStored(fetched);
     }
     int status = response.response().status();
     boolean broken = response.reason() == Reason.BROKEN;
-    boolean refusal = Cacheability.isRefusal(status);
+    boolean turnedAway = Cacheability.turnsClientAway(status);
     if (broken
-        || (refusal && cache.peek(ticket.key(), ticket.request()) instanceof CacheLookup.Fresh)) {
+        || (turnedAway
+            && cache.peek(ticket.key(), ticket.request()) instanceof CacheLookup.Fresh)) {
       cache.backOff(ticket);
     } else {
       cache.evict(ticket);
     }
-    if (round > 1 || !(broken || refusal)) {
-      boolean sameForAll = status == 404 || status == 410 || response.reason().isAboutTheBody();
+    if (attempt == Attempt.REPEATED || !(broken || turnedAway)) {
+      // A reader's own request would get the same missing page, or the same unstorable body.
+      boolean sameForAll =
+          status == 404 || status == 410 || BODY_REASONS.contains(response.reason());
       uncacheable.put(
           ticket.key(), sameForAll ? new HitForMiss() : new HitForPass(response.reason()));
     }
@@ -303,9 +336,7 @@ public final class RequestCollapser {
     }
     Optional<CacheEntry> stale = cache.staleIfError(key, request.head());
     Reason failure =
-        result instanceof NotStored none && none.fetch() instanceof Failed failed
-            ? failed.failure().reason()
-            : Reason.ORIGIN_ERROR;
+        result instanceof NotStored none ? none.fetch().failureReason() : Reason.ORIGIN_ERROR;
     switch (nextStep(
         new Situation(ending(waiter, permit, result), permit.leader(), stale.isPresent(), round))) {
       case SERVE ->
@@ -325,10 +356,7 @@ public final class RequestCollapser {
                 new PageSource.Cached(
                     stale.orElseThrow(), CacheStatus.staleIfError(failure.label())));
       }
-      case RELAY ->
-          passThrough
-              .relayOrRepeat(request, key, (Unstored) ((NotStored) result).fetch())
-              .thenAccept(waiter.answer()::complete);
+      case RELAY -> answer(waiter, relay(waiter, (Unstored) ((NotStored) result).fetch()));
       case FAIL -> waiter.answer().complete(new PageSource.Unavailable(failure));
       case RETRY ->
           await(
@@ -355,9 +383,32 @@ public final class RequestCollapser {
     }
     return switch (((Unstored) none.fetch()).reason()) {
       case ORIGIN_ERROR -> Ending.SERVER_ERROR;
-      case BROKEN -> Ending.BROKEN;
+      case BROKEN, NO_MEMORY -> Ending.UNUSABLE;
       default -> Ending.NOT_SHAREABLE;
     };
+  }
+
+  /** A URL that was asked for before is no one-time link, so it is always safe to ask again. */
+  private CompletableFuture<PageSource> relay(Waiter leader, Unstored fetched) {
+    CacheKey key = leader.arrival().key();
+    if (leader.seenBefore() && uncacheable.get(key) instanceof HitForPass pass) {
+      fetched.discard();
+      return passThrough.uncacheable(leader.request(), key, pass.reason());
+    }
+    return passThrough.relayOrRepeat(leader.request(), key, fetched);
+  }
+
+  /** If the request got the stale page meanwhile, the origin's response is dropped. */
+  private static void answer(Waiter waiter, CompletableFuture<PageSource> coming) {
+    coming.whenComplete(
+        (source, bug) -> {
+          if (bug != null) {
+            waiter.answer().completeExceptionally(bug);
+          } else if (!waiter.answer().complete(source)
+              && source instanceof PageSource.Relayed late) {
+            late.response().body().cancel();
+          }
+        });
   }
 
   private void serveStale(Waiter waiter, Reason reason) {

@@ -6,7 +6,7 @@ import java.util.List;
 
 /**
  * All that tells two requests apart before the origin has named anything in Vary. A fetch that may
- * be stored is built from this, so it tells the origin nothing else about its reader.
+ * be stored is built from this, so that its reader cannot shape the page in any other way.
  *
  * @param url as the reader spelled it, without tracking parameters
  * @param headers the reader's header lines that are keyed, as the origin will get them

@@ -133,8 +133,10 @@ public final class Cacheability {
         .orElse(null);
   }
 
-  /** Whether the status turns a client away. A 404 or 410 is about the URL instead. */
-  public static boolean isRefusal(int status) {
+  /**
+   * Whether the status is a 4xx that may be meant for one client. A 404 or 410 is about the URL.
+   */
+  public static boolean turnsClientAway(int status) {
     return status / 100 == 4 && status != 404 && status != 410;
   }
 
@@ -146,7 +148,7 @@ public final class Cacheability {
       RequestHead reader, CacheKey key, int status, Headers response, long now) {
     boolean redirect = status / 100 == 3;
     if (policy.needsOriginsLifetime(key, now) && reader.client().isLoopback()) {
-      // The fetch had the reader's headers, and a loopback address says nothing about anyone.
+      // Such a fetch normally has the reader's headers, and a loopback address identifies nobody.
       return redirect && !reader.target().equals(key.url().target());
     }
     // The fetch had a stand-in for these two, which is near enough for a response that is not
@@ -156,7 +158,7 @@ public final class Cacheability {
             .filter(name -> !name.equals("user-agent") && !name.equals("accept"))
             .toList();
     // A one-time login link answers with a redirect and a cookie, and would fail a second time.
-    return isRefusal(status)
+    return turnsClientAway(status)
         || (redirect && !response.has("Set-Cookie"))
         || !Variant.of(reader, withheld).values().isEmpty();
   }
@@ -190,7 +192,8 @@ public final class Cacheability {
   public Verdict ofBody(int status, Storable head, byte[] body) {
     MediaType type = MediaType.of(head.headers());
     String text = type.isCompressible() ? Markup.ofBytes(body) : "";
-    if (status == 200 && endsInPhpError(text)) {
+    boolean emptyDocument = type.isPublishing() && !type.isAsset() && text.isBlank();
+    if (status == 200 && (emptyDocument || endsInPhpError(text))) {
       return new Refused(Reason.BROKEN);
     }
     if (!type.isHtml()) {
@@ -203,7 +206,7 @@ public final class Cacheability {
         policy.settings().requireClosingTag()
             && !allowed.vouches()
             && !ResponseHeaders.asksForEsi(head.headers());
-    if (status == 200 && (text.isBlank() || (mustClose && leavesHtmlOpen(text)))) {
+    if (status == 200 && mustClose && leavesHtmlOpen(text)) {
       return new Refused(Reason.BROKEN);
     }
     if (text.contains("'nonce-") && META_NONCE.matcher(text).find()) {

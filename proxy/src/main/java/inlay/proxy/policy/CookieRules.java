@@ -57,6 +57,6 @@ final class CookieRules {
     }
 
     inKey.sort(Comparator.comparing(Targets::name));
-    return toKey.apply(inKey.isEmpty() ? "" : String.join("; ", inKey));
+    return toKey.apply(String.join("; ", inKey));
   }
 }

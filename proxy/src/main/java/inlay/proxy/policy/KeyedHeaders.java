@@ -60,7 +60,7 @@ final class KeyedHeaders {
       List.of("image/avif", "image/jxl", "image/webp");
 
   /** Browsers write these themselves, so they need no trusted proxy to vouch for them. */
-  private static final NamePatterns FROM_BROWSERS =
+  static final NamePatterns FROM_BROWSERS =
       new NamePatterns(List.of("accept-language", "dnt", "save-data", "sec-*"));
 
   private final List<AsciiString> fromAnyone;

@@ -8,6 +8,7 @@ import io.netty.handler.codec.http.HttpHeaders;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -137,10 +138,16 @@ public final class OriginRequestHeaders {
   }
 
   /** The names of the reader's other headers, for an origin that answers for its own Vary. */
-  public static List<String> optional(RequestHead request) {
+  public static List<String> optional(RequestHead request, PolicySettings settings) {
     return request.headers().names().stream()
         .map(name -> name.toLowerCase(Locale.ROOT))
         .filter(name -> mayBeKeyed(name) && !FROM_CDNS.contains(name) && !CLASSIFIED.contains(name))
+        // Any CDN has its own name for the header that carries the address.
+        .filter(name -> !String.valueOf(request.header(name)).contains(request.client().address()))
+        // Vary is not heeded for these, so the origin cannot answer for them.
+        .filter(
+            name ->
+                !settings.keyedHeaders().contains(name) && !settings.ignoredVary().contains(name))
         .toList();
   }
 
@@ -165,6 +172,13 @@ public final class OriginRequestHeaders {
         && !RESERVED.contains(name)
         && !CLAIMS.contains(name)
         && !NEVER_KEYED.contains(name);
+  }
+
+  /** Whether the settings may give a fetch this header. Inlay decides the others by itself. */
+  public static boolean mayBeConfigured(String lowerCaseName) {
+    return mayBeKeyed(lowerCaseName)
+        && !Set.of("accept", "origin", "user-agent", "connection", "upgrade", "transfer-encoding")
+            .contains(lowerCaseName);
   }
 
   /** The server has checked every line already. */

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -61,13 +60,19 @@ public record PolicySettings(
   }
 
   private static String keyable(String header) {
-    if (!OriginRequestHeaders.mayBeKeyed(header)
-        || Set.of("accept", "origin", "user-agent").contains(header)) {
+    if (!OriginRequestHeaders.mayBeConfigured(header) || header.equals("authorization")) {
       throw new IllegalArgumentException(
           "expected a header such as CF-IPCountry; Inlay decides by itself what the origin gets of "
               + header);
     }
     return header;
+  }
+
+  /** Those of {@code pages.key-headers} that count only when a trusted proxy sends them. */
+  public List<String> keyedHeadersOfProxies() {
+    return keyedHeaders.stream()
+        .filter(name -> !KeyedHeaders.FROM_BROWSERS.contains(name))
+        .toList();
   }
 
   /** The first rule that fits. */

@@ -55,9 +55,4 @@ public enum Reason {
       default -> false;
     };
   }
-
-  /** Whether the headers allowed storing, and it was the body that could not be stored. */
-  public boolean isAboutTheBody() {
-    return this == BROKEN || this == TOO_LARGE || this == CODING;
-  }
 }

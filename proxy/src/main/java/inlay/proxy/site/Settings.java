@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * All the settings, checked. Each part is read by the package that uses it.
  *
- * @param configHash a digest of all that decides how a stored page comes out
+ * @param configHash a digest of the settings that shape a stored page. The address of the origin is
+ *     not one: another server has the same site
  */
 public record Settings(
     ServerSettings server,
@@ -108,6 +109,12 @@ public record Settings(
     ZoneId zone =
         features.stream().map(Feature.Configured::zone).findFirst().orElse(ZoneOffset.UTC);
     PolicySettings policy = PolicySettings.read(root, zone);
+    if (server.trustedProxies().ranges().isEmpty() && !policy.keyedHeadersOfProxies().isEmpty()) {
+      throw pages.problem(
+          "key-headers",
+          policy.keyedHeadersOfProxies().get(0)
+              + " counts only from a trusted proxy; list the CDN or proxy that sends it in trusted-proxies");
+    }
     List<BlockSettings> blocks = BlockSettings.read(root, sources, features);
     StoreSettings store = StoreSettings.read(root, server.listen().getPort());
     OriginSettings origin = OriginSettings.read(root);
@@ -135,6 +142,7 @@ public record Settings(
                     "live-blocks",
                     "hygiene")
                 + root.describe("blocks", "cookies")
+                + root.section("upstream").describe("headers")
                 + join(features, feature -> feature.headSnippet() + feature.speculationSnippet())
                 + String.join("", rendering));
     return new Settings(

@@ -80,6 +80,9 @@ public final class SiteConfig implements AutoCloseable {
     var client = new InternalClient(origin, loops, state.workers);
     cron = settings.cron().map(terms -> new CronTimer(terms, client, state.stores.values()));
 
+    Optional<ResponseObserver> accessLog = settings.accessLog().map(state.accessLog::observer);
+
+    // Installing a feature changes its state, so everything that can fail has to come before this.
     Optional<String> firstHost = settings.server().hosts().stream().findFirst();
     List<Feature.Additions> features =
         settings.features().stream()
@@ -98,7 +101,7 @@ public final class SiteConfig implements AutoCloseable {
     var fetcher =
         new Fetcher(origin, policy, live.scanner(), state.budget, state.clock, state.workers);
     var passThrough = new PassThrough(origin, policy, cache, state.uncacheable, state.clock);
-    var inliner = new BlockInliner(settings.liveBlocks() ? Map.of() : blocks);
+    var inliner = new BlockInliner(settings.liveBlocks() ? Map.of() : blocks, state.workers);
     var collapser =
         new RequestCollapser(
             cache,
@@ -131,7 +134,7 @@ public final class SiteConfig implements AutoCloseable {
         new ListenerConfig(
             new RequestValidator(settings.server()),
             new PublicPort(purges, new Router(publicRoutes, token, state.workers), flow),
-            observer(features),
+            observer(accessLog, features),
             certificates);
     admin =
         new ListenerConfig(
@@ -153,12 +156,13 @@ public final class SiteConfig implements AutoCloseable {
     return sources;
   }
 
-  private ResponseObserver observer(List<Feature.Additions> features) {
+  private ResponseObserver observer(
+      Optional<ResponseObserver> accessLog, List<Feature.Additions> features) {
     Secrets secrets = settings.accessLog().map(AccessLogSettings::secrets).orElse(Secrets.USUAL);
     List<ResponseObserver> observers =
         new ArrayList<>(
             List.of(state.metrics, state.status.observer(policy, cache, secrets, state.clock)));
-    settings.accessLog().map(state.accessLog::observer).ifPresent(observers::add);
+    accessLog.ifPresent(observers::add);
     features.forEach(feature -> observers.addAll(feature.observers()));
     ResponseObserver[] all = observers.toArray(ResponseObserver[]::new);
     return (request, response, bytes, nanos) -> {

@@ -19,7 +19,7 @@ class RequestCollapserTest {
           ending        | with a stale page | leader | waiter | waiter, second round
           USABLE        | SERVE             | SERVE  | SERVE  | SERVE
           NOT_SHAREABLE |                   | RELAY  | RETRY  | RETRY
-          BROKEN        | SERVE_STALE       | RELAY  | RETRY  | RETRY
+          UNUSABLE      | SERVE_STALE       | RELAY  | RETRY  | RETRY
           SERVER_ERROR  | SERVE_STALE       | RELAY  | RETRY  | FAIL
           NO_RESPONSE   | SERVE_STALE       | FAIL   | RETRY  | FAIL
           TIMED_OUT     | SERVE_STALE       | FAIL   | FAIL   | FAIL

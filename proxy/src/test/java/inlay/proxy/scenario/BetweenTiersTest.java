@@ -13,6 +13,7 @@ import inlay.proxy.testing.RawOrigin;
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.Scenario;
 import inlay.proxy.testing.TestNode;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -169,7 +170,9 @@ class BetweenTiersTest extends Scenario {
     started.await();
 
     clock.advance(ofMinutes(31));
-    Answer streamed = inlay.get("/kept.png");
+    assertThat(inlay.get("/kept.png").cacheStatus())
+        .startsWith("inlay; fwd=stale; detail=no-memory");
+    Answer streamed = inlay.get("/kept.png?never-stored");
     assertThat(streamed.cacheStatus()).endsWith("detail=no-memory");
     assertThat(streamed.raw()).hasSize(7 << 20);
     assertThat(inlay.get("/kept.png").cacheStatus()).startsWith("inlay; hit; ttl=-");
@@ -178,6 +181,28 @@ class BetweenTiersTest extends Scenario {
     hogs.forEach(CompletableFuture::join);
     clock.advance(ofMinutes(1));
     assertThat(inlay.get("/kept.png").cacheStatus()).isEqualTo("inlay; fwd=stale; stored");
+  }
+
+  @Test
+  void aSoftlyPurgedFragmentThatIsSetIntoAPageLastsOnlySeconds() {
+    origin.on("/", page("<live-block name=top></live-block>"));
+    origin.on("/top", seen -> response(200, "v" + version.get(), "Surrogate-Key: top"));
+    start("pages: { live-blocks: false }", "blocks: { top: { source: origin, path: /top } }");
+    assertThat(inlay.get("/").text()).contains("v1");
+    version.set(2);
+    var slowRender = origin.hold("/top");
+    inlay.purge("{'tags':['top'],'soft':true}");
+    var reader = inlay.getLater("/?new");
+    eventually()
+        .until(
+            () -> {
+              clock.advance(Duration.ofMillis(20));
+              return reader.isDone();
+            });
+    assertThat(reader.join().text()).contains("v1");
+    slowRender.countDown();
+    clock.advance(ofSeconds(11));
+    eventually().until(() -> inlay.get("/?new").text().contains("v2"));
   }
 
   @Test

@@ -5,6 +5,7 @@ import static inlay.proxy.testing.RawOrigin.html;
 import static inlay.proxy.testing.RawOrigin.page;
 import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import inlay.proxy.testing.Answer;
 import inlay.proxy.testing.Scenario;
@@ -171,7 +172,11 @@ class NeutralFetchTest extends Scenario {
     assertThat(inlay.get("/", "CF-IPCountry: US").text()).contains("US null");
     assertThat(inlay.get("/", "CF-IPCountry: GB").isHit()).isTrue();
     assertThat(origin.fetches("/")).isEqualTo(2);
-    Answer direct = start(keyed).get("/", "CF-IPCountry: GB", "Accept-Language: de");
+    assertThatThrownBy(() -> start(keyed))
+        .hasMessageContaining("cf-ipcountry counts only from a trusted proxy");
+    Answer direct =
+        start("trusted-proxies: [10.0.0.1]", keyed)
+            .get("/", "CF-IPCountry: GB", "Accept-Language: de");
     assertThat(direct.text()).contains("null de");
     assertThat(direct.headers().tokens("Vary")).contains("cf-ipcountry", "accept-language");
   }
@@ -224,6 +229,19 @@ class NeutralFetchTest extends Scenario {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"key-headers", "ignore-vary"})
+  void withNoDefaultLifetimeAHeaderThatIsNotKeyedByVaryIsNotSent(String setting) {
+    origin.on(
+        "/",
+        seen ->
+            page(
+                "got " + seen.header("X-Edition"), "Cache-Control: max-age=60", "Vary: X-Edition"));
+    start("trusted-proxies: [10.0.0.1]", "pages: { ttl: 0s, " + setting + ": [X-Edition] }")
+        .get("/", "X-Edition: b");
+    assertThat(inlay.get("/").text()).contains("got null");
+  }
+
+  @ParameterizedTest
   @ValueSource(ints = {302, 403})
   void aPageForOneAddressGoesToThatAddressAlone(int otherwise) {
     origin.on(
@@ -251,6 +269,28 @@ class NeutralFetchTest extends Scenario {
     inlay.get("/", "Accept-Language: de");
     assertThat(inlay.get("/", "Accept-Language: de").cacheStatus()).endsWith("stored");
     assertThat(inlay.get("/").text()).contains("in null");
+  }
+
+  @Test
+  void anAllowedAddressGetsItsPageOnceARedirectWithACookieIsKnownNotToBeOneTime() {
+    origin.on(
+        "/",
+        seen ->
+            seen.header("X-Forwarded-For").equals("127.0.0.1")
+                ? page("staff")
+                : response(302, "", "Location: /soon", "Set-Cookie: back=1"));
+    assertThat(start().get("/").status()).isEqualTo(302);
+    for (int i = 0; i < 3; i++) {
+      assertThat(inlay.get("/").text()).contains("staff");
+    }
+  }
+
+  @Test
+  void withNoDefaultLifetimeTheAddressIsWithheldWhateverHeaderCarriesIt() {
+    origin.on("/", seen -> page(seen.headers().toString(), "Cache-Control: max-age=60"));
+    start(PROXY, "pages: { ttl: 0s }");
+    assertThat(inlay.get("/", "X-Forwarded-For: 203.0.113.5", "Fly-Client-IP: 203.0.113.5").text())
+        .doesNotContain("203.0.113.5");
   }
 
   @Test
@@ -291,6 +331,10 @@ class NeutralFetchTest extends Scenario {
     assertThat(inlay.get("/").cacheStatus()).endsWith("stored");
     assertThat(inlay.get("/?preview=1").status()).isEqualTo(403);
     assertThat(inlay.get("/?preview=1", "X-Secret: s3cret").status()).isEqualTo(200);
+    inlay.write("origin: " + origin.url() + "\nupstream: { headers: { X-Secret: other } }");
+    assertThat(inlay.node().reload()).isEmpty();
+    inlay.get("/");
+    eventually().until(() -> "other".equals(origin.last("/").header("X-Secret")));
   }
 
   @Test

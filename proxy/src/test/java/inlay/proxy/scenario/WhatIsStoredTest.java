@@ -75,6 +75,14 @@ class WhatIsStoredTest extends Scenario {
   }
 
   @Test
+  void anEmptyFeedIsBrokenButAnEmptyStylesheetIsNot() {
+    origin.on("/feed/", response(200, "", "Content-Type: application/rss+xml"));
+    origin.on("/a.css", response(200, "", "Content-Type: text/css"));
+    assertThat(start().get("/feed/").cacheStatus()).endsWith("detail=broken");
+    assertThat(inlay.get("/a.css").cacheStatus()).endsWith("stored");
+  }
+
+  @Test
   void aStoryThatQuotesAPhpErrorIsStored() {
     origin.on("/", page(FATAL));
     assertThat(start().get("/").cacheStatus()).endsWith("stored");
