@@ -42,7 +42,7 @@
     } else {
       feed.setAttribute('aria-busy', 'true');
       /* A failed request leaves what is there, and the button, for another try. */
-      const page = await ask(feed, next ? state.cursor : '').then(reply => reply.ok && reply.json()).catch(() => false);
+      const page = await ask(feed, next ? state.cursor : '').then(response => response.ok && response.json()).catch(() => false);
       if (turn !== state.turn) return;
       if (page) {
         const parsed = document.createElement('template');

@@ -43,7 +43,7 @@ public final class Assembly {
     return pieces;
   }
 
-  /** Names the content: the same on every node, and another when any piece differs. */
+  /** A hash of the content, which is the same on every node. */
   public long version() {
     return version;
   }
@@ -76,7 +76,7 @@ public final class Assembly {
     return plain(0, length);
   }
 
-  /** So many plain bytes from {@code first} on. The cost of getting there does not grow with it. */
+  /** A range of the plain bytes. The cost of seeking does not grow with {@code first}. */
   public Body plain(long first, long count) {
     return new Body(Coding.IDENTITY, count, () -> new PlainParts(first, count));
   }

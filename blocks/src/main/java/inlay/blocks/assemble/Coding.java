@@ -19,7 +19,7 @@ public enum Coding {
     return token;
   }
 
-  /** Sets of codings are bit masks, since one is worked out for every request. */
+  /** Sets of codings are bit masks, since one is computed for every request. */
   public int bit() {
     return bit;
   }

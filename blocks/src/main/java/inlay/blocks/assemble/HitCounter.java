@@ -25,7 +25,7 @@ public final class HitCounter {
     return coding.isIn(copied);
   }
 
-  /** If a copy was made before, the page has to earn the next one anew. */
+  /** After a repeated copy, the page must become very hot again before it gets another. */
   void copied(long ofVersion, Coding coding) {
     if (ofVersion == version) {
       hits = wasCopied(coding) ? HotCopies.HOT : hits;

@@ -21,11 +21,12 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the coding of a response. Gzip is always at hand, by splicing. Brotli, zstd and plain bytes
- * cannot be spliced from what is stored, so a hot page gets a whole copy in them, once per set of
- * fragments; a very hot one gets whole gzip too, which is a tenth smaller than spliced. Copies are
- * made in the background within a share of one core. Until one is ready, the reader gets spliced
- * gzip, or plain bytes inflated on the way out.
+ * Picks the content coding of a response. Gzip is always available, by splicing. Brotli, zstd and
+ * plain bytes cannot be spliced from what is stored, so a hot page gets a whole copy in those
+ * codings, once per set of fragments. A very hot page also gets whole gzip, which is a tenth
+ * smaller than spliced gzip. Copies are made in the background, with a limited share of one core.
+ * Until a copy is ready, the client gets spliced gzip, or plain bytes that are inflated as they are
+ * sent.
  */
 public final class HotCopies {
   static final int HOT = 8;
@@ -34,33 +35,41 @@ public final class HotCopies {
   /** Also keeps a zstd window below the 8 MB that RFC 9659 allows. */
   private static final int MAX_LENGTH = 4 << 20;
 
-  /** The best levels take a hundred times longer, which only a lasting copy repays. */
+  /**
+   * The best levels take a hundred times longer, so only a copy that has lasted this long gets
+   * them.
+   */
   private static final long SETTLED_MILLIS = 30_000;
 
   private static final int MAX_LENGTH_FOR_BEST = 256 << 10;
   private static final int MAX_QUEUED = 64;
 
-  /** Copies may take one part in this many of a core's time. */
-  private static final int ONE_IN = 20;
+  /** Making copies may take one twentieth of a core. */
+  private static final int CPU_SHARE_DIVISOR = 20;
 
-  private static final long BURST_NANOS = Duration.ofMillis(500).toNanos() * ONE_IN;
+  private static final long BURST_NANOS = Duration.ofMillis(500).toNanos() * CPU_SHARE_DIVISOR;
 
-  private record Key(HitCounter page, Coding coding) {}
+  private enum Effort {
+    QUICK,
+    BEST
+  }
+
+  private record CopyKey(HitCounter page, Coding coding) {}
 
   private record Copy(long version, Body body, long madeAt, boolean best) {}
 
-  private final Cache<Key, Copy> copies;
+  private final Cache<CopyKey, Copy> copies;
 
   /** Copies that were evicted or replaced, by identity, for as long as anything refers to them. */
   private final Cache<Body, Boolean> dropped =
       Caffeine.newBuilder().executor(Runnable::run).weakKeys().build();
 
-  private final Set<Key> queued = ConcurrentHashMap.newKeySet();
+  private final Set<CopyKey> queued = ConcurrentHashMap.newKeySet();
   private final Executor background;
   private final InstantSource clock;
 
-  /** When the work done so far will have been earned, on {@link System#nanoTime}'s scale. */
-  private final AtomicLong paidOffAt = new AtomicLong(System.nanoTime());
+  /** The {@link System#nanoTime} until which the work done so far uses up the CPU share. */
+  private final AtomicLong budgetUsedUntil = new AtomicLong(System.nanoTime());
 
   public HotCopies(long budgetBytes, Executor background, InstantSource clock) {
     this.background = background;
@@ -69,34 +78,34 @@ public final class HotCopies {
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(budgetBytes)
-            .weigher((Key key, Copy copy) -> (int) copy.body().length() + 250)
+            .weigher((CopyKey key, Copy copy) -> (int) copy.body().length() + 250)
             .removalListener(
-                (@Nullable Key key, @Nullable Copy copy, RemovalCause cause) ->
+                (@Nullable CopyKey key, @Nullable Copy copy, RemovalCause cause) ->
                     dropped.put(requireNonNull(copy).body(), true))
             .build();
   }
 
-  /** The best body at hand for a reader who takes the {@code accepted} set of codings. */
-  public Body choose(Assembly assembly, HitCounter heat, int accepted, long now) {
+  /** The best available body for the {@code accepted} set of codings. */
+  public Body choose(Assembly assembly, HitCounter counter, int accepted, long now) {
     if (!assembly.isDeflated()) {
       return assembly.plain();
     }
     Coding wanted = wanted(accepted);
-    int hits = heat.hit(assembly.version());
+    int hits = counter.hit(assembly.version());
     boolean gzip = wanted == Coding.GZIP;
-    if ((hits >= (gzip ? VERY_HOT : HOT) || heat.wasCopied(wanted))
+    if ((hits >= (gzip ? VERY_HOT : HOT) || counter.wasCopied(wanted))
         && assembly.length() <= MAX_LENGTH) {
-      var key = new Key(heat, wanted);
+      var key = new CopyKey(counter, wanted);
       Copy copy = copies.getIfPresent(key);
       if (copy != null && copy.version() == assembly.version()) {
         if (!copy.best() && hits >= VERY_HOT && now - copy.madeAt() >= SETTLED_MILLIS) {
-          order(key, assembly, true);
+          schedule(key, assembly, Effort.BEST);
         }
         return copy.body();
       }
-      // When more pages are hot than there is room for, copying them over and over helps nobody.
-      if (hits >= VERY_HOT || !heat.wasCopied(wanted)) {
-        order(key, assembly, false);
+      // An evicted copy is made again only if the page is very hot, to avoid thrashing.
+      if (hits >= VERY_HOT || !counter.wasCopied(wanted)) {
+        schedule(key, assembly, Effort.QUICK);
       }
     }
     return Coding.GZIP.isIn(accepted) ? assembly.gzip() : assembly.plain();
@@ -121,7 +130,7 @@ public final class HotCopies {
     return Coding.GZIP.isIn(accepted) ? Coding.GZIP : Coding.IDENTITY;
   }
 
-  private void order(Key key, Assembly assembly, boolean best) {
+  private void schedule(CopyKey key, Assembly assembly, Effort effort) {
     if (isOverBudget() || queued.contains(key) || queued.size() >= MAX_QUEUED || !queued.add(key)) {
       return;
     }
@@ -129,7 +138,7 @@ public final class HotCopies {
         () -> {
           try {
             if (!isOverBudget()) {
-              make(key, assembly, best);
+              make(key, assembly, effort);
             }
           } finally {
             queued.remove(key);
@@ -138,14 +147,15 @@ public final class HotCopies {
   }
 
   private boolean isOverBudget() {
-    return paidOffAt.get() - System.nanoTime() > BURST_NANOS;
+    return budgetUsedUntil.get() - System.nanoTime() > BURST_NANOS;
   }
 
-  private void make(Key key, Assembly assembly, boolean best) {
+  private void make(CopyKey key, Assembly assembly, Effort effort) {
     if (key.coding() == Coding.BROTLI) {
       Brotli4jLoader.ensureAvailability();
     }
     long start = System.nanoTime();
+    boolean best = effort == Effort.BEST;
     byte[] plain = assembly.plain().toBytes();
     byte[] coded =
         switch (key.coding()) {
@@ -162,8 +172,8 @@ public final class HotCopies {
     copies.put(
         key, new Copy(assembly.version(), Body.of(key.coding(), coded), clock.millis(), last));
     key.page().copied(assembly.version(), key.coding());
-    long cost = (System.nanoTime() - start) * ONE_IN;
-    paidOffAt.updateAndGet(at -> (at - start > 0 ? at : start) + cost);
+    long cost = (System.nanoTime() - start) * CPU_SHARE_DIVISOR;
+    budgetUsedUntil.updateAndGet(at -> (at - start > 0 ? at : start) + cost);
   }
 
   private static byte[] gzip(byte[] plain) {

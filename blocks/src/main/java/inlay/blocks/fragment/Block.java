@@ -6,8 +6,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Supplies one configured block's fragments. Its futures never fail: a block in trouble gives a
- * fallback.
+ * Supplies one configured block's fragments. Its futures never fail: if the source or the store
+ * does, they complete with a fallback.
  */
 public interface Block {
   /** No reader waits longer than this for a fragment. */

@@ -66,19 +66,12 @@ public final class FragmentRenderer {
   }
 
   String key(BlockSlot slot, String mode) {
-    return "block:"
-        + identity(slot.ref())
-        + ":"
-        + definitionHash
-        + ":"
-        + mode
-        + ":"
-        + slot.number();
+    return "block:%s:%s:%s:%s".formatted(identity(slot.ref()), definitionHash, mode, slot.number());
   }
 
   CompletableFuture<String> proposeMode(BlockSlot slot) {
     return ClockDeadline.in(TIMEOUT_MILLIS, clock)
-        .orFail(completedFuture(order(slot)).thenComposeAsync(source::mode, workers));
+        .orFail(completedFuture(request(slot)).thenComposeAsync(source::mode, workers));
   }
 
   /** {@code position} is where the purge log stands before rendering begins. */
@@ -86,8 +79,8 @@ public final class FragmentRenderer {
     long start = System.nanoTime();
     return ClockDeadline.in(TIMEOUT_MILLIS, clock)
         .orFail(
-            completedFuture(order(slot))
-                .thenComposeAsync(order -> source.render(order, mode), workers))
+            completedFuture(request(slot))
+                .thenComposeAsync(request -> source.render(request, mode), workers))
         .thenApplyAsync(rendered -> toStored(rendered, position, slot), workers)
         .whenComplete(
             (made, failure) -> events.rendered(name, System.nanoTime() - start, failure == null));
@@ -104,7 +97,7 @@ public final class FragmentRenderer {
     return new StoredFragment(html, subject, position, 0, clock.millis(), slot.end());
   }
 
-  private RenderRequest order(BlockSlot slot) {
+  private RenderRequest request(BlockSlot slot) {
     String site = source.perSite() ? slot.ref().site() : "";
     return new RenderRequest(slot.ref().params(), site, Instant.ofEpochMilli(slot.start()));
   }

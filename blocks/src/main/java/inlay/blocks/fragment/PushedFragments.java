@@ -1,12 +1,12 @@
 package inlay.blocks.fragment;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.store.ClockDeadline;
+import inlay.blocks.store.Failures;
 import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.Position;
 import inlay.blocks.store.PurgeSubject;
@@ -35,20 +35,23 @@ import org.jspecify.annotations.Nullable;
  * value.
  */
 public final class PushedFragments implements JournalFollower.Listener {
-  /** A node can die between storing a push and announcing it; this bounds how long that shows. */
+  /**
+   * A node can die between storing a push and announcing it; this bounds how long the others miss
+   * it.
+   */
   private static final long RECHECK_MILLIS = 10_000;
 
   private static final long RETRY_MILLIS = 1_000;
 
   /** {@code ordered} if the push's exact place in the purge log is known. */
-  private record Copy(Fragment fragment, boolean ordered, long sequence) {
-    static Copy none(long sequence) {
-      return new Copy(Fragment.NONE, true, sequence);
+  private record LocalCopy(Fragment fragment, boolean ordered, long sequence) {
+    static LocalCopy none(long sequence) {
+      return new LocalCopy(Fragment.NONE, true, sequence);
     }
   }
 
   private static final class Cell {
-    volatile Copy copy = Copy.none(-1);
+    volatile LocalCopy copy = LocalCopy.none(-1);
     volatile long readAgainAt;
     volatile CompletableFuture<?> reading = completedFuture(true);
 
@@ -147,11 +150,9 @@ public final class PushedFragments implements JournalFollower.Listener {
               }
               Cell cell = cells.get(key, absent -> new Cell());
               Fragment fragment = withVersion.apply(0).toFragment(PushStore.KEY_PREFIX + key, mark);
-              install(key, cell, new Copy(fragment, true, sequence.incrementAndGet()));
+              install(key, cell, new LocalCopy(fragment, true, sequence.incrementAndGet()));
               if (failure != null) {
-                Throwable cause = requireNonNullElse(failure.getCause(), failure);
-                return new PushResult.NotStored(
-                    requireNonNullElse(cause.getMessage(), cause.toString()));
+                return new PushResult.NotStored(Failures.reason(failure));
               }
               // Another push may have been stored after this one but installed before it.
               read(key, cell);
@@ -189,7 +190,7 @@ public final class PushedFragments implements JournalFollower.Listener {
           .asMap()
           .forEach(
               (key, cell) -> {
-                Copy copy = cell.copy;
+                LocalCopy copy = cell.copy;
                 if (copy.fragment().stamp().tagPurged(purges)) {
                   work.add(copy.ordered() ? erase(key, cell, copy.fragment()) : read(key, cell));
                 }
@@ -219,21 +220,21 @@ public final class PushedFragments implements JournalFollower.Listener {
                 stored ->
                     stored
                         .map(found -> toCopy(key, found, cell.copy, number))
-                        .orElse(Copy.none(number)))
+                        .orElse(LocalCopy.none(number)))
             .exceptionally(
                 unreachable -> {
                   cell.readAgainAt = clock.millis() + RETRY_MILLIS;
                   // The lowest number ends readers' waiting and replaces nothing that is loaded.
-                  return Copy.none(0);
+                  return LocalCopy.none(0);
                 })
             .thenAccept(copy -> install(key, cell, copy));
     cell.reading = reading;
     return reading;
   }
 
-  private Copy toCopy(String key, StoredFragment stored, Copy old, long number) {
+  private LocalCopy toCopy(String key, StoredFragment stored, LocalCopy old, long number) {
     if (old.ordered() && stored.isSameAs(old.fragment())) {
-      return new Copy(old.fragment(), true, number);
+      return new LocalCopy(old.fragment(), true, number);
     }
     String epoch = purges.share(purges.now()).epoch();
     // A push from an earlier epoch of the purge log comes before every purge of this one.
@@ -242,10 +243,10 @@ public final class PushedFragments implements JournalFollower.Listener {
     Position position = earlier ? new Position(epoch, 0) : stored.position();
     long mark = purges.adopt(position);
     boolean ordered = mark != Purges.UNTRUSTED && purges.share(mark).equals(position);
-    return new Copy(stored.toFragment(PushStore.KEY_PREFIX + key, mark), ordered, number);
+    return new LocalCopy(stored.toFragment(PushStore.KEY_PREFIX + key, mark), ordered, number);
   }
 
-  private void install(String key, Cell cell, Copy copy) {
+  private void install(String key, Cell cell, LocalCopy copy) {
     synchronized (cell) {
       if (copy.sequence() > cell.copy.sequence()) {
         cell.copy = copy;

@@ -13,4 +13,9 @@ import java.util.Map;
  */
 public record RenderRequest(Map<String, String> params, String site, Instant slotStart) {
   public static final String NO_MODE = "-:-";
+
+  /** A parameter without the spaces around it; empty if the marker did not give it. */
+  public String param(String name) {
+    return params.getOrDefault(name, "").strip();
+  }
 }

@@ -15,31 +15,20 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
 /**
- * Has each slot's fragment rendered once for all nodes: the node that takes the lease renders, and
- * the others poll for its result. If the shared store fails, or the lease's holder is too slow, a
- * node renders for itself.
+ * Makes sure that each slot's fragment is rendered once for all nodes: the node that takes the
+ * lease renders, and the others poll for its result. If the shared store fails, or the lease's
+ * holder is too slow, a node renders for itself.
+ *
+ * @param values holds leases and modes
+ * @param cache holds the fragments
  */
-public final class SharedFragments {
+public record SharedFragments(
+    KeyValueStore values, BlobCache cache, Purges purges, InstantSource clock, Executor workers) {
   private static final Duration LEASE = Duration.ofSeconds(3);
   private static final long POLL_MILLIS = 15;
-
-  private final KeyValueStore values;
-  private final BlobCache cache;
-  private final Purges purges;
-  private final InstantSource clock;
-  private final Executor workers;
-
-  /** {@code values} holds leases and modes, and {@code cache} the fragments. */
-  public SharedFragments(
-      KeyValueStore values, BlobCache cache, Purges purges, InstantSource clock, Executor workers) {
-    this.values = values;
-    this.cache = cache;
-    this.purges = purges;
-    this.clock = clock;
-    this.workers = workers;
-  }
 
   CompletableFuture<Fragment> findOrRender(FragmentRenderer renderer, BlockSlot slot) {
     return renderer
@@ -76,12 +65,7 @@ public final class SharedFragments {
 
   private CompletableFuture<Fragment> findOrRender(
       FragmentRenderer renderer, BlockSlot slot, String mode, ClockDeadline giveUp) {
-    return load(renderer.key(slot, mode))
-        .thenCompose(
-            found ->
-                found.isPresent()
-                    ? completedFuture(found.get())
-                    : renderUnderLease(renderer, slot, mode, giveUp));
+    return loadOr(renderer.key(slot, mode), () -> renderUnderLease(renderer, slot, mode, giveUp));
   }
 
   private CompletableFuture<Fragment> renderUnderLease(
@@ -101,13 +85,8 @@ public final class SharedFragments {
                         same -> findOrRender(renderer, same, mode, giveUp),
                         CompletableFuture.delayedExecutor(POLL_MILLIS, MILLISECONDS, workers));
               }
-              // The previous holder may have finished since the last look.
-              return load(key)
-                  .thenCompose(
-                      found ->
-                          found.isPresent()
-                              ? completedFuture(found.get())
-                              : renderAndStore(renderer, slot, mode))
+              // The previous holder may have finished since the last read.
+              return loadOr(key, () -> renderAndStore(renderer, slot, mode))
                   .whenComplete((fragment, failure) -> values.delete(lease, token));
             });
   }
@@ -125,6 +104,12 @@ public final class SharedFragments {
                   .put(key, made.pack(), slot.ttl())
                   .handle((stored, unreachable) -> fragment);
             });
+  }
+
+  private CompletableFuture<Fragment> loadOr(
+      String key, Supplier<CompletableFuture<Fragment>> otherwise) {
+    return load(key)
+        .thenCompose(found -> found.map(CompletableFuture::completedFuture).orElseGet(otherwise));
   }
 
   private CompletableFuture<Optional<Fragment>> load(String key) {

@@ -1,19 +1,17 @@
 package inlay.blocks.fragment;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.page.BlockRef;
 import inlay.blocks.store.ClockDeadline;
+import inlay.blocks.store.Failures;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,7 +34,7 @@ public final class SlottedBlock implements Block {
   private final Purges purges;
   private final InstantSource clock;
   private final BlockEvents events;
-  private final Cache<String, Cell> cells;
+  private final Cache<String, SlotCell> cells;
 
   /** {@code maxBytes} bounds the fragments that this block keeps in memory. */
   public SlottedBlock(
@@ -55,22 +53,22 @@ public final class SlottedBlock implements Block {
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(maxBytes)
-            .weigher((String key, Cell cell) -> 600 + cell.newest.weight())
+            .weigher((String key, SlotCell cell) -> 600 + cell.newest.weight())
             .build();
   }
 
-  private record Attempt(long slot, long mark, long startedAt, CompletableFuture<?> done) {}
+  private record RenderAttempt(long slot, long mark, long startedAt, CompletableFuture<?> done) {}
 
-  private static final class Cell {
+  private static final class SlotCell {
     final BlockRef ref;
     final long length;
     volatile Fragment newest = Fragment.NONE;
     volatile long usedInSlotEnding;
-    @Nullable Attempt attempt;
+    @Nullable RenderAttempt attempt;
     long retryAt;
     long backOff;
 
-    Cell(BlockRef ref, long length) {
+    SlotCell(BlockRef ref, long length) {
       this.ref = ref;
       this.length = length;
     }
@@ -87,7 +85,7 @@ public final class SlottedBlock implements Block {
 
   @Override
   public @Nullable Fragment ready(BlockRef ref, long now) {
-    Cell cell = cells.getIfPresent(renderer.identity(ref));
+    SlotCell cell = cells.getIfPresent(renderer.identity(ref));
     if (cell == null) {
       return null;
     }
@@ -101,15 +99,16 @@ public final class SlottedBlock implements Block {
   @Override
   public CompletableFuture<Fragment> resolve(BlockRef ref) {
     long now = clock.millis();
-    Cell cell =
-        cells.get(renderer.identity(ref), key -> new Cell(ref, renderer.slot(ref, now).length()));
+    SlotCell cell =
+        cells.get(
+            renderer.identity(ref), key -> new SlotCell(ref, renderer.slot(ref, now).length()));
     cell.usedInSlotEnding = cell.slot(now).end();
     return await(cell, now + DEADLINE_MILLIS);
   }
 
-  private CompletableFuture<Fragment> await(Cell cell, long readerDeadline) {
+  private CompletableFuture<Fragment> await(SlotCell cell, long readerDeadline) {
     long now = clock.millis();
-    Attempt attempt = attempt(cell, now);
+    RenderAttempt attempt = attempt(cell, now);
     if (attempt == null) {
       return completedFuture(best(cell));
     }
@@ -128,12 +127,12 @@ public final class SlottedBlock implements Block {
    * Returns the current slot's render, starting it if needed; null if the cell is fresh or backing
    * off.
    */
-  private @Nullable Attempt attempt(Cell cell, long now) {
+  private @Nullable RenderAttempt attempt(SlotCell cell, long now) {
     BlockSlot slot = cell.slot(now);
     var done = new CompletableFuture<Boolean>();
-    var attempt = new Attempt(slot.number(), purges.now(), now, done);
+    var attempt = new RenderAttempt(slot.number(), purges.now(), now, done);
     synchronized (cell) {
-      Attempt running = cell.attempt;
+      RenderAttempt running = cell.attempt;
       if (running != null && running.slot() == slot.number()) {
         return running;
       }
@@ -160,7 +159,7 @@ public final class SlottedBlock implements Block {
     return attempt;
   }
 
-  private void install(Cell cell, Fragment fragment) {
+  private void install(SlotCell cell, Fragment fragment) {
     synchronized (cell) {
       if (fragment.until() >= cell.newest.until()) {
         cell.newest = fragment;
@@ -170,24 +169,20 @@ public final class SlottedBlock implements Block {
     cells.asMap().replace(renderer.identity(cell.ref), cell, cell);
   }
 
-  private void finish(Cell cell, Attempt attempt, BlockSlot slot, @Nullable Throwable failure) {
-    boolean firstFailure;
+  private void finish(
+      SlotCell cell, RenderAttempt attempt, BlockSlot slot, @Nullable Throwable failure) {
+    boolean wasHealthy;
     synchronized (cell) {
       if (attempt.equals(cell.attempt)) {
         cell.attempt = null;
       }
-      firstFailure = failure != null && cell.backOff == 0;
+      wasHealthy = cell.backOff == 0;
       cell.backOff =
           failure == null ? 0 : Math.min(Math.max(1_000, 2 * cell.backOff), MAX_BACK_OFF_MILLIS);
       cell.retryAt = failure == null ? 0 : Math.min(clock.millis() + cell.backOff, slot.end());
     }
-    if (firstFailure) {
-      Throwable cause =
-          requireNonNull(failure instanceof CompletionException ? failure.getCause() : failure);
-      LOG.warn(
-          "Block {} shows its fallback: {}",
-          cell.ref.key(),
-          Objects.requireNonNullElse(cause.getMessage(), cause.toString()));
+    if (failure != null && wasHealthy) {
+      LOG.warn("Block {} shows its fallback: {}", cell.ref.key(), Failures.reason(failure));
     }
   }
 
@@ -202,13 +197,13 @@ public final class SlottedBlock implements Block {
   }
 
   /** The newest fragment, unless it is older than the previous slot or was hard-purged. */
-  private Fragment usable(Cell cell, long now) {
+  private Fragment usable(SlotCell cell, long now) {
     Fragment newest = cell.newest;
     boolean recent = now < newest.until() + cell.length;
     return recent && newest.stamp().verdict(purges) != Verdict.HARD ? newest : Fragment.NONE;
   }
 
-  private Fragment best(Cell cell) {
+  private Fragment best(SlotCell cell) {
     long now = clock.millis();
     Fragment best = usable(cell, now);
     if (now >= best.until()) {
@@ -241,7 +236,7 @@ public final class SlottedBlock implements Block {
   @Override
   public void tick(long now) {
     int started = 0;
-    for (Cell cell : cells.asMap().values()) {
+    for (SlotCell cell : cells.asMap().values()) {
       long slotStart = now - now % cell.length;
       boolean due = cell.usedInSlotEnding == slotStart && cell.newest.until() == slotStart;
       if (due && attempt(cell, now) != null && ++started == MAX_RENDERS_PER_TICK) {

@@ -25,9 +25,9 @@ public interface Source {
    * Proposes the {@code MODE:WINDOW} part of the fragment's key. The first proposal for a slot
    * holds for all nodes, and comes back to {@link #render}.
    */
-  default CompletableFuture<String> mode(RenderRequest order) {
+  default CompletableFuture<String> mode(RenderRequest request) {
     return CompletableFuture.completedFuture(RenderRequest.NO_MODE);
   }
 
-  CompletableFuture<Rendered> render(RenderRequest order, String mode);
+  CompletableFuture<Rendered> render(RenderRequest request, String mode);
 }

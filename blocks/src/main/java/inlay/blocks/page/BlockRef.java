@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 
-/** A block with its parameters, as one site's page names it. Its keys are worked out once. */
+/** A block with its parameters, as one site's page names it. Its keys are computed once. */
 public final class BlockRef {
   public static final int MAX_PARAM_LENGTH = 128;
 

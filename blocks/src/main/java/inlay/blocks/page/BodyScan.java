@@ -63,7 +63,7 @@ public final class BodyScan {
     this.limit = limit;
   }
 
-  /** Takes the next bytes, and gives what can be sent now. */
+  /** Takes the next bytes, and returns what can be sent now. */
   public ScannedPart feed(byte[] chunk) {
     if (ended) {
       return unchanged(chunk);
@@ -84,7 +84,7 @@ public final class BodyScan {
     return part;
   }
 
-  /** Takes the last bytes, which may be none, and gives all the rest of the body. */
+  /** Takes the last bytes, which may be none, and returns all the rest of the body. */
   public ScannedPart finish(byte[] chunk) {
     if (ended) {
       return unchanged(chunk);
@@ -104,7 +104,7 @@ public final class BodyScan {
     return text.end() - text.start();
   }
 
-  /** Whether anything that it has given differs from the body. */
+  /** Whether anything that it has returned differs from the body. */
   boolean hasChanged() {
     return changed;
   }
@@ -122,7 +122,7 @@ public final class BodyScan {
     return tokenizer.position();
   }
 
-  /** Gives the text before {@code certain}, with the cuts that start there. */
+  /** Returns the text before {@code certain}, with the cuts that start there. */
   private ScannedPart release(int certain) {
     List<byte[]> literals = new ArrayList<>();
     List<Placeholder> placeholders = new ArrayList<>();

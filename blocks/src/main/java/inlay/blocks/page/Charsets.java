@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Carries a fragment's text into a page that may be in another charset. */
+/** Decodes fragments, and encodes them in the charset of the page that shows them. */
 public final class Charsets {
   /** How far into a page a meta tag may declare its charset. */
   static final int META_WINDOW = 4096;
@@ -62,7 +62,9 @@ public final class Charsets {
         : inContentType("charset=" + tag.attribute("charset"));
   }
 
-  /** What to write a page's fragments in. ASCII with references reads right in any doubt. */
+  /**
+   * The charset for a page's fragments. If it is unknown, ASCII with character references is safe.
+   */
   static Charset forFragments(String contentType, String top) {
     return declared(contentType, top).filter(Charsets::suitsFragments).orElse(US_ASCII);
   }

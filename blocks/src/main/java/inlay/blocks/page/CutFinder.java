@@ -4,7 +4,7 @@ import java.util.List;
 
 /** Finds one kind of {@link Cut} in one body, as the body arrives. */
 interface CutFinder {
-  /** What {@link #advance} answers when no cut is in doubt. */
+  /** What {@link #advance} returns when no text has to be held back. */
   int NOTHING_PENDING = Integer.MAX_VALUE;
 
   /** Takes the next tag of an HTML body. */

@@ -3,7 +3,7 @@ package inlay.blocks.page;
 import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
 
-/** What to write the fragments of an arriving page in, by what the page has declared so far. */
+/** The charset for the fragments of a streaming page, by what the page has declared so far. */
 final class PageCharset {
   private final String contentType;
   private final StringBuilder top = new StringBuilder();

@@ -14,8 +14,8 @@ import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of a body. A deflated piece refers to nothing before it and ends on a byte boundary with no
- * final block, so any pieces laid end to end are a valid deflate stream.
+ * A contiguous part of a body. A deflated piece refers to nothing before it and ends on a byte
+ * boundary with no final block, so any pieces laid end to end are a valid deflate stream.
  */
 public final class Piece {
   /**
@@ -99,7 +99,7 @@ public final class Piece {
     return of(plain, plain, NO_RESTARTS, false);
   }
 
-  /** Writes the piece as it is kept, so that neither side has anything to compress. */
+  /** Writes the piece as it is kept, so that neither writing nor reading compresses it. */
   void writeTo(Packed.Writer out) {
     out.bytes(bytes).number(length).number(crc).number(digest);
     Arrays.stream(restarts).forEach(out::number);

@@ -1,8 +1,8 @@
 package inlay.blocks.page;
 
-/** A hole in a page: what fills it, and what shows when nothing does. */
+/** A block's place in a page, and the content that shows if the block has none. */
 public record Placeholder(BlockRef ref, Piece fallback) {
-  /** The name that an {@code esi:include} goes by; no configured block can have it. */
+  /** The block name of an {@code esi:include}; no configured block can have it. */
   public static final String INCLUDE = "esi:include";
 
   public boolean isInclude() {

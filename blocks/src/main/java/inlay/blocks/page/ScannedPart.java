@@ -4,10 +4,10 @@ import java.nio.charset.Charset;
 import java.util.List;
 
 /**
- * A stretch of a body that is ready to send: literals with a placeholder between each two.
+ * A part of a body that is ready to send: literals with a placeholder between each two.
  *
  * @param literals uncompressed, and perhaps empty; one more than there are placeholders
- * @param charset what fragments must be written in to read right here
+ * @param charset the charset in which fragments are written into this part
  */
 public record ScannedPart(List<byte[]> literals, List<Placeholder> placeholders, Charset charset) {
   /** Whether there is nothing to send. */

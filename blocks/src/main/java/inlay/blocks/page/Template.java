@@ -12,7 +12,7 @@ import java.util.Map;
 /**
  * A stored body: literals with a placeholder between each two.
  *
- * @param charset what fragments must be written in to read right in this page
+ * @param charset the charset in which fragments are written into this page
  */
 public record Template(List<Piece> literals, List<Placeholder> placeholders, Charset charset) {
   public Template {

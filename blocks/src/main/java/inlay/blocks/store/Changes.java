@@ -81,7 +81,7 @@ public final class Changes {
     return step(Verb.TRIM, set, "", Integer.toString(most));
   }
 
-  /** Gives a hash or sorted set that exists this much longer to live. */
+  /** Sets the time to live of a hash or sorted set, if it exists. */
   public Changes expire(String key, Duration ttl) {
     return step(Verb.EXPIRE, key, "", Long.toString(ttl.toMillis()));
   }

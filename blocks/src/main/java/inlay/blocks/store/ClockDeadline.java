@@ -7,7 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 
 /**
- * A deadline on an injected clock, which cannot wake anyone and so is polled. It also passes if the
+ * A deadline on an injected clock, which has no timers and so is polled. It also passes if the
  * clock is set back, so that a correction never lengthens a wait.
  */
 public record ClockDeadline(InstantSource clock, long startMillis, long endMillis) {

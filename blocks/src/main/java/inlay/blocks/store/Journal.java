@@ -14,11 +14,11 @@ public interface Journal {
   CompletableFuture<Position> append(byte[] entry);
 
   /**
-   * Reads some of the entries that follow {@code after}, waiting up to {@code patience} for the
+   * Reads some of the entries that follow {@code after}, waiting up to {@code maxWait} for the
    * first. If {@code after} is of another epoch or has been trimmed away, reads from the oldest
    * entry kept. Only one caller at a time may wait.
    */
-  CompletableFuture<Batch> read(Position after, Duration patience);
+  CompletableFuture<Batch> read(Position after, Duration maxWait);
 
   /**
    * Entries in order.

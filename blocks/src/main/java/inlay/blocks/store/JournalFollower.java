@@ -9,13 +9,16 @@ import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads a journal on a thread of its own, for as long as it is open, and tells a listener. */
+/**
+ * Reads a journal on a thread of its own, for as long as it is open, and passes its entries to a
+ * listener.
+ */
 public final class JournalFollower implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(JournalFollower.class);
-  private static final Duration PATIENCE = Duration.ofSeconds(1);
-  private static final long LONGEST_READ_SECONDS = 5;
+  private static final Duration MAX_WAIT = Duration.ofSeconds(1);
+  private static final long MAX_READ_SECONDS = 5;
   private static final long FIRST_PAUSE_MILLIS = 10;
-  private static final long LONGEST_PAUSE_MILLIS = 100;
+  private static final long MAX_PAUSE_MILLIS = 100;
   private static final int FAILURES_BEFORE_WARNING = 100;
 
   private final String name;
@@ -60,7 +63,7 @@ public final class JournalFollower implements AutoCloseable {
     closed = true;
     thread.interrupt();
     try {
-      thread.join(TimeUnit.SECONDS.toMillis(LONGEST_READ_SECONDS));
+      thread.join(TimeUnit.SECONDS.toMillis(MAX_READ_SECONDS));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -70,17 +73,17 @@ public final class JournalFollower implements AutoCloseable {
     try {
       while (!closed) {
         try {
-          Duration patience = caughtUp ? PATIENCE : Duration.ZERO;
-          deliver(journal.read(position, patience).get(LONGEST_READ_SECONDS, TimeUnit.SECONDS));
+          Duration maxWait = caughtUp ? MAX_WAIT : Duration.ZERO;
+          deliver(journal.read(position, maxWait).get(MAX_READ_SECONDS, TimeUnit.SECONDS));
           failures = 0;
         } catch (ExecutionException | TimeoutException e) {
           backOff(e);
         } catch (RuntimeException | OutOfMemoryError e) {
-          // The listener may have missed an entry, so it starts over rather than go on with a hole.
+          // The listener may have missed an entry, so it starts over rather than go on with a gap.
           LOG.error("Could not apply the {} journal; reading it again", name, e);
           position = Position.NOWHERE;
           backOff(e);
-          Thread.sleep(PATIENCE.toMillis());
+          Thread.sleep(MAX_WAIT.toMillis());
         }
       }
     } catch (InterruptedException closing) {
@@ -111,6 +114,6 @@ public final class JournalFollower implements AutoCloseable {
     } else if (failures == FAILURES_BEFORE_WARNING) {
       LOG.warn("Cannot read the {} journal: {}", name, cause.getMessage());
     }
-    Thread.sleep(Math.min(LONGEST_PAUSE_MILLIS, FIRST_PAUSE_MILLIS * failures));
+    Thread.sleep(Math.min(MAX_PAUSE_MILLIS, FIRST_PAUSE_MILLIS * failures));
   }
 }

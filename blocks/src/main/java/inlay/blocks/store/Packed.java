@@ -98,7 +98,7 @@ public final class Packed {
       return number() != 0;
     }
 
-    /** A number of things that follow, which cannot exceed the bytes that are left. */
+    /** Reads the number of items that follow, which cannot exceed the bytes that are left. */
     public int count() {
       long count = number();
       if (count < 0 || count > in.remaining()) {

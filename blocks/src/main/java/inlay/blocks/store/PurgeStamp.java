@@ -3,9 +3,9 @@ package inlay.blocks.store;
 import inlay.blocks.store.Purges.Verdict;
 
 /**
- * Remembers how far a cached thing is known to be unpurged, so that a hit compares two numbers
- * unless a purge has arrived since the last one. Threads may race to move the mark; every value
- * that they write is true, so the loser only costs one more check.
+ * Remembers the mark up to which a page or fragment is known not to be purged, so that a hit
+ * compares two numbers unless a purge has arrived since the last one. Threads may race to move the
+ * mark; every value that they write is true, so the loser only costs one more check.
  */
 public final class PurgeStamp {
   private final PurgeSubject subject;

@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
  * repeat once in a million times when it holds 100,000, and six times in 10,000 when it is full.
  */
 public interface SeenViews {
-  /** A full filter still recognises the views that it holds, and calls all others new. */
+  /** A full filter still recognises the views that it holds, and reports all others as new. */
   int MAX_VIEWS = 1_000_000;
 
   int FILTER_BITS = 1 << 25;

@@ -4,6 +4,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /**
  * The hashes and sorted sets that all nodes of a site share. One that does not exist reads as
@@ -17,13 +18,16 @@ public interface Tables {
   /** The prefix of keys that only coordinate nodes, and hold nothing of a user's. */
   String TRANSIENT = "tmp:";
 
-  /** Those of the fields that exist. */
+  /** The values of those fields that exist. */
   CompletableFuture<Map<String, String>> get(String hash, List<String> fields);
 
   /** How many fields a hash has. */
   CompletableFuture<Long> length(String hash);
 
-  /** Some fields. A whole scan yields, at least once, each field that was there throughout. */
+  /**
+   * The next page of fields. A whole scan yields, at least once, each field that existed
+   * throughout.
+   */
   CompletableFuture<Page> scan(String hash, String cursor);
 
   /** For each range, its first {@code limit} members in {@link Scored#BEST_FIRST} order. */
@@ -35,20 +39,10 @@ public interface Tables {
   /** The scores of those of the members that exist. */
   CompletableFuture<Map<String, Long>> scores(String set, List<String> members);
 
-  /** Makes all the changes at once, or none and answers false if an expectation does not hold. */
+  /** Makes all the changes at once, or none and returns false if an expectation does not hold. */
   CompletableFuture<Boolean> apply(Changes changes);
 
-  /** Whether what never expires has reached its bound. Writers must then add no more of it. */
-  default boolean isFull() {
-    return false;
-  }
-
-  /** Whether the room that is left should be kept for what matters most. */
-  default boolean isNearlyFull() {
-    return false;
-  }
-
-  /** A step of a scan. */
+  /** One step of a scan. */
   record Page(Map<String, String> fields, String cursor) {}
 
   /** The members of a sorted set whose scores lie between two bounds, both included. */
@@ -65,5 +59,12 @@ public interface Tables {
   record Scored(String member, long score) {
     public static final Comparator<Scored> BEST_FIRST =
         Comparator.comparingLong(Scored::score).thenComparing(Scored::member).reversed();
+
+    /** Sorts scores by member into {@link #BEST_FIRST} order. */
+    public static Stream<Scored> bestFirst(Map<String, Long> scores) {
+      return scores.entrySet().stream()
+          .map(it -> new Scored(it.getKey(), it.getValue()))
+          .sorted(BEST_FIRST);
+    }
   }
 }

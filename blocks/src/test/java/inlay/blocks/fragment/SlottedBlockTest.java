@@ -103,7 +103,7 @@ class SlottedBlockTest {
     }
 
     @Override
-    public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
+    public CompletableFuture<Rendered> render(RenderRequest request, String mode) {
       var render = new CompletableFuture<Rendered>();
       renders.add(render);
       return render;

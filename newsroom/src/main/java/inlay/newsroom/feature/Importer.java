@@ -3,6 +3,7 @@ package inlay.newsroom.feature;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import inlay.blocks.store.Failures;
 import inlay.newsroom.feature.WordPressApi.Posts;
 import inlay.newsroom.story.Catalogue;
 import inlay.newsroom.story.Story;
@@ -46,10 +47,15 @@ final class Importer {
       long skipped,
       String error) {}
 
-  private final WordPressApi.Site site;
+  enum Extent {
+    WHOLE,
+    QUICK
+  }
+
+  private final WordPressApi.FrontPage site;
   private final List<String> types;
   private final Catalogue catalogue;
-  private final StoryWriter desk;
+  private final StoryWriter writer;
 
   /** By type, the posts that WordPress listed. Touched only by the run under way. */
   private final Map<String, Set<String>> known = new HashMap<>();
@@ -57,31 +63,32 @@ final class Importer {
   private volatile Progress progress = new Progress(false, 0, 0, 0, 0, 0, "");
   private volatile boolean stopped;
 
-  Importer(WordPressApi.Site site, List<String> types, Catalogue catalogue, StoryWriter desk) {
+  Importer(
+      WordPressApi.FrontPage site, List<String> types, Catalogue catalogue, StoryWriter writer) {
     this.site = site;
     this.types = types;
     this.catalogue = catalogue;
-    this.desk = desk;
+    this.writer = writer;
   }
 
   Progress progress() {
     return progress;
   }
 
-  /** Starts a run and answers true, unless one is under way. */
-  synchronized boolean start(boolean whole) {
+  /** Starts a run and returns true, unless one is under way. */
+  synchronized boolean start(Extent extent) {
     if (progress.running()) {
       return false;
     }
     String lastError = progress.error();
     progress = new Progress(true, 0, 0, 0, 0, 0, "");
-    Thread thread = new Thread(() -> new Run().run(whole, lastError), "inlay-import");
+    Thread thread = new Thread(() -> new Run().run(extent, lastError), "inlay-import");
     thread.setDaemon(true);
     thread.start();
     return true;
   }
 
-  /** Stops the importer of the settings before, and goes on reporting how its last run ended. */
+  /** After a reload, stops the previous importer and keeps reporting its last run. */
   void replace(Importer old) {
     old.stop();
     Progress last = old.progress;
@@ -117,19 +124,19 @@ final class Importer {
     private long skipped;
     private long noRoom;
 
-    void run(boolean whole, String lastError) {
+    void run(Extent extent, String lastError) {
       String error = "";
       try {
         for (String type : types) {
           Set<String> listed = known.remove(type);
-          boolean upToDate = !whole && listed != null && readChanges(type, listed);
+          boolean upToDate = extent == Extent.QUICK && listed != null && readChanges(type, listed);
           known.put(type, upToDate && listed != null ? listed : readAll(type));
         }
         if (noRoom > 0) {
-          throw new IOException("no room for " + noRoom + " posts: " + desk.whyFull());
+          throw new IOException("no room for " + noRoom + " posts: " + writer.whyFull());
         }
       } catch (IOException | RuntimeException e) {
-        error = StoreFailure.reason(e);
+        error = Failures.reason(e);
         if (!error.equals(lastError) && !stopped) {
           LOG.warn("Importing stories failed: {}", error);
         }
@@ -144,7 +151,7 @@ final class Importer {
         for (int page = 1; more; page++) {
           Posts posts = api.posts(type, order, page);
           long before = changed + removed;
-          take(type, posts);
+          importPage(type, posts);
           boolean news = listed.addAll(posts.ids()) || changed + removed > before;
           more = news && page < posts.pages();
           claimed = posts.total();
@@ -153,7 +160,7 @@ final class Importer {
       if (claimed != listed.size()) {
         return false;
       }
-      // Another node may have imported a post that came and went between two turns of this one.
+      // Another node may have imported a post that came and went between two runs on this one.
       removeUnlisted(type, listed);
       return true;
     }
@@ -165,8 +172,8 @@ final class Importer {
       for (int page = 1, pages = 1; page <= pages; page++) {
         Posts posts = api.posts(type, "orderby=id&order=desc", page);
         total = Math.max(total, before + posts.total());
-        take(type, posts);
-        // An origin that ignores the page number would otherwise be believed.
+        importPage(type, posts);
+        // Catches an origin that ignores the page number.
         if (posts.ids().equals(previous) && !previous.isEmpty()) {
           throw new IOException("the origin gave the same " + type + " again as page " + page);
         }
@@ -193,13 +200,13 @@ final class Importer {
       removeUnlessPublic(type, missing);
     }
 
-    private void take(String type, Posts posts) throws IOException {
+    private void importPage(String type, Posts posts) throws IOException {
       Map<String, Story> old = catalogue.find(posts.ids()).join();
-      Set<String> closed = new HashSet<>(old.keySet());
+      Set<String> notPublic = new HashSet<>(old.keySet());
       List<Story> stories = new ArrayList<>();
       for (ObjectNode post : posts.stories()) {
         String id = post.path("id").asText();
-        closed.remove(id);
+        notPublic.remove(id);
         try {
           stories.add(StoryJson.parse(id, post).imported(type, old.get(id)));
         } catch (IllegalArgumentException e) {
@@ -207,12 +214,12 @@ final class Importer {
           LOG.warn("Post {} was not imported: {}", post.path("id").asLong(), e.getMessage());
         }
       }
-      remove(List.copyOf(closed));
-      StoryWriter.Outcome outcome = desk.change(stories, List.of()).join();
+      remove(List.copyOf(notPublic));
+      StoryWriter.WriteResult outcome = writer.change(stories, List.of()).join();
       changed += outcome.changed();
       noRoom += outcome.refused();
       if (outcome.changed() > 0) {
-        // The plugin may have taken one down between its reading and its writing here.
+        // The plugin may have taken a post down after it was read here and before it was written.
         removeUnlessPublic(type, stories.stream().map(Story::id).toList());
       }
       read += posts.ids().size();
@@ -226,7 +233,7 @@ final class Importer {
 
     private void remove(List<String> ids) {
       if (!ids.isEmpty()) {
-        removed += desk.change(List.of(), ids).join().changed();
+        removed += writer.change(List.of(), ids).join().changed();
       }
     }
   }

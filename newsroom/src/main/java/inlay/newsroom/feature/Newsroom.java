@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.fragment.Source;
 import inlay.blocks.store.Tables;
-import inlay.newsroom.feature.NewsroomBlock.Kind;
+import inlay.newsroom.feature.NewsroomBlock.BlockType;
 import inlay.newsroom.feed.Feed;
 import inlay.newsroom.feed.ReaderFeed;
 import inlay.newsroom.list.ChannelSection;
@@ -12,7 +12,9 @@ import inlay.newsroom.list.Latest;
 import inlay.newsroom.list.Layout;
 import inlay.newsroom.list.MonthCalendar;
 import inlay.newsroom.list.Popular;
+import inlay.newsroom.list.PreferencesForm;
 import inlay.newsroom.list.ScopedList;
+import inlay.newsroom.list.StoryList;
 import inlay.newsroom.story.Catalogue;
 import inlay.newsroom.story.IndexRebuilder;
 import inlay.newsroom.story.StoryTags;
@@ -23,15 +25,15 @@ import inlay.newsroom.view.Ranking;
 import java.time.InstantSource;
 import java.util.List;
 
-/** The newsroom's parts, put together for one set of settings. They keep their state in tables. */
+/** The newsroom's parts for one set of settings. Their state is in {@link Tables}. */
 record Newsroom(
     NewsroomSettings settings,
     List<NewsroomBlock> blocks,
     Catalogue catalogue,
-    StoryWriter desk,
-    IndexRebuilder repair,
+    StoryWriter writer,
+    IndexRebuilder rebuilder,
     Ranking ranking,
-    TrendingLists charts,
+    TrendingLists trending,
     ReaderFeed readerFeed) {
 
   static Newsroom of(
@@ -40,17 +42,17 @@ record Newsroom(
       Tables tables,
       StoryTags.Purger purges,
       InstantSource clock) {
-    var readerFeed = new ReaderFeed(clock);
+    var catalogue = new Catalogue(tables, clock);
+    var readerFeed = new ReaderFeed(catalogue, clock);
     StoryTags.Purger purger =
         tags -> {
-          readerFeed.forget();
+          readerFeed.invalidate();
           return blocks.isEmpty() ? completedFuture(true) : purges.purge(tags);
         };
-    var catalogue = new Catalogue(tables, clock);
-    var desk = new StoryWriter(tables, settings.weights(), settings.mostStories(), purger, clock);
+    var writer = new StoryWriter(tables, settings.weights(), settings.maxStories(), purger, clock);
     int pageSize =
         blocks.stream()
-            .filter(block -> block.kind() == Kind.TRENDING)
+            .filter(block -> block.type() == BlockType.TRENDING)
             .mapToInt(block -> block.layout().size())
             .max()
             .orElse(0);
@@ -58,37 +60,33 @@ record Newsroom(
         settings,
         blocks,
         catalogue,
-        desk,
-        new IndexRebuilder(tables, catalogue, desk, settings.weights(), purger),
+        writer,
+        new IndexRebuilder(tables, catalogue, writer, settings.weights(), purger),
         new Ranking(tables),
         new TrendingLists(settings.regions(), pageSize, tables, purger, clock),
         readerFeed);
   }
 
-  boolean has(Kind kind) {
-    return blocks.stream().anyMatch(block -> block.kind() == kind);
+  boolean has(BlockType type) {
+    return blocks.stream().anyMatch(block -> block.type() == type);
   }
 
   boolean needsViews() {
-    return blocks.stream().anyMatch(block -> block.kind().needsViews());
+    return blocks.stream().anyMatch(block -> block.type().needsViews());
   }
 
   Source source(NewsroomBlock block) {
-    return block.kind() == Kind.PREFERENCES
-        ? source(block, catalogue)
-        : new ScopedList(block.layout().scope(), catalogue, stories -> source(block, stories));
-  }
-
-  private Source source(NewsroomBlock block, Catalogue stories) {
     Layout layout = block.layout();
-    return switch (block.kind()) {
-      case POPULAR -> new Popular(layout, settings.day(), stories, ranking);
-      case TRENDING -> new Trending(layout.look(), layout.size(), block.link(), charts, stories);
-      case LATEST -> new Latest(layout, stories);
-      case SECTION -> new ChannelSection(layout, stories);
-      case CALENDAR -> new MonthCalendar(layout.look(), layout.slot(), block.link(), stories);
-      case FEED -> new Feed(layout, stories);
-      case PREFERENCES -> settings.preferences().form(layout.look());
-    };
+    StoryList list =
+        switch (block.type()) {
+          case POPULAR -> new Popular(layout, settings.day(), ranking);
+          case TRENDING -> new Trending(layout, trending);
+          case LATEST -> new Latest(layout);
+          case SECTION -> new ChannelSection(layout);
+          case CALENDAR -> new MonthCalendar(layout);
+          case FEED -> new Feed(layout);
+          case PREFERENCES -> new PreferencesForm(layout, settings.preferences());
+        };
+    return new ScopedList(list, catalogue);
   }
 }

@@ -16,33 +16,28 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/**
- * The settings of one block whose source is the newsroom.
- *
- * @param link the pattern of its links to days or pages
- */
-public record NewsroomBlock(String name, Kind kind, Layout layout, String template, String link) {
+/** The settings of one block whose source is the newsroom. */
+public record NewsroomBlock(String name, BlockType type, Layout layout, String templateText) {
   /** The values of {@code source} that are the newsroom's. */
-  public static final List<String> SOURCES = Stream.of(Kind.values()).map(Kind::label).toList();
+  public static final List<String> SOURCES =
+      Stream.of(BlockType.values()).map(BlockType::label).toList();
 
-  private static final int LARGEST_TEMPLATE = 256 * 1024;
+  private static final int MAX_TEMPLATE_BYTES = 256 * 1024;
 
   /** A value of {@code source}, with the keys that it takes besides a template and words. */
-  enum Kind {
-    POPULAR("10m", "host", "slot", "size"),
-    TRENDING("10m", "host", "size", "link"),
-    LATEST("10m", "host", "slot", "size"),
-    SECTION("10m", "host", "slot", "size"),
-    CALENDAR("10m", "host", "slot", "link"),
-    FEED("1m", "host", "slot", "size"),
-    PREFERENCES("10m");
+  enum BlockType {
+    POPULAR("host slot size"),
+    TRENDING("host size link"),
+    LATEST("host slot size"),
+    SECTION("host slot size"),
+    CALENDAR("host slot link"),
+    FEED("host slot size"),
+    PREFERENCES("");
 
-    private final String slot;
     private final String keys;
 
-    Kind(String slot, String... keys) {
-      this.slot = slot;
-      this.keys = String.join(" ", keys);
+    BlockType(String keys) {
+      this.keys = keys;
     }
 
     String label() {
@@ -54,23 +49,25 @@ public record NewsroomBlock(String name, Kind kind, Layout layout, String templa
     }
   }
 
-  /** Reads a block's section, but for {@code source} and {@code selector}. */
-  public static NewsroomBlock read(
-      String name, String source, Section block, NewsroomSettings newsroom) {
-    Kind kind = Kind.valueOf(source.toUpperCase(Locale.ROOT));
-    block.only(("source selector template words " + kind.keys).strip().split(" ", -1));
-    if (kind == Kind.TRENDING && newsroom.regions().isEmpty()) {
+  /** Reads a block's section, except {@code source} and {@code selector}. */
+  public static NewsroomBlock read(String name, Section block, NewsroomSettings newsroom) {
+    BlockType type = BlockType.valueOf(block.text("source", "").toUpperCase(Locale.ROOT));
+    block.only(("source selector template words " + type.keys).strip().split(" ", -1));
+    if (type == BlockType.TRENDING && newsroom.regions().isEmpty()) {
       throw block.problem("source", "trending needs newsroom.regions, such as { gb: 90m, ie: 4h }");
     }
-    String template = template(kind, block);
+    String template = template(type, block);
     Layout layout =
         new Layout(
-            look(name, template, block, newsroom),
-            block.duration("slot", kind.slot, "1s", "1d"),
-            block.number("size", 10, 1, kind == Kind.FEED ? Feed.MOST_ENTRIES : Layout.LARGEST),
-            block.optional("host", NewsroomBlock::scope).orElseGet(HostScope.PageHost::new));
-    String link = block.text("link", kind == Kind.CALENDAR ? "/{year}/{month}/{day}/" : "");
-    return new NewsroomBlock(name, kind, layout, template, link);
+            compile(name, template, block, newsroom),
+            block.duration("slot", type == BlockType.FEED ? "1m" : "10m", "1s", "1d"),
+            block.number(
+                "size", 10, 1, type == BlockType.FEED ? Feed.MAX_ENTRIES : Layout.MAX_SIZE),
+            block.text("link", type == BlockType.CALENDAR ? "/{year}/{month}/{day}/" : ""),
+            type == BlockType.PREFERENCES
+                ? new HostScope.AllHosts()
+                : block.optional("host", NewsroomBlock::scope).orElseGet(HostScope.PageHost::new));
+    return new NewsroomBlock(name, type, layout, template);
   }
 
   private static HostScope scope(String text) {
@@ -80,23 +77,24 @@ public record NewsroomBlock(String name, Kind kind, Layout layout, String templa
     return host.equalsIgnoreCase("all") ? new HostScope.AllHosts() : new HostScope.NamedHost(host);
   }
 
-  private static BlockTemplate look(
+  private static BlockTemplate compile(
       String name, String template, Section block, NewsroomSettings newsroom) {
     var words = NewsroomSettings.words(block.section("words"), newsroom.words());
     try {
-      return new BlockTemplate(name, template, words, newsroom.locale(), newsroom.zone());
+      return new BlockTemplate(
+          name, BlockTemplate.compile(template), words, newsroom.locale(), newsroom.zone());
     } catch (IllegalArgumentException e) {
       throw block.problem("template", "expected a Mustache template: " + e.getMessage());
     }
   }
 
-  private static String template(Kind kind, Section block) {
+  private static String template(BlockType type, Section block) {
     Optional<Path> file = block.readableFile("template");
     if (file.isEmpty()) {
-      return Resources.text(kind.label() + ".mustache");
+      return Resources.text(type.label() + ".mustache");
     }
     try {
-      if (Files.size(file.get()) > LARGEST_TEMPLATE) {
+      if (Files.size(file.get()) > MAX_TEMPLATE_BYTES) {
         throw block.problem("template", "expected a file of at most 256KB");
       }
       return Files.readString(file.get()).replaceFirst("^\uFEFF", "");

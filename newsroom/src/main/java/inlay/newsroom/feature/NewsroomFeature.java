@@ -27,13 +27,12 @@ public final class NewsroomFeature implements Feature {
   public Configured read(Section root, Map<String, Section> sections) {
     NewsroomSettings settings = NewsroomSettings.read(root);
     List<NewsroomBlock> blocks = new ArrayList<>();
-    sections.forEach(
-        (name, block) ->
-            blocks.add(NewsroomBlock.read(name, block.text("source", ""), block, settings)));
-    return new Reading(settings, blocks, root.describe("newsroom"));
+    sections.forEach((name, block) -> blocks.add(NewsroomBlock.read(name, block, settings)));
+    return new ConfiguredNewsroom(settings, blocks, root.describe("newsroom"));
   }
 
-  private record Reading(NewsroomSettings settings, List<NewsroomBlock> blocks, String described)
+  private record ConfiguredNewsroom(
+      NewsroomSettings settings, List<NewsroomBlock> blocks, String described)
       implements Configured {
     @Override
     public ZoneId zone() {
@@ -49,7 +48,7 @@ public final class NewsroomFeature implements Feature {
     @Override
     public String speculationSnippet() {
       boolean countsRequests =
-          !settings.beacon() && blocks.stream().anyMatch(block -> block.kind().needsViews());
+          !settings.beacon() && blocks.stream().anyMatch(block -> block.type().needsViews());
       return countsRequests ? "<script async src=\"/_inlay/view.js\"></script>" : "";
     }
 
@@ -57,7 +56,7 @@ public final class NewsroomFeature implements Feature {
     public String definitionOf(String name) {
       return blocks.stream()
           .filter(block -> block.name().equals(name))
-          .map(block -> described + block.template())
+          .map(block -> described + block.templateText())
           .findAny()
           .orElse("");
     }

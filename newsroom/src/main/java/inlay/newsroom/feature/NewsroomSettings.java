@@ -34,7 +34,7 @@ public record NewsroomSettings(
     NewsDay day,
     Locale locale,
     Phrases words,
-    int mostStories,
+    int maxStories,
     boolean beacon,
     String regionHeader,
     Map<String, Duration> regions,
@@ -45,7 +45,7 @@ public record NewsroomSettings(
 
   private static final String NAME = "[a-z0-9][a-z0-9_-]{0,39}";
   private static final String A_NAME = "a name of up to 40 lower-case letters, digits, - and _";
-  private static final int MOST_NAMES = 300;
+  private static final int MAX_NAMES = 300;
 
   /**
    * How stories are read from WordPress.
@@ -115,9 +115,9 @@ public record NewsroomSettings(
   static Phrases words(Section given, Phrases base) {
     Map<String, String> own = new LinkedHashMap<>();
     for (String key : given.keys()) {
-      if (!key.startsWith("name-") && !base.keys().contains(key)) {
+      if (!key.startsWith("name-") && !base.byKey().containsKey(key)) {
         List<String> known =
-            base.keys().stream().filter(it -> !it.startsWith("name-")).sorted().toList();
+            base.byKey().keySet().stream().filter(it -> !it.startsWith("name-")).sorted().toList();
         throw given.problem(
             key, "unknown word; expected name-NAME or one of " + String.join(", ", known));
       }
@@ -128,7 +128,7 @@ public record NewsroomSettings(
 
   private static Map<String, Duration> regions(Section regions) {
     if (regions.keys().contains(Buckets.SITE)) {
-      throw regions.problem(Buckets.SITE, "this name is kept for the list across regions");
+      throw regions.problem(Buckets.SITE, "this name is reserved for the list across regions");
     }
     return named(
         regions,
@@ -153,7 +153,7 @@ public record NewsroomSettings(
     Section choices = preferences.section("choices");
     for (String taken : List.of("odds", "stake")) {
       if (choices.keys().contains(taken)) {
-        throw choices.problem(taken, "this name is kept for prices");
+        throw choices.problem(taken, "this name is reserved for prices");
       }
     }
     return new Preferences(
@@ -183,8 +183,8 @@ public record NewsroomSettings(
       if (!key.matches(NAME)) {
         throw section.problem(key, "expected " + A_NAME);
       }
-      if (values.size() == MOST_NAMES) {
-        throw section.problem(key, "expected at most " + MOST_NAMES + " entries");
+      if (values.size() == MAX_NAMES) {
+        throw section.problem(key, "expected at most " + MAX_NAMES + " entries");
       }
       values.put(key, read.apply(key));
     }

@@ -1,22 +1,17 @@
 package inlay.newsroom.feature;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import inlay.blocks.store.Failures;
 import inlay.blocks.store.SeenViews;
-import inlay.blocks.store.Tables;
-import inlay.newsroom.feature.NewsroomBlock.Kind;
+import inlay.newsroom.feature.NewsroomBlock.BlockType;
 import inlay.newsroom.view.MemorySeenViews;
 import inlay.newsroom.view.ViewCounter;
 import inlay.newsroom.view.Visits;
-import inlay.proxy.admin.Call;
-import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.ResponseObserver;
 import inlay.proxy.http.Url;
 import inlay.proxy.origin.InternalClient;
 import inlay.proxy.policy.CachePolicy;
-import inlay.proxy.policy.Decision;
-import inlay.proxy.policy.Reason;
 import inlay.proxy.purge.Purge;
 import inlay.proxy.redis.RedisSeenViews;
 import inlay.proxy.site.Feature;
@@ -37,12 +32,12 @@ import org.slf4j.LoggerFactory;
 /** The newsroom's view counter, importer and background tasks, which outlive a reload. */
 final class NewsroomState implements Feature.State {
   private static final Logger LOG = LoggerFactory.getLogger(NewsroomState.class);
-  private static final int LARGEST_API_ANSWER = 16 << 20;
+  private static final int MAX_API_RESPONSE_BYTES = 16 << 20;
   private static final long LAST_FLUSH_SECONDS = 3;
 
   private final Stores stores;
   private final InstantSource clock;
-  private final Tables tables;
+
   private final Visits visits = new Visits();
   private final ViewCounter counter;
   private volatile List<PeriodicTask> tasks = List.of();
@@ -51,12 +46,12 @@ final class NewsroomState implements Feature.State {
   NewsroomState(Stores stores, InstantSource clock, Executor workers) {
     this.stores = stores;
     this.clock = clock;
-    this.tables = stores.tables();
+
     SeenViews seen =
         stores.redis().isPresent()
             ? new RedisSeenViews(stores.redis().get(), workers)
             : new MemorySeenViews();
-    this.counter = new ViewCounter(visits, seen, tables, clock);
+    this.counter = new ViewCounter(visits, seen, stores.tables(), clock);
   }
 
   /**
@@ -70,36 +65,36 @@ final class NewsroomState implements Feature.State {
       CachePolicy policy,
       InternalClient internalClient,
       Optional<String> host) {
-    Newsroom room = room(settings, blocks);
+    Newsroom newsroom =
+        Newsroom.of(
+            settings,
+            blocks,
+            stores.tables(),
+            tags -> stores.purges().submit(Purge.tags(tags)),
+            clock);
     var next =
         new Importer(
             wordPress(settings, internalClient, host),
             settings.imports().types(),
-            room.catalogue(),
-            room.desk());
+            newsroom.catalogue(),
+            newsroom.writer());
     importer.ifPresent(next::replace);
     importer = Optional.of(next);
-    counter.follow(
-        new ViewCounter.Terms(settings.zone(), settings.regions(), policy.targets()::keyed));
-    tasks = tasks(room, next);
-    var observer = new ViewObserver(visits, settings.regionHeader(), clock);
+    counter.configure(
+        new ViewCounter.Rules(settings.zone(), settings.regions(), policy.targets()::keyed));
+    tasks = tasks(newsroom, next);
+    var observer = new ViewObserver(visits, settings.regionHeader(), policy, clock);
     List<ResponseObserver> observers =
-        room.needsViews() && !settings.beacon() ? List.of(observer) : List.of();
+        newsroom.needsViews() && !settings.beacon() ? List.of(observer) : List.of();
     return new Feature.Additions(
-        blocks.stream().collect(Collectors.toMap(NewsroomBlock::name, room::source)),
+        blocks.stream().collect(Collectors.toMap(NewsroomBlock::name, newsroom::source)),
         new StoryRoutes(
-                room,
+                newsroom,
                 next,
                 () -> Map.of("counted", counter.counted(), "dropped", visits.dropped()),
                 clock)
             .routes(),
-        new ReaderRoutes(room)
-            .routes(
-                call -> {
-                  if (room.needsViews()) {
-                    hear(call, policy, observer);
-                  }
-                }),
+        new ReaderRoutes(newsroom, observer).routes(),
         observers);
   }
 
@@ -114,69 +109,44 @@ final class NewsroomState implements Feature.State {
     counter
         .flush()
         .orTimeout(LAST_FLUSH_SECONDS, SECONDS)
-        .whenComplete(
-            (done, failure) -> {
-              if (failure != null) {
-                LOG.warn("The last views were not counted: {}", StoreFailure.reason(failure));
-              }
+        .exceptionally(
+            failure -> {
+              LOG.warn("The last views were not counted: {}", Failures.reason(failure));
+              return null;
             })
-        .exceptionally(told -> null)
         .join();
   }
 
-  private Newsroom room(NewsroomSettings settings, List<NewsroomBlock> blocks) {
-    return Newsroom.of(
-        settings, blocks, tables, tags -> stores.purges().submit(Purge.tags(tags)), clock);
-  }
-
-  private List<PeriodicTask> tasks(Newsroom room, Importer importing) {
+  private List<PeriodicTask> tasks(Newsroom newsroom, Importer importer) {
     List<PeriodicTask> due = new ArrayList<>();
-    if (!room.blocks().isEmpty()) {
-      due.add(PeriodicTask.once("Checking the lists of stories", room.repair()::ifNeeded));
+    if (!newsroom.blocks().isEmpty()) {
+      due.add(PeriodicTask.once("Checking the lists of stories", newsroom.rebuilder()::ifNeeded));
     }
-    if (room.needsViews()) {
-      due.add(PeriodicTask.every(Duration.ofSeconds(1), "Counting views", counter::flush));
+    if (newsroom.needsViews()) {
+      due.add(new PeriodicTask(Duration.ofSeconds(1), "Counting views", counter::flush));
     }
-    if (room.has(Kind.TRENDING)) {
+    if (newsroom.has(BlockType.TRENDING)) {
       due.add(
-          PeriodicTask.every(
-              Duration.ofSeconds(10), "Ranking what trends", room.charts()::refresh));
+          new PeriodicTask(
+              Duration.ofSeconds(10), "Ranking trending stories", newsroom.trending()::refresh));
     }
-    Duration every = room.settings().imports().every();
+    Duration every = newsroom.settings().imports().every();
     if (!every.isZero()) {
-      due.add(
-          PeriodicTask.every(every, "Starting an import", () -> importInTurn(importing, every)));
+      due.add(new PeriodicTask(every, "Starting an import", () -> importIfFirst(importer, every)));
     }
     return due;
   }
 
-  /** Of all nodes, the first to ask in a period imports. */
-  private CompletableFuture<Boolean> importInTurn(Importer importing, Duration every) {
+  /** Only the first node to call this in a period imports. */
+  private CompletableFuture<Boolean> importIfFirst(Importer importer, Duration every) {
     String turn = "import:" + clock.millis() / every.toMillis();
     return stores
         .values()
         .swap(turn, null, new byte[] {1}, every)
-        .thenApply(mine -> mine && importing.start(false));
+        .thenApply(mine -> mine && importer.start(Importer.Extent.QUICK));
   }
 
-  /** A beacon stands for a GET of the path in its body, sent from one of the site's own pages. */
-  private void hear(Call beacon, CachePolicy policy, ViewObserver observer) {
-    String target = Url.toAscii(new String(beacon.body(), UTF_8).strip(), UTF_8);
-    if (!target.startsWith("/")) {
-      throw new IllegalArgumentException("expected the page's path as the body");
-    }
-    RequestHead sent = beacon.request();
-    RequestHead reading =
-        RequestHead.get(sent.url().withTarget(target), sent.headers(), sent.client());
-    boolean preview =
-        policy.decide(reading, clock.millis()) instanceof Decision.Bypass bypass
-            && bypass.reason() == Reason.PREVIEW;
-    if (!preview && !"cross-site".equals(reading.header("Sec-Fetch-Site"))) {
-      observer.note(reading);
-    }
-  }
-
-  private static WordPressApi.Site wordPress(
+  private static WordPressApi.FrontPage wordPress(
       NewsroomSettings settings, InternalClient internalClient, Optional<String> host) {
     URI origin = internalClient.origin().settings().urls().get(0);
     URI site = settings.imports().site().orElse(origin);
@@ -185,7 +155,7 @@ final class NewsroomState implements Feature.State {
     String path = site.getRawPath().replaceFirst("/*$", "/");
     return query ->
         internalClient
-            .get(new Url(site.getScheme(), authority, path + "?" + query), LARGEST_API_ANSWER)
+            .get(new Url(site.getScheme(), authority, path + "?" + query), MAX_API_RESPONSE_BYTES)
             .join();
   }
 }

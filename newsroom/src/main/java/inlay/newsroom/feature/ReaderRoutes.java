@@ -3,7 +3,7 @@ package inlay.newsroom.feature;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import inlay.newsroom.feature.NewsroomBlock.Kind;
+import inlay.newsroom.feature.NewsroomBlock.BlockType;
 import inlay.newsroom.feed.Feed;
 import inlay.newsroom.feed.ReaderFeed;
 import inlay.newsroom.markup.Resources;
@@ -18,45 +18,44 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What the newsroom answers under {@code /_inlay/}: scripts, readers' feeds and the beacon. */
+/** The newsroom's public routes under {@code /_inlay/}: scripts, readers' feeds and the beacon. */
 final class ReaderRoutes {
-  private static final int LONGEST_BEACON = 4096;
+  private static final int MAX_BEACON_LENGTH = 4096;
 
   private record FeedResponse(
       List<Map<String, String>> stories, String html, @Nullable String cursor) {}
 
-  private final Newsroom room;
+  private final Newsroom newsroom;
+  private final ViewObserver observer;
   private final Map<String, Feed> feeds = new LinkedHashMap<>();
 
-  ReaderRoutes(Newsroom room) {
-    this.room = room;
-    room.blocks().stream()
-        .filter(block -> block.kind() == Kind.FEED)
-        .forEach(block -> feeds.put(block.name(), new Feed(block.layout(), room.catalogue())));
+  ReaderRoutes(Newsroom newsroom, ViewObserver observer) {
+    this.observer = observer;
+    this.newsroom = newsroom;
+    newsroom.blocks().stream()
+        .filter(block -> block.type() == BlockType.FEED)
+        .forEach(block -> feeds.put(block.name(), new Feed(block.layout())));
   }
 
-  /** {@code beacon} takes each beacon's call, whose body is a path and query. */
-  List<Route> routes(Consumer<Call> beacon) {
+  List<Route> routes() {
     List<Route> routes = new ArrayList<>();
-    routes.add(script("preferences.js", room.settings().preferences().script()));
+    routes.add(script("preferences.js", newsroom.settings().preferences().script()));
     if (!feeds.isEmpty()) {
       routes.add(script("feed.js", Resources.script("feed.js")));
       routes.add(Route.open("GET", "/_inlay/feed", 0, this::feed));
     }
     routes.add(script("view.js", Resources.script("beacon.js")));
-    routes.add(
-        Route.open(
-            "POST",
-            "/_inlay/view",
-            LONGEST_BEACON,
-            call -> {
-              beacon.accept(call);
-              return completedFuture(Response.own(204, "text/plain", new byte[0]));
-            }));
+    routes.add(Route.open("POST", "/_inlay/view", MAX_BEACON_LENGTH, this::beacon));
     return routes;
+  }
+
+  private CompletableFuture<Response> beacon(Call call) {
+    if (newsroom.needsViews()) {
+      observer.beacon(call);
+    }
+    return completedFuture(Response.own(204, "text/plain", new byte[0]));
   }
 
   private static Route script(String name, String source) {
@@ -82,20 +81,21 @@ final class ReaderRoutes {
     if (feed == null) {
       return completedFuture(Json.error(404, "no block of that name has \"source: feed\""));
     }
-    var wish =
-        new ReaderFeed.Wish(
+    var wanted =
+        new ReaderFeed.Query(
             query.getOrDefault("topic", List.of()),
             query.getOrDefault("author", List.of()),
             Set.copyOf(query.getOrDefault("seen", List.of())),
             query.getOrDefault("cursor", List.of("")).get(0));
-    return room.readerFeed()
-        .page(feed, call.request().client().scheme() + "://" + call.request().host(), wish)
+    return newsroom
+        .readerFeed()
+        .page(feed, call.request().client().scheme() + "://" + call.request().host(), wanted)
         .thenApply(ReaderRoutes::response)
         // The reason may name Redis's address, which is not for readers.
         .exceptionally(failure -> Json.error(503, "the feed is unavailable just now"));
   }
 
-  private static Response response(ReaderFeed.Page page) {
+  private static Response response(ReaderFeed.FeedPage page) {
     List<Map<String, String>> stories =
         page.stories().stream()
             .map(story -> Map.of("id", story.id(), "url", story.url(), "title", story.title()))

@@ -4,10 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import inlay.blocks.store.Failures;
 import inlay.newsroom.story.Story;
 import inlay.newsroom.story.StoryIndexes;
 import inlay.newsroom.story.StoryJson;
@@ -19,7 +21,6 @@ import java.io.IOException;
 import java.time.InstantSource;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -29,14 +30,14 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * The newsroom's calls on the admin port.
+ * The newsroom's routes on the admin port.
  *
  * @param views this node's counts of views
  */
 record StoryRoutes(
-    Newsroom room, Importer importer, Supplier<Map<String, Long>> views, InstantSource clock) {
-  private static final int MOST_PER_CALL = 1000;
-  private static final int MOST_FAULTS_TOLD = 10;
+    Newsroom newsroom, Importer importer, Supplier<Map<String, Long>> views, InstantSource clock) {
+  private static final int MAX_PER_CALL = 1000;
+  private static final int MAX_FAULTS_LISTED = 10;
   private static final int NEWEST_LISTED = 20;
   private static final int SMALL_BODY = 1 << 20;
   private static final int LARGE_BODY = 16 << 20;
@@ -50,63 +51,68 @@ record StoryRoutes(
         route("GET", "/stories", 0, call -> list()),
         route("POST", "/stories", LARGE_BODY, this::batch),
         route("GET", "/stories/*", 0, call -> show(StoryJson.id(call.rest()))),
-        route(
-            "PUT",
-            "/stories/*",
-            SMALL_BODY,
-            call ->
-                change(List.of(StoryJson.parse(call.rest(), json(call))), List.of(), List.of())),
-        route(
-            "DELETE",
-            "/stories/*",
-            0,
-            call -> change(List.of(), List.of(StoryJson.id(call.rest())), List.of())),
+        route("PUT", "/stories/*", SMALL_BODY, this::put),
+        route("DELETE", "/stories/*", 0, this::delete),
         route("POST", "/engagement", SMALL_BODY, this::engage),
         route("PUT", "/trending/*", SMALL_BODY, this::push),
-        route("DELETE", "/trending/*", 0, call -> told(call, room.charts().withdraw(region(call)))),
+        route("DELETE", "/trending/*", 0, this::withdraw),
         route("POST", "/import", SMALL_BODY, call -> startImport()),
-        route(
-            "GET", "/import", 0, call -> completedFuture(Json.response(200, importer.progress()))),
-        route(
-            "POST",
-            "/rebuild",
-            SMALL_BODY,
-            call ->
-                room.repair()
-                    .rebuild()
-                    .thenApply(count -> Json.response(200, Map.of("count", count)))));
+        route("GET", "/import", 0, call -> completedFuture(ok(importer.progress()))),
+        route("POST", "/rebuild", SMALL_BODY, call -> rebuild()));
   }
 
+  /** Input is checked before any future is made, so a failed future means that the store failed. */
   private static Route route(
       String method, String path, int maxBody, Function<Call, CompletableFuture<Response>> action) {
-    return Route.guarded(method, path, maxBody, action.andThen(StoreFailure::as503));
+    return Route.guarded(
+        method,
+        path,
+        maxBody,
+        call ->
+            action.apply(call).exceptionally(failure -> Json.error(503, Failures.reason(failure))));
+  }
+
+  private CompletableFuture<Response> put(Call call) {
+    return change(List.of(StoryJson.parse(call.rest(), json(call))), List.of(), List.of());
+  }
+
+  private CompletableFuture<Response> delete(Call call) {
+    return change(List.of(), List.of(StoryJson.id(call.rest())), List.of());
+  }
+
+  private CompletableFuture<Response> withdraw(Call call) {
+    return regionChanged(call, newsroom.trending().withdraw(region(call)));
+  }
+
+  private CompletableFuture<Response> rebuild() {
+    return newsroom.rebuilder().rebuild().thenApply(count -> ok(Map.of("count", count)));
   }
 
   private CompletableFuture<Response> list() {
     record Listing(long count, Map<String, Long> views, List<ObjectNode> newest) {}
-    return room.catalogue()
+    return newsroom
+        .catalogue()
         .first(StoryIndexes.PUBLISHED, NEWEST_LISTED)
         .thenCombine(
-            room.catalogue().size(),
+            newsroom.catalogue().size(),
             (newest, count) ->
-                Json.response(
-                    200,
+                ok(
                     new Listing(
                         count, views.get(), newest.stream().map(StoryJson::write).toList())));
   }
 
   private CompletableFuture<Response> show(String id) {
-    LocalDate today = LocalDate.ofInstant(clock.instant(), room.settings().zone());
-    return room.catalogue()
+    LocalDate today = LocalDate.ofInstant(clock.instant(), newsroom.settings().zone());
+    return newsroom
+        .catalogue()
         .find(List.of(id))
         .thenCombine(
-            room.ranking().byDay(id, today),
+            newsroom.ranking().byDay(id, today),
             (found, days) -> {
               Story story = found.get(id);
               return story == null
                   ? Json.error(404, "no story has the id " + id)
-                  : Json.response(
-                      200,
+                  : ok(
                       StoryJson.write(story)
                           .putPOJO("engagement", story.engagement())
                           .putPOJO("views", days));
@@ -116,8 +122,8 @@ record StoryRoutes(
   /** One bad story must not hold up the others, which may be takedowns. */
   private CompletableFuture<Response> batch(Call call) {
     JsonNode body = object(call, "put", "delete");
-    if (body.path("put").size() + body.path("delete").size() > MOST_PER_CALL) {
-      return completedFuture(Json.error(413, "a call takes at most " + MOST_PER_CALL + " stories"));
+    if (body.path("put").size() + body.path("delete").size() > MAX_PER_CALL) {
+      return completedFuture(Json.error(413, "a call takes at most " + MAX_PER_CALL + " stories"));
     }
     List<Story> puts = new ArrayList<>();
     List<String> deletes = new ArrayList<>();
@@ -133,22 +139,26 @@ record StoryRoutes(
 
   private CompletableFuture<Response> change(
       List<Story> puts, List<String> deletes, List<String> faults) {
-    return room.desk()
+    return newsroom
+        .writer()
         .change(puts, deletes)
         .thenApply(
             outcome -> {
-              if (!outcome.heard()) {
-                return unheard();
+              if (!outcome.broadcast()) {
+                return purgeNotLogged();
               }
               if (outcome.refused() > 0) {
                 return Json.error(
                     507,
-                    "no room for " + outcome.refused() + " new stories: " + room.desk().whyFull());
+                    "no room for "
+                        + outcome.refused()
+                        + " new stories: "
+                        + newsroom.writer().whyFull());
               }
               if (faults.isEmpty()) {
-                return Json.response(200, Map.of("changed", outcome.changed()));
+                return ok(Map.of("changed", outcome.changed()));
               }
-              String first = String.join("; ", faults.stream().limit(MOST_FAULTS_TOLD).toList());
+              String first = String.join("; ", faults.stream().limit(MAX_FAULTS_LISTED).toList());
               int applied = puts.size() + deletes.size();
               return Json.error(
                   400, first + " (" + faults.size() + " refused, " + applied + " applied)");
@@ -157,12 +167,13 @@ record StoryRoutes(
 
   private CompletableFuture<Response> engage(Call call) {
     JsonNode body = object(call, "set", "add");
-    if (body.path("set").size() + body.path("add").size() > MOST_PER_CALL) {
-      return completedFuture(Json.error(413, "a call takes at most " + MOST_PER_CALL + " stories"));
+    if (body.path("set").size() + body.path("add").size() > MAX_PER_CALL) {
+      return completedFuture(Json.error(413, "a call takes at most " + MAX_PER_CALL + " stories"));
     }
-    return room.desk()
+    return newsroom
+        .writer()
         .engage(counters(body, "set"), counters(body, "add"))
-        .thenApply(changed -> Json.response(200, Map.of("changed", changed)));
+        .thenApply(changed -> ok(Map.of("changed", changed)));
   }
 
   private CompletableFuture<Response> push(Call call) {
@@ -170,24 +181,31 @@ record StoryRoutes(
     if (!stories.isArray()) {
       throw new IllegalArgumentException("\"stories\" must be a list of ids");
     }
-    return told(
-        call, room.charts().push(region(call), stories.valueStream().map(StoryJson::id).toList()));
+    return regionChanged(
+        call,
+        newsroom.trending().push(region(call), stories.valueStream().map(StoryJson::id).toList()));
   }
 
   private CompletableFuture<Response> startImport() {
     return completedFuture(
-        importer.start(true)
+        importer.start(Importer.Extent.WHOLE)
             ? Json.response(202, importer.progress())
             : Json.error(409, "an import is running already"));
   }
 
-  private static CompletableFuture<Response> told(Call call, CompletableFuture<Boolean> heard) {
-    return heard.thenApply(
-        all -> all ? Json.response(200, Map.of("region", region(call))) : unheard());
+  private static CompletableFuture<Response> regionChanged(
+      Call call, CompletableFuture<Boolean> broadcast) {
+    return broadcast.thenApply(all -> all ? ok(Map.of("region", region(call))) : purgeNotLogged());
   }
 
-  private static Response unheard() {
-    return Json.error(503, "stored, but other nodes hear of it only when Redis is back");
+  private static Response purgeNotLogged() {
+    return Json.error(
+        503,
+        "stored, but the purge log cannot be written, so lists may be out of date; send it again");
+  }
+
+  private static Response ok(Object body) {
+    return Json.response(200, body);
   }
 
   private static String region(Call call) {
@@ -231,14 +249,8 @@ record StoryRoutes(
               + field
               + "\" must give whole numbers by story and counter, as in {\"12\": {\"like\": 1}}");
     }
-    Map<String, Map<String, Long>> counters = new HashMap<>();
-    stories.forEachEntry(
-        (id, counts) -> {
-          Map<String, Long> own =
-              counters.computeIfAbsent(StoryJson.id(id), unused -> new HashMap<>());
-          counts.forEachEntry((name, count) -> own.put(name, count.asLong()));
-        });
-    return counters;
+    stories.fieldNames().forEachRemaining(StoryJson::id);
+    return stories.isEmpty() ? Map.of() : JSON.convertValue(stories, new TypeReference<>() {});
   }
 
   private static JsonNode object(Call call, String... fields) {

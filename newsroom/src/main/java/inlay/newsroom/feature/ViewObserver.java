@@ -1,10 +1,16 @@
 package inlay.newsroom.feature;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import inlay.newsroom.view.Visits;
+import inlay.proxy.admin.Call;
 import inlay.proxy.http.Outcome;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.http.ResponseObserver;
+import inlay.proxy.http.Url;
+import inlay.proxy.policy.CachePolicy;
+import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Reason;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -12,7 +18,7 @@ import io.netty.util.AsciiString;
 import java.time.InstantSource;
 import java.util.stream.Stream;
 
-/** Picks out the requests in which someone may be reading a story. It runs on every hit. */
+/** Records the requests and beacons that may be views of a story. It runs on every hit. */
 final class ViewObserver implements ResponseObserver {
   /**
    * Browsers mark prefetches and prerenders with these. Many such pages are never shown, so the
@@ -25,9 +31,11 @@ final class ViewObserver implements ResponseObserver {
 
   private final Visits visits;
   private final AsciiString regionHeader;
+  private final CachePolicy policy;
   private final InstantSource clock;
 
-  ViewObserver(Visits visits, String regionHeader, InstantSource clock) {
+  ViewObserver(Visits visits, String regionHeader, CachePolicy policy, InstantSource clock) {
+    this.policy = policy;
     this.visits = visits;
     this.regionHeader = AsciiString.cached(regionHeader);
     this.clock = clock;
@@ -40,12 +48,27 @@ final class ViewObserver implements ResponseObserver {
         && response.outcome() != Outcome.OWN
         && !response.reason().equals(Reason.PREVIEW.label())
         && mayBeAPage(response)) {
-      note(request);
+      addVisit(request);
     }
   }
 
-  /** Notes that the sender of this request is reading what it asks for. */
-  void note(RequestHead request) {
+  /** A beacon stands for a GET of the path in its body, sent from one of the site's own pages. */
+  void beacon(Call beacon) {
+    String target = Url.toAscii(new String(beacon.body(), UTF_8).strip(), UTF_8);
+    if (!target.startsWith("/")) {
+      throw new IllegalArgumentException("expected the page's path as the body");
+    }
+    RequestHead sent = beacon.request();
+    RequestHead get = RequestHead.get(sent.url().withTarget(target), sent.headers(), sent.client());
+    boolean preview =
+        policy.decide(get, clock.millis()) instanceof Decision.Bypass bypass
+            && bypass.reason() == Reason.PREVIEW;
+    if (!preview && !"cross-site".equals(get.header("Sec-Fetch-Site"))) {
+      addVisit(get);
+    }
+  }
+
+  private void addVisit(RequestHead request) {
     HttpHeaders headers = request.headers();
     for (AsciiString name : PREFETCH_HEADERS) {
       if (headers.contains(name)) {

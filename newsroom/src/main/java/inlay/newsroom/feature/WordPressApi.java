@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import inlay.newsroom.story.Batches;
 import inlay.proxy.origin.InternalClient.BufferedResponse;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -18,8 +19,8 @@ import java.util.stream.Stream;
 import org.jsoup.Jsoup;
 
 /**
- * WordPress's REST API, as anyone may read it, for the length of one import. It asks by {@code
- * ?rest_route=}, which works whatever the permalinks. Calls block.
+ * WordPress's REST API, read anonymously, for one import. It asks by {@code ?rest_route=}, which
+ * works whatever the permalinks. Calls block.
  */
 final class WordPressApi {
   static final int PAGE = 100;
@@ -29,11 +30,11 @@ final class WordPressApi {
   private static final String POST =
       VISIBILITY + ",link,title,date_gmt,modified_gmt,author,categories,tags,featured_media";
 
-  /** Security plugins often close the list of users; a story does without. */
-  private static final Set<Integer> CLOSED = Set.of(401, 403, 404);
+  /** Security plugins often deny access to the list of users. The story then has no author. */
+  private static final Set<Integer> DENIED = Set.of(401, 403, 404);
 
   /** Gets the front page with this query. */
-  interface Site {
+  interface FrontPage {
     BufferedResponse get(String query) throws IOException;
   }
 
@@ -46,21 +47,21 @@ final class WordPressApi {
    */
   record Posts(List<ObjectNode> stories, List<String> ids, long total, int pages) {}
 
-  private final Site site;
+  private final FrontPage site;
   private final Map<String, Map<String, String>> slugs = new HashMap<>();
 
-  WordPressApi(Site site) {
+  WordPressApi(FrontPage site) {
     this.site = site;
   }
 
   /** {@code order} is the API's orderby and order. */
   Posts posts(String type, String order, int page) throws IOException {
-    BufferedResponse answer = ask(type, order + "&page=" + page, POST);
+    BufferedResponse response = request(type, order + "&page=" + page, POST);
     // Posts that were taken down since the page before may leave this one past the end.
-    if (page > 1 && answer.status() == 400) {
+    if (page > 1 && response.status() == 400) {
       return new Posts(List.of(), List.of(), -1, 0);
     }
-    List<JsonNode> posts = list(type, answer);
+    List<JsonNode> posts = list(type, response);
     List<JsonNode> open = onlyPublic(type, posts);
     Map<String, String> authors = slugs("users", ids(open, "author"));
     Map<String, String> categories = slugs("categories", ids(open, "categories"));
@@ -91,14 +92,18 @@ final class WordPressApi {
       stories.add(story);
     }
     return new Posts(
-        stories, ids(posts, "id"), count(answer, "X-WP-Total"), count(answer, "X-WP-TotalPages"));
+        stories,
+        ids(posts, "id"),
+        count(response, "X-WP-Total"),
+        count(response, "X-WP-TotalPages"));
   }
 
   /** Those of the posts that anyone may read now. */
   Set<String> stillPublic(String type, List<String> ids) throws IOException {
     Set<String> found = new HashSet<>();
-    for (List<String> some : pages(ids)) {
-      List<JsonNode> posts = list(type, ask(type, "include=" + String.join(",", some), VISIBILITY));
+    for (List<String> some : Batches.of(ids, PAGE)) {
+      List<JsonNode> posts =
+          list(type, request(type, "include=" + String.join(",", some), VISIBILITY));
       found.addAll(ids(onlyPublic(type, posts), "id"));
     }
     return found;
@@ -124,33 +129,33 @@ final class WordPressApi {
   }
 
   private Map<String, String> describe(
-      String kind, List<String> ids, String headers, Function<JsonNode, String> read)
+      String kind, List<String> ids, String fields, Function<JsonNode, String> read)
       throws IOException {
     Map<String, String> found = new HashMap<>();
-    for (List<String> some : pages(ids)) {
-      BufferedResponse answer = ask(kind, "include=" + String.join(",", some), headers);
-      if (!CLOSED.contains(answer.status())) {
-        list(kind, answer).forEach(item -> found.put(item.path("id").asText(), read.apply(item)));
+    for (List<String> some : Batches.of(ids, PAGE)) {
+      BufferedResponse response = request(kind, "include=" + String.join(",", some), fields);
+      if (!DENIED.contains(response.status())) {
+        list(kind, response).forEach(item -> found.put(item.path("id").asText(), read.apply(item)));
       }
     }
     return found;
   }
 
-  private BufferedResponse ask(String kind, String query, String headers) throws IOException {
+  private BufferedResponse request(String kind, String query, String fields) throws IOException {
     return site.get(
-        "rest_route=/wp/v2/" + kind + "&per_page=" + PAGE + "&" + query + "&_fields=" + headers);
+        "rest_route=/wp/v2/" + kind + "&per_page=" + PAGE + "&" + query + "&_fields=" + fields);
   }
 
-  private static List<JsonNode> list(String kind, BufferedResponse answer) throws IOException {
+  private static List<JsonNode> list(String kind, BufferedResponse response) throws IOException {
     String asked = "asked for /wp/v2/" + kind + ", the origin answered ";
-    if (answer.status() != 200) {
+    if (response.status() != 200) {
       String hint =
-          answer.status() / 100 == 3 ? "; set newsroom.import.site to the site's public URL" : "";
-      throw new IOException(asked + answer.status() + hint);
+          response.status() / 100 == 3 ? "; set newsroom.import.site to the site's public URL" : "";
+      throw new IOException(asked + response.status() + hint);
     }
     String notJson = asked + "with no JSON list; is it WordPress, with its REST API on?";
     try {
-      JsonNode items = JSON.readTree(answer.body());
+      JsonNode items = JSON.readTree(response.body());
       if (!items.isArray()) {
         throw new IOException(notJson);
       }
@@ -160,8 +165,8 @@ final class WordPressApi {
     }
   }
 
-  private static int count(BufferedResponse answer, String header) throws IOException {
-    String count = answer.headers().text(header);
+  private static int count(BufferedResponse response, String header) throws IOException {
+    String count = response.headers().text(header);
     if (!count.matches("\\d{1,9}")) {
       throw new IOException("the origin's list of posts has no " + header + " header");
     }
@@ -180,13 +185,5 @@ final class WordPressApi {
         .map(id -> Long.toString(id.asLong()))
         .distinct()
         .toList();
-  }
-
-  private static List<List<String>> pages(List<String> ids) {
-    List<List<String>> pages = new ArrayList<>();
-    for (int from = 0; from < ids.size(); from += PAGE) {
-      pages.add(ids.subList(from, Math.min(ids.size(), from + PAGE)));
-    }
-    return pages;
   }
 }

@@ -20,7 +20,7 @@ record Cursor(int served, Scored followed, Scored discovered) {
     }
     Matcher parts = TEXT.matcher(text);
     if (!parts.matches()) {
-      throw new IllegalArgumentException("cursor must be one that an earlier reply gave");
+      throw new IllegalArgumentException("cursor must be one that an earlier response gave");
     }
     return new Cursor(
         Integer.parseInt(parts.group(1)),

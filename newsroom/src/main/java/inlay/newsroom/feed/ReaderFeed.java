@@ -1,7 +1,5 @@
 package inlay.newsroom.feed;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.store.Tables.Range;
@@ -28,13 +26,13 @@ import java.util.stream.Collectors;
 
 /**
  * Merges the feeds that one reader follows. Nothing about the reader is kept. The order of each
- * pool is shared among readers for a few seconds, but stories are read afresh for each page, so one
+ * index is shared among readers for a few seconds, but stories are read again for each page, so one
  * that is taken down leaves at once.
  */
 public final class ReaderFeed {
-  private static final int MOST_FOLLOWED = 100;
-  private static final int MOST_SEEN = 500;
-  private static final int MOST_AT_ONCE = 256;
+  private static final int MAX_FOLLOWED = 100;
+  private static final int MAX_SEEN = 500;
+  private static final int MAX_AT_ONCE = 256;
   private static final int DISCOVERY_EVERY = 5;
   private static final Duration ORDER_KEPT = Duration.ofSeconds(5);
 
@@ -44,14 +42,14 @@ public final class ReaderFeed {
    * @param seen IDs of stories to leave out
    * @param cursor from the page before, or empty
    */
-  public record Wish(List<String> topics, List<String> authors, Set<String> seen, String cursor) {
-    public Wish {
-      if (topics.size() + authors.size() > MOST_FOLLOWED) {
+  public record Query(List<String> topics, List<String> authors, Set<String> seen, String cursor) {
+    public Query {
+      if (topics.size() + authors.size() > MAX_FOLLOWED) {
         throw new IllegalArgumentException(
-            "a feed follows at most " + MOST_FOLLOWED + " topics and authors");
+            "a feed follows at most " + MAX_FOLLOWED + " topics and authors");
       }
-      if (seen.size() > MOST_SEEN) {
-        throw new IllegalArgumentException("a feed leaves out at most " + MOST_SEEN + " stories");
+      if (seen.size() > MAX_SEEN) {
+        throw new IllegalArgumentException("a feed leaves out at most " + MAX_SEEN + " stories");
       }
     }
   }
@@ -62,76 +60,80 @@ public final class ReaderFeed {
    * @param html the whole block, written with these stories
    * @param cursor empty after the last page
    */
-  public record Page(List<Story> stories, String html, String cursor) {}
+  public record FeedPage(List<Story> stories, String html, String cursor) {}
 
   private record Pick(String id, Cursor after) {}
 
+  private final Catalogue all;
   private final Cache<String, List<Scored>> orders;
-  private final Semaphore room = new Semaphore(MOST_AT_ONCE);
+  private final Semaphore permits = new Semaphore(MAX_AT_ONCE);
 
-  public ReaderFeed(InstantSource clock) {
+  public ReaderFeed(Catalogue all, InstantSource clock) {
+    this.all = all;
     this.orders =
         Caffeine.newBuilder()
             .ticker(() -> Duration.ofMillis(clock.millis()).toNanos())
             .expireAfterWrite(ORDER_KEPT)
             .maximumWeight(200_000)
-            .weigher((String pool, List<Scored> order) -> 5 + order.size())
+            .weigher((String index, List<Scored> order) -> 5 + order.size())
             .executor(Runnable::run)
             .build();
   }
 
-  /** {@code site} is the scheme and host that the reader asked. */
-  public CompletableFuture<Page> page(Feed feed, String site, Wish wish) {
-    Cursor cursor = Cursor.parse(wish.cursor());
-    Set<String> pools = new HashSet<>(Set.of(StoryIndexes.FEED));
-    wish.topics().forEach(topic -> pools.add(StoryIndexes.topicFeed(topic)));
-    wish.authors().forEach(author -> pools.add(StoryIndexes.authorFeed(author)));
-    if (!room.tryAcquire()) {
-      throw new RejectedExecutionException(MOST_AT_ONCE + " feeds are being merged already");
+  /** {@code site} is the scheme and host of the request. */
+  public CompletableFuture<FeedPage> page(Feed feed, String site, Query query) {
+    Cursor cursor = Cursor.parse(query.cursor());
+    Set<String> indexes = new HashSet<>(Set.of(StoryIndexes.FEED));
+    query.topics().forEach(topic -> indexes.add(StoryIndexes.topicFeed(topic)));
+    query.authors().forEach(author -> indexes.add(StoryIndexes.authorFeed(author)));
+    if (!permits.tryAcquire()) {
+      throw new RejectedExecutionException(MAX_AT_ONCE + " feeds are being merged already");
     }
-    return feed.stories(site)
+    return feed.layout()
+        .scope()
+        .select(all, site)
         .thenCompose(
             stories ->
-                load(stories, pools)
-                    .thenApply(found -> interleave(found, wish.seen(), cursor))
+                load(stories, indexes)
+                    .thenApply(found -> interleave(found, query.seen(), cursor))
                     .thenCompose(picks -> write(feed, stories, cursor, picks)))
-        .whenComplete((page, failure) -> room.release());
+        .whenComplete((page, failure) -> permits.release());
   }
 
   /** Lets a change made on this node show at once. */
-  public void forget() {
+  public void invalidate() {
     orders.invalidateAll();
   }
 
   private CompletableFuture<Map<String, List<Scored>>> load(
-      Catalogue catalogue, Set<String> pools) {
-    Map<String, List<Scored>> byPool = new HashMap<>();
-    for (String pool : pools) {
-      List<Scored> order = orders.getIfPresent(pool + catalogue.keySuffix());
+      Catalogue catalogue, Set<String> indexes) {
+    Map<String, List<Scored>> byIndex = new HashMap<>();
+    for (String index : indexes) {
+      List<Scored> order = orders.getIfPresent(index + catalogue.keySuffix());
       if (order != null) {
-        byPool.put(pool, order);
+        byIndex.put(index, order);
       }
     }
-    List<String> missing = pools.stream().filter(pool -> !byPool.containsKey(pool)).toList();
+    List<String> missing = indexes.stream().filter(index -> !byIndex.containsKey(index)).toList();
     return catalogue
-        .top(missing.stream().map(Range::all).toList(), Feed.MOST_ENTRIES)
+        .top(missing.stream().map(Range::all).toList(), Feed.MAX_ENTRIES)
         .thenApply(
             found -> {
               for (int i = 0; i < missing.size(); i++) {
-                byPool.put(missing.get(i), found.get(i));
+                byIndex.put(missing.get(i), found.get(i));
                 orders.put(missing.get(i) + catalogue.keySuffix(), found.get(i));
               }
-              return byPool;
+              return byIndex;
             });
   }
 
   /** The rest of the feed. Every fifth entry is one that the reader does not follow. */
   private static List<Pick> interleave(
-      Map<String, List<Scored>> pools, Set<String> seen, Cursor from) {
-    List<Scored> everything = pools.getOrDefault(StoryIndexes.FEED, List.of());
+      Map<String, List<Scored>> indexes, Set<String> seen, Cursor from) {
+    List<Scored> everything = indexes.getOrDefault(StoryIndexes.FEED, List.of());
     List<List<Scored>> followed =
-        pools.entrySet().stream()
-            .filter(pool -> !pool.getKey().equals(StoryIndexes.FEED))
+        indexes.entrySet().stream()
+            .filter(index -> !index.getKey().equals(StoryIndexes.FEED))
             .map(Map.Entry::getValue)
             .toList();
     Set<String> unfollowed =
@@ -146,7 +148,7 @@ public final class ReaderFeed {
             seen);
     List<Pick> picks = new ArrayList<>();
     Cursor at = from;
-    while (at.served() < Feed.MOST_ENTRIES && (own.hasNext() || other.hasNext())) {
+    while (at.served() < Feed.MAX_ENTRIES && (own.hasNext() || other.hasNext())) {
       int served = at.served() + 1;
       boolean discover = other.hasNext() && (served % DISCOVERY_EVERY == 0 || !own.hasNext());
       Scored next = discover ? other.next() : own.next();
@@ -156,7 +158,7 @@ public final class ReaderFeed {
     return picks;
   }
 
-  /** Merges orders from just after {@code last}, as far as a feed can reach. */
+  /** Merges sorted lists from just after {@code last}, up to the length of a whole feed. */
   private static Iterator<Scored> after(Scored last, List<List<Scored>> orders, Set<String> seen) {
     var heads =
         new PriorityQueue<List<Scored>>(
@@ -170,7 +172,7 @@ public final class ReaderFeed {
     }
     Set<String> taken = new HashSet<>(seen);
     List<Scored> merged = new ArrayList<>();
-    while (!heads.isEmpty() && merged.size() < Feed.MOST_ENTRIES) {
+    while (!heads.isEmpty() && merged.size() < Feed.MAX_ENTRIES) {
       List<Scored> rest = heads.remove();
       if (taken.add(rest.get(0).member())) {
         merged.add(rest.get(0));
@@ -182,19 +184,19 @@ public final class ReaderFeed {
     return merged.iterator();
   }
 
-  private CompletableFuture<Page> write(
+  private CompletableFuture<FeedPage> write(
       Feed feed, Catalogue catalogue, Cursor from, List<Pick> picks) {
-    int size = feed.size();
+    int size = feed.layout().size();
     List<String> ids = picks.stream().map(Pick::id).toList();
     return catalogue
-        .first(depth -> completedFuture(ids.subList(0, Math.min(depth, ids.size()))), size + 1)
+        .firstOf(ids, size + 1)
         .thenApply(
             found -> {
               boolean more = found.size() > size;
               List<Story> stories = more ? found.subList(0, size) : found;
               String cursor =
                   more ? picks.get(ids.indexOf(found.get(size - 1).id())).after().text() : "";
-              return new Page(
+              return new FeedPage(
                   stories, feed.write("", stories, from.served() + 1, List.of()).html(), cursor);
             });
   }

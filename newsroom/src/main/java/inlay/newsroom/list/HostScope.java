@@ -6,7 +6,7 @@ import inlay.newsroom.story.Catalogue;
 import inlay.newsroom.story.StoryUrl;
 import java.util.concurrent.CompletableFuture;
 
-/** Whose stories a block lists. */
+/** Which host's stories a block lists. */
 public sealed interface HostScope {
   /** The stories to list on a page of {@code site}, which is a scheme and host. */
   CompletableFuture<Catalogue> select(Catalogue all, String site);
@@ -15,7 +15,7 @@ public sealed interface HostScope {
   record PageHost() implements HostScope {
     @Override
     public CompletableFuture<Catalogue> select(Catalogue all, String site) {
-      return all.seenFrom(StoryUrl.parse(site).host());
+      return all.forPageOn(StoryUrl.parse(site).host());
     }
   }
 

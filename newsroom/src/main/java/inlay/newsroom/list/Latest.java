@@ -2,13 +2,11 @@ package inlay.newsroom.list;
 
 import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
-import inlay.blocks.fragment.Source;
 import inlay.newsroom.markup.BlockTemplate;
 import inlay.newsroom.story.Catalogue;
 import inlay.newsroom.story.Story;
 import inlay.newsroom.story.StoryIndexes;
 import inlay.newsroom.story.StoryTags;
-import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
@@ -19,14 +17,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** The last edited stories of the site, or of one category, tag, author, channel or day. */
-public final class Latest implements Source {
-  private final Layout layout;
-  private final Catalogue catalogue;
-
-  public Latest(Layout layout, Catalogue catalogue) {
-    this.layout = layout;
-    this.catalogue = catalogue;
-  }
+public record Latest(Layout layout) implements StoryList {
 
   @Override
   public List<String> params() {
@@ -34,31 +25,29 @@ public final class Latest implements Source {
   }
 
   @Override
-  public Duration slot(Map<String, String> params) {
-    return layout.slot();
-  }
-
-  @Override
-  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
-    List<String> given =
-        params().stream().filter(name -> !order.params().getOrDefault(name, "").isBlank()).toList();
+  public CompletableFuture<Rendered> render(
+      Catalogue catalogue, RenderRequest request, String mode) {
+    List<String> given = params().stream().filter(name -> !request.param(name).isEmpty()).toList();
     if (given.size() > 1) {
       throw new IllegalArgumentException("a marker may give only one of " + given);
     }
-    BlockTemplate look = layout.look();
+    BlockTemplate template = layout.template();
     if (given.isEmpty()) {
       return write(
           catalogue.first(StoryIndexes.EDITED, layout.size()), StoryIndexes.EDITED, "latest", "");
     }
     String kind = given.get(0);
-    String name = order.params().getOrDefault(kind, "").strip();
+    String name = request.param(kind);
     if (!kind.equals("day")) {
-      String pool = StoryIndexes.latest(kind, name);
+      String index = StoryIndexes.latest(kind, name);
       return write(
-          catalogue.first(pool, layout.size()), pool, "latest-" + kind, look.words().name(name));
+          catalogue.first(index, layout.size()),
+          index,
+          "latest-" + kind,
+          template.words().name(name));
     }
-    ZoneId zone = look.zone();
-    LocalDate day = day(name, LocalDate.ofInstant(order.slotStart(), zone));
+    ZoneId zone = template.zone();
+    LocalDate day = day(name, LocalDate.ofInstant(request.slotStart(), zone));
     return write(
         catalogue.publishedIn(
             day.atStartOfDay(zone).toInstant(),
@@ -66,19 +55,21 @@ public final class Latest implements Source {
             layout.size()),
         StoryIndexes.EDITED,
         "latest-day",
-        DateTimeFormatter.ofLocalizedDate(FormatStyle.LONG).withLocale(look.locale()).format(day));
+        DateTimeFormatter.ofLocalizedDate(FormatStyle.LONG)
+            .withLocale(template.locale())
+            .format(day));
   }
 
   private CompletableFuture<Rendered> write(
-      CompletableFuture<List<Story>> stories, String pool, String phrase, String name) {
-    String heading = layout.look().words().say(phrase, Map.of("name", name));
+      CompletableFuture<List<Story>> stories, String index, String phrase, String name) {
+    String heading = layout.template().words().get(phrase, Map.of("name", name));
     // A story can move to another day and keep its edit time.
     List<String> tags =
-        pool.equals(StoryIndexes.EDITED)
-            ? List.of(StoryTags.table(pool), StoryTags.table(StoryIndexes.PUBLISHED))
-            : List.of(StoryTags.table(pool));
+        index.equals(StoryIndexes.EDITED)
+            ? List.of(StoryTags.table(index), StoryTags.table(StoryIndexes.PUBLISHED))
+            : List.of(StoryTags.table(index));
     return stories.thenApply(
-        found -> layout.look().list(Map.of("heading", heading, "name", name), found, 1, tags));
+        found -> layout.template().list(Map.of("heading", heading, "name", name), found, 1, tags));
   }
 
   private static LocalDate day(String day, LocalDate today) {

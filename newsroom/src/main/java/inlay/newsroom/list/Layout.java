@@ -4,10 +4,12 @@ import inlay.newsroom.markup.BlockTemplate;
 import java.time.Duration;
 
 /**
- * What every list block is given.
+ * The settings that newsroom blocks have in common.
  *
  * @param size how many stories it shows
+ * @param link the pattern of its links to days or pages, with values in braces
  */
-public record Layout(BlockTemplate look, Duration slot, int size, HostScope scope) {
-  public static final int LARGEST = 50;
+public record Layout(
+    BlockTemplate template, Duration slot, int size, String link, HostScope scope) {
+  public static final int MAX_SIZE = 50;
 }

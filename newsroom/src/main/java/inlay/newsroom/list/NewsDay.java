@@ -5,7 +5,7 @@ import java.time.LocalTime;
 import java.time.ZoneId;
 
 /**
- * The rhythm that {@link Popular} follows.
+ * The settings by which {@link Popular} picks its window.
  *
  * @param settle how long the day's first story gets to collect readers
  * @param minViews a window with fewer views than this, over all stories, is widened

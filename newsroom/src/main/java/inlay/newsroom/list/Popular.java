@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
-import inlay.blocks.fragment.Source;
 import inlay.newsroom.story.Catalogue;
 import inlay.newsroom.story.Story;
 import inlay.newsroom.story.StoryIndexes;
@@ -22,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** The most read stories, over a window that follows the newsroom's day. */
-public final class Popular implements Source {
+public record Popular(Layout layout, NewsDay day, Ranking ranking) implements StoryList {
   private enum Window {
     OVERNIGHT("overnight", "24h"),
     HOUR("day", "1h"),
@@ -42,46 +41,25 @@ public final class Popular implements Source {
     }
   }
 
-  private final Layout layout;
-  private final NewsDay day;
-  private final Catalogue catalogue;
-  private final Ranking ranking;
-
-  public Popular(Layout layout, NewsDay day, Catalogue catalogue, Ranking ranking) {
-    this.layout = layout;
-    this.day = day;
-    this.catalogue = catalogue;
-    this.ranking = ranking;
-  }
-
   @Override
-  public List<String> params() {
-    return List.of();
-  }
-
-  @Override
-  public Duration slot(Map<String, String> params) {
-    return layout.slot();
-  }
-
-  @Override
-  public CompletableFuture<String> mode(RenderRequest order) {
-    Instant now = order.slotStart();
+  public CompletableFuture<String> mode(Catalogue catalogue, RenderRequest request) {
+    Instant now = request.slotStart();
     if (now.isBefore(ZonedDateTime.of(date(now), day.starts(), day.zone()).toInstant())) {
       return completedFuture(Window.OVERNIGHT.key());
     }
     return catalogue
         .countBetween(List.of(midnight(now), now.minus(day.settle()).plusMillis(1)))
         .thenCompose(
-            settled -> settled.get(0) == 0 ? completedFuture(Window.OVERNIGHT) : byDay(now))
+            settled -> settled.get(0) == 0 ? completedFuture(Window.OVERNIGHT) : daytimeWindow(now))
         .thenApply(Window::key);
   }
 
   @Override
-  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
+  public CompletableFuture<Rendered> render(
+      Catalogue catalogue, RenderRequest request, String mode) {
     Window window =
         Arrays.stream(Window.values()).filter(it -> it.key().equals(mode)).findAny().orElseThrow();
-    List<String> buckets = buckets(window, order.slotStart());
+    List<String> buckets = buckets(window, request.slotStart());
     return catalogue
         .first(depth -> ranking.top(buckets, depth), layout.size())
         .thenCompose(
@@ -94,8 +72,8 @@ public final class Popular implements Source {
         .thenApply(stories -> write(window, stories));
   }
 
-  private CompletableFuture<Window> byDay(Instant now) {
-    // Just after midnight the day is the shorter window, and widening must not narrow.
+  private CompletableFuture<Window> daytimeWindow(Instant now) {
+    // Until 03:00, "today" is shorter than three hours, so it would not widen the window.
     boolean dayIsWider = midnight(now).isBefore(now.minus(Duration.ofHours(3)));
     return ranking
         .total(buckets(Window.HOUR, now))
@@ -131,12 +109,14 @@ public final class Popular implements Source {
         .toList();
   }
 
-  /** A new story may fill the list, or be a much read one put back, so each purges it. */
+  /** Every new story purges the list, since it may fill it or be a popular story put back. */
   private Rendered write(Window window, List<Story> stories) {
-    String heading = layout.look().words().say("popular-" + window.span);
+    String heading = layout.template().words().get("popular-" + window.span);
     Map<String, String> values =
         Map.of("heading", heading, "mode", window.mode, "window", window.span);
-    return layout.look().list(values, stories, 1, List.of(StoryTags.table(StoryIndexes.PUBLISHED)));
+    return layout
+        .template()
+        .list(values, stories, 1, List.of(StoryTags.table(StoryIndexes.PUBLISHED)));
   }
 
   private LocalDate date(Instant now) {

@@ -8,50 +8,40 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Renders any list from only those stories that its {@link HostScope} selects. */
-public final class ScopedList implements Source {
-  private final HostScope scope;
-  private final Catalogue all;
-  private final Function<Catalogue, Source> list;
-  private final Source unscoped;
-
-  public ScopedList(HostScope scope, Catalogue all, Function<Catalogue, Source> list) {
-    this.scope = scope;
-    this.all = all;
-    this.list = list;
-    this.unscoped = list.apply(all);
-  }
-
+/** Renders a list from only those stories that its {@link HostScope} selects. */
+public record ScopedList(StoryList list, Catalogue all) implements Source {
   @Override
   public List<String> params() {
-    return unscoped.params();
+    return list.params();
   }
 
   @Override
   public Duration slot(Map<String, String> params) {
-    return unscoped.slot(params);
+    return list.slot(params);
   }
 
   @Override
   public boolean perSite() {
-    return scope instanceof HostScope.PageHost;
+    return list.layout().scope() instanceof HostScope.PageHost;
   }
 
   @Override
-  public CompletableFuture<String> mode(RenderRequest order) {
-    return scope.select(all, order.site()).thenCompose(stories -> list.apply(stories).mode(order));
+  public CompletableFuture<String> mode(RenderRequest request) {
+    return stories(request).thenCompose(stories -> list.mode(stories, request));
   }
 
   @Override
-  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
-    return scope
-        .select(all, order.site())
+  public CompletableFuture<Rendered> render(RenderRequest request, String mode) {
+    return stories(request)
         .thenCompose(
             stories ->
-                list.apply(stories).render(order, mode).thenApply(made -> tagged(made, stories)));
+                list.render(stories, request, mode).thenApply(made -> tagged(made, stories)));
+  }
+
+  private CompletableFuture<Catalogue> stories(RenderRequest request) {
+    return list.layout().scope().select(all, request.site());
   }
 
   private static Rendered tagged(Rendered made, Catalogue stories) {

@@ -20,46 +20,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** How one block is written: its template, words, language and time zone. */
-public final class BlockTemplate {
-  private final String block;
-  private final Mustache template;
-  private final Phrases words;
-  private final Locale locale;
-  private final ZoneId zone;
-  private final DateTimeFormatter dates;
-  private final DateTimeFormatter times;
-
-  /** Throws an IllegalArgumentException that names the fault if the template is not Mustache. */
-  public BlockTemplate(String block, String template, Phrases words, Locale locale, ZoneId zone) {
-    this.block = block;
-    this.template = compile(template);
-    this.words = words;
-    this.locale = locale;
-    this.zone = zone;
-    this.dates = DateTimeFormatter.ofLocalizedDate(FormatStyle.MEDIUM).withLocale(locale);
-    this.times = DateTimeFormatter.ofLocalizedTime(FormatStyle.SHORT).withLocale(locale);
-  }
-
-  public Phrases words() {
-    return words;
-  }
-
-  public Locale locale() {
-    return locale;
-  }
-
-  public ZoneId zone() {
-    return zone;
-  }
+/** What one block is rendered with: its template, words, language and time zone. */
+public record BlockTemplate(
+    String block, Mustache template, Phrases words, Locale locale, ZoneId zone) {
 
   public String render(Map<String, ?> values) {
-    Map<String, Object> common = Map.of("block", block, "words", words.all());
+    Map<String, Object> common = Map.of("block", block, "words", words.byKey());
     return template.execute(new StringWriter(), List.<Object>of(common, values)).toString().strip();
   }
 
   /**
-   * Writes a list. It is tagged with each of its stories, so that a change to one reaches it.
+   * Renders a list, tagged with each of its stories so that a change to one purges it.
    *
    * @param firstRank the rank of the first story
    * @param tags of whatever else the list was made from
@@ -99,12 +70,17 @@ public final class BlockTemplate {
   private Map<String, String> moment(ZonedDateTime time) {
     return Map.of(
         "iso", DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(time.truncatedTo(ChronoUnit.SECONDS)),
-        "date", dates.format(time),
-        "time", times.format(time));
+        "date",
+            DateTimeFormatter.ofLocalizedDate(FormatStyle.MEDIUM).withLocale(locale).format(time),
+        "time",
+            DateTimeFormatter.ofLocalizedTime(FormatStyle.SHORT).withLocale(locale).format(time));
   }
 
-  /** Templates see maps alone, and include only the partials in the jar. */
-  private static Mustache compile(String template) {
+  /**
+   * Templates can read only maps, not Java objects, and include only the partials in the jar.
+   * Throws an IllegalArgumentException that names the fault if the text is not Mustache.
+   */
+  public static Mustache compile(String template) {
     var factory = new DefaultMustacheFactory(name -> new StringReader(Resources.text(name)));
     factory.setObjectHandler(new MapObjectHandler());
     try {

@@ -10,7 +10,9 @@ import java.util.stream.Collectors;
 
 /** The templates, words and scripts that ship in the jar. */
 public final class Resources {
-  /** The scripts keep to block comments and to semicolons, so their lines can simply be joined. */
+  /**
+   * The scripts use only block comments and never omit semicolons, so their lines can be joined.
+   */
   private static final Pattern COMMENT = Pattern.compile("(?s)/\\*.*?\\*/");
 
   private Resources() {}

@@ -14,7 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -26,10 +25,10 @@ import java.util.stream.Stream;
 public final class Catalogue {
   static final String STORIES = StoryNames.TABLE;
 
-  /** How far a list looks past stories that are not out yet, and how much of a day it sorts. */
-  private static final int DEEPEST = 20_000;
+  /** How far a list looks past stories dated in the future, and how much of a day it sorts. */
+  private static final int MAX_DEPTH = 20_000;
 
-  private static final int MOST_AT_ONE_PATH = 100;
+  private static final int MAX_PER_PATH = 100;
 
   private static final long ALL_HOSTS = -1;
 
@@ -46,7 +45,7 @@ public final class Catalogue {
   private Catalogue(Tables tables, InstantSource clock, long host, List<String> scopeTags) {
     this.tables = tables;
     this.clock = clock;
-    this.index = new HostIndex(tables, DEEPEST);
+    this.index = new HostIndex(tables, MAX_DEPTH);
     this.host = host;
     this.scopeTags = scopeTags;
   }
@@ -60,7 +59,7 @@ public final class Catalogue {
    * The stories for a page on one host. While all stories are on a single host, any other name is
    * taken for an alias of it, such as localhost.
    */
-  public CompletableFuture<Catalogue> seenFrom(String name) {
+  public CompletableFuture<Catalogue> forPageOn(String name) {
     long number = HostIndex.number(name);
     return index
         .hosts(2)
@@ -71,7 +70,7 @@ public final class Catalogue {
                     tables,
                     clock,
                     hosts.size() < 2 ? ALL_HOSTS : number,
-                    hasStories ? List.of() : List.of(StoryTags.table(HostIndex.POOL))));
+                    hasStories ? List.of() : List.of(StoryTags.table(HostIndex.KEY))));
   }
 
   /** The stories of each of up to {@code limit} hosts; nothing if there is only one host. */
@@ -87,12 +86,12 @@ public final class Catalogue {
                         .toList());
   }
 
-  /** Ends the key of anything that is worked out from these stories. Empty for all hosts. */
+  /** The suffix for keys of anything computed from these stories. Empty for all hosts. */
   public String keySuffix() {
     return host == ALL_HOSTS ? "" : "@" + host;
   }
 
-  /** Tags that are purged when {@link #seenFrom} may choose other stories. */
+  /** Tags that are purged when {@link #forPageOn} may choose other stories. */
   public List<String> scopeTags() {
     return scopeTags;
   }
@@ -101,7 +100,7 @@ public final class Catalogue {
     return tables.length(STORIES);
   }
 
-  /** Those of the stories that exist, whether or not they are out. */
+  /** Those of the stories that exist, visible or not. */
   public CompletableFuture<Map<String, Story>> find(List<String> ids) {
     return tables.get(STORIES, ids).thenApply(Catalogue::decode);
   }
@@ -115,18 +114,23 @@ public final class Catalogue {
                 ids.stream()
                     .map(found::get)
                     .filter(Objects::nonNull)
-                    .filter(story -> story.isOut(now))
+                    .filter(story -> story.isVisible(now))
                     .filter(it -> host == ALL_HOSTS || HostIndex.isOn(host, HostIndex.number(it)))
                     .toList());
   }
 
-  /** The first stories of a pool. */
-  public CompletableFuture<List<Story>> first(String pool, int count) {
-    return first(depth -> ids(Range.all(pool), depth), count);
+  /** The first stories of an index. */
+  public CompletableFuture<List<Story>> first(String index, int count) {
+    return first(depth -> ids(Range.all(index), depth), count);
+  }
+
+  /** The first visible stories among these IDs. */
+  public CompletableFuture<List<Story>> firstOf(List<String> ids, int count) {
+    return first(depth -> completedFuture(ids.subList(0, Math.min(depth, ids.size()))), count);
   }
 
   /**
-   * The first stories of a ranking that may name some that are gone or not out.
+   * The first visible stories of a ranking that may name deleted or future ones.
    *
    * @param ranking gives as many IDs as it is asked for, or all that it has
    */
@@ -144,29 +148,19 @@ public final class Catalogue {
                 shown(ids)
                     .thenCompose(
                         stories ->
-                            stories.size() >= count || ids.size() < depth || depth >= DEEPEST
+                            stories.size() >= count || ids.size() < depth || depth >= MAX_DEPTH
                                 ? completedFuture(stories.stream().limit(count).toList())
-                                : first(ranking, count, Math.min(DEEPEST, depth * 8))));
+                                : first(ranking, count, Math.min(MAX_DEPTH, depth * 8))));
   }
 
   /** The last edited of the stories published from {@code start} until before {@code end}. */
   public CompletableFuture<List<Story>> publishedIn(Instant start, Instant end, int count) {
-    return ids(published(start, end), DEEPEST)
+    return ids(published(start, end), MAX_DEPTH)
         .thenCompose(ids -> tables.scores(StoryIndexes.EDITED, ids))
-        .thenCompose(
-            edits -> {
-              List<String> ids =
-                  edits.entrySet().stream()
-                      .map(edit -> new Scored(edit.getKey(), edit.getValue()))
-                      .sorted(Scored.BEST_FIRST)
-                      .map(Scored::member)
-                      .toList();
-              return first(
-                  depth -> completedFuture(ids.subList(0, Math.min(depth, ids.size()))), count);
-            });
+        .thenCompose(edits -> firstOf(Scored.bestFirst(edits).map(Scored::member).toList(), count));
   }
 
-  /** How many stories came out between each of these instants and the next. */
+  /** How many stories were published between each of these instants and the next. */
   public CompletableFuture<List<Long>> countBetween(List<Instant> bounds) {
     List<Range> ranges = new ArrayList<>();
     for (int i = 1; i < bounds.size(); i++) {
@@ -174,10 +168,11 @@ public final class Catalogue {
     }
     return host == ALL_HOSTS
         ? tables.count(ranges)
-        : top(ranges, DEEPEST).thenApply(all -> all.stream().map(it -> (long) it.size()).toList());
+        : top(ranges, MAX_DEPTH)
+            .thenApply(all -> all.stream().map(it -> (long) it.size()).toList());
   }
 
-  /** The first members of each range of a pool, whether or not they are out. */
+  /** The first members of each range of an index, visible or not. */
   public CompletableFuture<List<List<Scored>>> top(List<Range> ranges, int limit) {
     if (host == ALL_HOSTS) {
       return tables.top(ranges, limit);
@@ -196,7 +191,7 @@ public final class Catalogue {
     List<StoryUrl> asked =
         urls.stream().flatMap(url -> Stream.of(url, url.withoutQuery())).distinct().toList();
     return tables
-        .top(asked.stream().map(url -> Range.all(StoryIndexes.at(url))).toList(), MOST_AT_ONE_PATH)
+        .top(asked.stream().map(url -> Range.all(StoryIndexes.at(url))).toList(), MAX_PER_PATH)
         .thenCompose(
             found -> {
               Map<StoryUrl, List<String>> candidates = new HashMap<>();
@@ -205,13 +200,13 @@ public final class Catalogue {
                   candidates.put(asked.get(i), members(found.get(i)));
                 }
               }
-              List<String> rivals =
+              List<String> sharingAPath =
                   candidates.values().stream()
                       .filter(ids -> ids.size() > 1)
                       .flatMap(List::stream)
                       .distinct()
                       .toList();
-              return find(rivals).thenApply(stories -> choose(urls, candidates, stories));
+              return find(sharingAPath).thenApply(stories -> choose(urls, candidates, stories));
             });
   }
 
@@ -248,19 +243,18 @@ public final class Catalogue {
   private static Map<StoryUrl, String> choose(
       Collection<StoryUrl> urls,
       Map<StoryUrl, List<String>> candidates,
-      Map<String, Story> rivals) {
+      Map<String, Story> sharingAPath) {
     Map<StoryUrl, String> chosen = new HashMap<>();
     for (StoryUrl url : urls) {
       List<String> ids = candidates.getOrDefault(url, candidates.get(url.withoutQuery()));
       if (ids != null) {
-        Optional<String> onThatHost =
+        Stream<Story> onThatHost =
             ids.stream()
-                .map(rivals::get)
-                .filter(Objects::nonNull)
-                .filter(story -> StoryUrl.parse(story.url()).host().equals(url.host()))
-                .map(Story::id)
-                .findFirst();
-        chosen.put(url, onThatHost.orElse(ids.get(0)));
+                .map(sharingAPath::get)
+                .filter(
+                    story ->
+                        story != null && StoryUrl.parse(story.url()).host().equals(url.host()));
+        chosen.put(url, onThatHost.map(Story::id).findFirst().orElse(ids.get(0)));
       }
     }
     return chosen;

@@ -12,22 +12,15 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * Which host each story is on. It is one sorted set, in which a story's score is its host's number,
- * so a site pays one entry for each story, not a second copy of every pool.
+ * so a site pays one entry for each story, not a second copy of every index.
+ *
+ * @param maxDepth the most members that a read takes from one range
  */
-final class HostIndex {
-  static final String POOL = "pool:host";
+record HostIndex(Tables tables, int maxDepth) {
+  static final String KEY = "pool:host";
 
   /** The number of stories whose URL is a bare path. They are on every host. */
   static final long NO_HOST = 0;
-
-  private final Tables tables;
-  private final int deepest;
-
-  /** No read takes more than {@code deepest} members of one range. */
-  HostIndex(Tables tables, int deepest) {
-    this.tables = tables;
-    this.deepest = deepest;
-  }
 
   /** A 52-bit hash, which Redis keeps exactly. A host and its www form are one host. */
   static long number(String host) {
@@ -48,7 +41,7 @@ final class HostIndex {
     if (found.size() == limit) {
       return completedFuture(found);
     }
-    return read(new Range(POOL, NO_HOST + 1, highest), 1)
+    return read(new Range(KEY, NO_HOST + 1, highest), 1)
         .thenCompose(
             next -> {
               if (next.isEmpty()) {
@@ -60,12 +53,12 @@ final class HostIndex {
   }
 
   CompletableFuture<Boolean> hasStories(long host) {
-    return read(new Range(POOL, host, host), 1).thenApply(found -> !found.isEmpty());
+    return read(new Range(KEY, host, host), 1).thenApply(found -> !found.isEmpty());
   }
 
   /** The first members of a range that are on a host. */
   CompletableFuture<List<Scored>> top(long host, Range range, int limit) {
-    int depth = Math.min(deepest, 4 * limit);
+    int depth = Math.min(maxDepth, 4 * limit);
     return read(range, depth)
         .thenCompose(
             head ->
@@ -78,16 +71,18 @@ final class HostIndex {
         .thenApply(own -> own.stream().limit(limit).toList());
   }
 
-  /** Other hosts fill the head of the range, so start from this host's stories if they are few. */
+  /**
+   * For when other hosts' stories lead the range: starts from this host's stories, if they are few.
+   */
   private CompletableFuture<List<Scored>> search(long host, Range range) {
-    List<Range> own = List.of(new Range(POOL, host, host), new Range(POOL, NO_HOST, NO_HOST));
+    List<Range> own = List.of(new Range(KEY, host, host), new Range(KEY, NO_HOST, NO_HOST));
     return tables
         .count(own)
         .thenCompose(
             sizes ->
-                sizes.get(0) + sizes.get(1) > deepest
-                    ? read(range, deepest).thenCompose(head -> retain(host, head))
-                    : tables.top(own, deepest).thenCompose(found -> lookUp(found, range)));
+                sizes.get(0) + sizes.get(1) > maxDepth
+                    ? read(range, maxDepth).thenCompose(head -> retain(host, head))
+                    : tables.top(own, maxDepth).thenCompose(found -> lookUp(found, range)));
   }
 
   private CompletableFuture<List<Scored>> lookUp(List<List<Scored>> stories, Range range) {
@@ -95,16 +90,14 @@ final class HostIndex {
         .scores(range.set(), stories.stream().flatMap(List::stream).map(Scored::member).toList())
         .thenApply(
             scores ->
-                scores.entrySet().stream()
-                    .map(story -> new Scored(story.getKey(), story.getValue()))
+                Scored.bestFirst(scores)
                     .filter(story -> story.score() >= range.min() && story.score() <= range.max())
-                    .sorted(Scored.BEST_FIRST)
                     .toList());
   }
 
   private CompletableFuture<List<Scored>> retain(long host, List<Scored> stories) {
     return tables
-        .scores(POOL, stories.stream().map(Scored::member).toList())
+        .scores(KEY, stories.stream().map(Scored::member).toList())
         .thenApply(
             hosts ->
                 stories.stream()

@@ -5,67 +5,56 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import inlay.blocks.store.Changes;
 import inlay.blocks.store.Tables;
 import inlay.blocks.store.Tables.Range;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 
-/** Rebuilds the pools from the catalogue, in place, while both are in use. */
-public final class IndexRebuilder {
+/** Rebuilds the indexes from the catalogue, in place, while both are in use. */
+public record IndexRebuilder(
+    Tables tables,
+    Catalogue catalogue,
+    StoryWriter writer,
+    Weights weights,
+    StoryTags.Purger purger) {
   static final String LAYOUT = "layout";
   static final String WEIGHTS = "weights";
 
-  private final Tables tables;
-  private final Catalogue catalogue;
-  private final StoryWriter desk;
-  private final Weights weights;
-  private final StoryTags.Purger purger;
-
-  public IndexRebuilder(
-      Tables tables,
-      Catalogue catalogue,
-      StoryWriter desk,
-      Weights weights,
-      StoryTags.Purger purger) {
-    this.tables = tables;
-    this.catalogue = catalogue;
-    this.desk = desk;
-    this.weights = weights;
-    this.purger = purger;
-  }
-
   /**
-   * Rebuilds if a pool lacks stories or was scored by other weights, and answers whether it did.
+   * Rebuilds if an index lacks stories or was scored by other weights, and returns whether it did.
    */
   public CompletableFuture<Boolean> ifNeeded() {
     return tables
         .get(LAYOUT, List.of(WEIGHTS))
         .thenCompose(
             layout ->
-                weights.signature().equals(layout.get(WEIGHTS)) ? whole() : completedFuture(false))
-        .thenCompose(whole -> whole ? completedFuture(false) : rebuild().thenApply(size -> true));
+                weights.signature().equals(layout.get(WEIGHTS))
+                    ? isComplete()
+                    : completedFuture(false))
+        .thenCompose(
+            complete -> complete ? completedFuture(false) : rebuild().thenApply(size -> true));
   }
 
-  /** Answers how many stories there are. */
+  /** Returns the number of stories. */
   public CompletableFuture<Long> rebuild() {
     return catalogue
-        .walk(stories -> desk.refile(stories.stream().map(Story::id).toList()))
+        .walk(stories -> writer.reindex(stories.stream().map(Story::id).toList()))
         .thenCompose(done -> tables.apply(new Changes().put(LAYOUT, WEIGHTS, weights.signature())))
         .thenCompose(done -> catalogue.size())
         .thenCompose(
             size ->
                 size == 0
                     ? completedFuture(size)
-                    : purger.purge(List.of(StoryTags.ALL)).thenApply(heard -> size));
+                    : purger.purge(List.of(StoryTags.ALL)).thenApply(broadcast -> size));
   }
 
-  /** A deletion during the walk can make a pool look short, which costs only a rebuild. */
-  private CompletableFuture<Boolean> whole() {
+  /** A deletion during the walk can make an index look short, which costs only a rebuild. */
+  private CompletableFuture<Boolean> isComplete() {
     Set<String> seen = new HashSet<>();
-    Map<String, Integer> sizes = new HashMap<>();
+    Map<String, Integer> sizes = new LinkedHashMap<>();
     return catalogue
         .walk(
             stories -> {
@@ -78,15 +67,11 @@ public final class IndexRebuilder {
               }
               return completedFuture(null);
             })
-        .thenCompose(
-            done -> {
-              List<Map.Entry<String, Integer>> expected = List.copyOf(sizes.entrySet());
-              return tables
-                  .count(expected.stream().map(pool -> Range.all(pool.getKey())).toList())
-                  .thenApply(
-                      actual ->
-                          IntStream.range(0, expected.size())
-                              .allMatch(i -> actual.get(i) >= expected.get(i).getValue()));
+        .thenCompose(done -> tables.count(sizes.keySet().stream().map(Range::all).toList()))
+        .thenApply(
+            actual -> {
+              Iterator<Long> counts = actual.iterator();
+              return sizes.values().stream().allMatch(expected -> counts.next() >= expected);
             });
   }
 }

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One atomic write to the catalogue and its pools, and the fragments that it touches. */
+/** One atomic write to the catalogue and its indexes, and the tags that it must purge. */
 final class Revision {
   private final Changes changes = new Changes();
   private final Set<String> tags = new HashSet<>();
@@ -18,7 +18,7 @@ final class Revision {
     changes.claim(IndexRebuilder.LAYOUT, IndexRebuilder.WEIGHTS, weights.signature());
   }
 
-  /** Takes a story from what is stored to {@code next}, where null means that there is none. */
+  /** Replaces the stored story by {@code next}. Null stands for no story. */
   void revise(String id, @Nullable String stored, @Nullable Story old, @Nullable Story next) {
     if (next == null) {
       // Also when it is gone already: this may be a retry of a takedown whose purge was lost.
@@ -38,30 +38,30 @@ final class Revision {
     }
     tags.add(StoryTags.story(id));
     if (old != null && next != null && HostIndex.number(old) != HostIndex.number(next)) {
-      // It joins the other host's lists, though its score in their pools stays the same.
+      // It joins the other host's lists, though its score in their indexes stays the same.
       tags.add(StoryTags.ALL);
     }
-    for (String pool : before.keySet()) {
-      if (!after.containsKey(pool)) {
-        changes.drop(pool, id);
-        tags.add(StoryTags.table(pool));
+    for (String index : before.keySet()) {
+      if (!after.containsKey(index)) {
+        changes.drop(index, id);
+        tags.add(StoryTags.table(index));
       }
     }
     after.forEach(
-        (pool, score) -> {
-          changes.score(pool, id, score);
-          if (!score.equals(before.get(pool))) {
-            tags.add(StoryTags.table(pool));
+        (index, score) -> {
+          changes.score(index, id, score);
+          if (!score.equals(before.get(index))) {
+            tags.add(StoryTags.table(index));
           }
         });
   }
 
-  /** Puts a story into its pools again. */
-  void refile(String stored, Story story) {
+  /** Puts a story into its indexes again. */
+  void reindex(String stored, Story story) {
     changed++;
     changes.expect(Catalogue.STORIES, story.id(), stored);
     StoryIndexes.of(story, weights)
-        .forEach((pool, score) -> changes.score(pool, story.id(), score));
+        .forEach((index, score) -> changes.score(index, story.id(), score));
   }
 
   Changes changes() {

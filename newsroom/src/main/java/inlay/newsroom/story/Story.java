@@ -33,7 +33,7 @@ public record Story(
   /** How far the CMS's clock may run ahead of this node's. */
   static final Duration SKEW = Duration.ofMinutes(1);
 
-  /** What a story is filed under. */
+  /** A story's categories, tags, sections and topics. */
   public record Labels(
       List<String> categories, List<String> tags, List<String> sections, List<String> topics) {}
 
@@ -52,7 +52,7 @@ public record Story(
   }
 
   /** A story dated in the future is shown nowhere until then. */
-  public boolean isOut(Instant now) {
+  public boolean isVisible(Instant now) {
     return !publishedAt().isAfter(now.plus(SKEW));
   }
 

@@ -13,8 +13,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The sorted sets of story IDs that lists are read from. Each follows from the catalogue alone and
- * holds only what the catalogue holds, so the catalogue's bound is theirs.
+ * The sorted sets of story IDs that lists are read from. Each can be rebuilt from the catalogue and
+ * holds only its stories, so {@code max-stories} bounds them too. Their keys are part of the stored
+ * format.
  */
 public final class StoryIndexes {
   /** Every story, by publishing time. */
@@ -26,8 +27,8 @@ public final class StoryIndexes {
   /** Every story, by feed score. */
   public static final String FEED = "pool:feed";
 
-  private static final int LONGEST_NAME = 100;
-  private static final Pattern PLAIN = Pattern.compile("[a-z0-9_.-]{0," + LONGEST_NAME + "}");
+  private static final int MAX_NAME_LENGTH = 100;
+  private static final Pattern PLAIN = Pattern.compile("[a-z0-9_.-]{0," + MAX_NAME_LENGTH + "}");
 
   private static final Pattern ESCAPES = Pattern.compile("(?:%\\p{XDigit}{2})++");
 
@@ -55,35 +56,35 @@ public final class StoryIndexes {
     return "url:" + digest(url.target());
   }
 
-  /** The pools that a story is in, with its score in each. */
+  /** The indexes that a story is in, with its score in each. */
   static Map<String, Long> of(Story story, Weights weights) {
     long published = story.publishedAt().toEpochMilli();
     long edited = story.editedAt().toEpochMilli();
     long ranked = weights.score(story);
-    Map<String, Long> pools = new HashMap<>();
-    pools.put(PUBLISHED, published);
-    pools.put(EDITED, edited);
-    pools.put(FEED, ranked);
-    pools.put(HostIndex.POOL, HostIndex.number(story));
-    pools.put(at(StoryUrl.parse(story.url())), published);
-    story.labels().categories().forEach(name -> pools.put(latest("category", name), edited));
-    story.labels().tags().forEach(name -> pools.put(latest("tag", name), edited));
-    story.topics().forEach(name -> pools.put(topicFeed(name), ranked));
+    Map<String, Long> indexes = new HashMap<>();
+    indexes.put(PUBLISHED, published);
+    indexes.put(EDITED, edited);
+    indexes.put(FEED, ranked);
+    indexes.put(HostIndex.KEY, HostIndex.number(story));
+    indexes.put(at(StoryUrl.parse(story.url())), published);
+    story.labels().categories().forEach(name -> indexes.put(latest("category", name), edited));
+    story.labels().tags().forEach(name -> indexes.put(latest("tag", name), edited));
+    story.topics().forEach(name -> indexes.put(topicFeed(name), ranked));
     for (String section : story.labels().sections()) {
-      pools.put(section("", section), edited);
-      pools.put(section(story.channel(), section), edited);
+      indexes.put(section("", section), edited);
+      indexes.put(section(story.channel(), section), edited);
     }
     if (!story.author().isEmpty()) {
-      pools.put(latest("author", story.author()), edited);
-      pools.put(authorFeed(story.author()), ranked);
+      indexes.put(latest("author", story.author()), edited);
+      indexes.put(authorFeed(story.author()), ranked);
     }
     if (!story.channel().isEmpty()) {
-      pools.put(latest("channel", story.channel()), edited);
+      indexes.put(latest("channel", story.channel()), edited);
     }
-    return pools;
+    return indexes;
   }
 
-  /** Names match whatever their case, and reach keys and tags short and without punctuation. */
+  /** Folds the case of a name, and makes it short and safe enough for keys and tags. */
   private static String key(String name) {
     if (PLAIN.matcher(name).matches()) {
       return name;
@@ -96,7 +97,7 @@ public final class StoryIndexes {
     String folded =
         Normalizer.normalize(plain.strip(), Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
     String escaped = URLEncoder.encode(folded, UTF_8);
-    return escaped.length() <= LONGEST_NAME ? escaped : "~" + digest(folded);
+    return escaped.length() <= MAX_NAME_LENGTH ? escaped : "~" + digest(folded);
   }
 
   private static String digest(String text) {

@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 /** Converts stories to and from JSON. The API's form is validated; the stored form is trusted. */
 public final class StoryJson {
   private static final int VERSION = 1;
-  private static final int LONGEST_URL = 4096;
-  private static final int LONGEST_TITLE = 2000;
-  private static final int LONGEST_NAME = 250;
-  private static final int MOST_NAMES = 500;
+  private static final int MAX_URL_LENGTH = 4096;
+  private static final int MAX_TITLE_LENGTH = 2000;
+  private static final int MAX_NAME_LENGTH = 250;
+  private static final int MAX_NAMES = 500;
   private static final Pattern ID = Pattern.compile("[A-Za-z0-9._:~-]{1,128}");
   private static final Pattern URL =
       Pattern.compile("(?i)(https?://[^/\\\\?#\\s]|/(?![/\\\\]))[^\\p{Cntrl}]*");
@@ -108,8 +108,8 @@ public final class StoryJson {
     return switch (field) {
       case "id" -> value;
       case "url", "image" -> url(value, field);
-      case "title" -> text(value, field, LONGEST_TITLE);
-      case "author", "channel" -> text(value, field, LONGEST_NAME);
+      case "title" -> text(value, field, MAX_TITLE_LENGTH);
+      case "author", "channel" -> text(value, field, MAX_NAME_LENGTH);
       case "published", "modified" -> time(value, field);
       case "categories", "tags", "sections", "topics" -> names(value, field);
       default ->
@@ -136,7 +136,7 @@ public final class StoryJson {
   }
 
   private static String url(JsonNode value, String field) {
-    String url = text(value, field, LONGEST_URL);
+    String url = text(value, field, MAX_URL_LENGTH);
     if (!url.isEmpty() && !URL.matcher(url).matches()) {
       throw new IllegalArgumentException(
           "\"" + field + "\" must start with http://, https:// or one /, and be on one line");
@@ -145,20 +145,20 @@ public final class StoryJson {
   }
 
   private static List<String> names(JsonNode names, String field) {
-    if (!names.isNull() && (!names.isArray() || names.size() > MOST_NAMES)) {
+    if (!names.isNull() && (!names.isArray() || names.size() > MAX_NAMES)) {
       throw new IllegalArgumentException(
-          "\"" + field + "\" must be a list of at most " + MOST_NAMES + " names");
+          "\"" + field + "\" must be a list of at most " + MAX_NAMES + " names");
     }
     return names
         .valueStream()
-        .map(name -> text(name, field, LONGEST_NAME))
+        .map(name -> text(name, field, MAX_NAME_LENGTH))
         .filter(name -> !name.isEmpty())
         .distinct()
         .toList();
   }
 
   private static @Nullable Instant time(JsonNode value, String field) {
-    String text = text(value, field, LONGEST_NAME);
+    String text = text(value, field, MAX_NAME_LENGTH);
     if (text.isEmpty()) {
       return null;
     }

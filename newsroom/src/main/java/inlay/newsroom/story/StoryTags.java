@@ -9,7 +9,7 @@ public final class StoryTags {
   /** Every fragment that shows stories has this one. */
   public static final String ALL = StoryNames.ALL_TAG;
 
-  /** Purges tags, and answers whether every node will hear of it. */
+  /** Purges tags, and returns whether the purge log took the purge. */
   @FunctionalInterface
   public interface Purger {
     CompletableFuture<Boolean> purge(List<String> tags);
@@ -21,7 +21,7 @@ public final class StoryTags {
     return StoryNames.TAG_PREFIX + id;
   }
 
-  /** The tag of whatever was read from a pool or another table. */
+  /** The tag of whatever was read from an index or another table. */
   public static String table(String key) {
     return "inlay:" + key;
   }

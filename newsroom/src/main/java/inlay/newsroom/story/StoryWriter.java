@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import inlay.blocks.store.Tables;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
@@ -16,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -24,28 +24,29 @@ import org.jspecify.annotations.Nullable;
 /**
  * Changes the catalogue.
  *
- * <p>A story and its pools change in one atomic write, which expects the story to be as it was
- * read. If another node came between, the write is worked out again. A node's own calls take turns,
- * so they keep their order and never collide. The purge follows the write, so that a fragment
- * rendered after it cannot show the old story, and is sent even if the write's fate is unknown.
+ * <p>A story and its indexes change in one atomic write, which expects the story to be as it was
+ * read. If another node changed it meanwhile, the write is computed again. A node's own calls are
+ * queued, so they keep their order and never conflict. The purge follows the write, so that a
+ * fragment rendered after it cannot show the old story, and is sent even if the write failed, since
+ * it may still have taken effect.
  */
 public final class StoryWriter {
   private static final int STORIES_PER_WRITE = 100;
-  private static final int MOST_ATTEMPTS = 50;
-  private static final int MOST_WAITING = 2000;
-  private static final long MOST_ENGAGEMENT = 1_000_000_000_000L;
+  private static final int MAX_ATTEMPTS = 50;
+  private static final int MAX_WAITING = 2000;
+  private static final long MAX_ENGAGEMENT = 1_000_000_000_000L;
 
   /** Past this many tags, one that every list carries is purged in their place. */
-  private static final int MOST_TAGS = 200;
+  private static final int MAX_TAGS = 200;
 
   /**
-   * What came of a call.
+   * The result of {@link #change}.
    *
    * @param changed how many stories are now different
    * @param refused how many new stories found the catalogue full
-   * @param heard whether every node will hear of the purge
+   * @param broadcast whether the purge log took the purge, so that every node will apply it
    */
-  public record Outcome(int changed, int refused, boolean heard) {}
+  public record WriteResult(int changed, int refused, boolean broadcast) {}
 
   private interface Edit {
     void plan(Revision revision, String id, @Nullable String stored, @Nullable Story old);
@@ -54,28 +55,28 @@ public final class StoryWriter {
   private final Tables tables;
   private final Catalogue catalogue;
   private final Weights weights;
-  private final int mostStories;
+  private final int maxStories;
   private final StoryTags.Purger purger;
   private final InstantSource clock;
+  private final Semaphore permits = new Semaphore(MAX_WAITING);
   private CompletableFuture<?> last = completedFuture(null);
-  private int waiting;
 
   public StoryWriter(
       Tables tables,
       Weights weights,
-      int mostStories,
+      int maxStories,
       StoryTags.Purger purger,
       InstantSource clock) {
     this.tables = tables;
     this.catalogue = new Catalogue(tables, clock);
     this.weights = weights;
-    this.mostStories = mostStories;
+    this.maxStories = maxStories;
     this.purger = purger;
     this.clock = clock;
   }
 
   /** Puts and deletes stories. One that is in both lists is deleted. */
-  public CompletableFuture<Outcome> change(List<Story> puts, List<String> deletes) {
+  public CompletableFuture<WriteResult> change(List<Story> puts, List<String> deletes) {
     Map<String, Story> byId = new HashMap<>();
     puts.forEach(story -> byId.put(story.id(), story));
     deletes.forEach(byId::remove);
@@ -86,39 +87,29 @@ public final class StoryWriter {
     Set<String> refused = ConcurrentHashMap.newKeySet();
     Function<List<String>, CompletableFuture<Integer>> part =
         some ->
-            vacancies()
-                .thenCompose(room -> attempt(some, putting(byId, now, room, refused), tags, 1));
-    CompletableFuture<Integer> written = inTurn(() -> write(ids, part));
+            catalogue
+                .size()
+                .thenCompose(
+                    size -> attempt(some, putting(byId, now, maxStories - size, refused), tags, 1));
+    CompletableFuture<Integer> written = enqueue(() -> write(ids, part));
     return written
-        .handle((count, failure) -> tags.size() > MOST_TAGS ? Set.of(StoryTags.ALL) : tags)
+        .handle((count, failure) -> tags.size() > MAX_TAGS ? Set.of(StoryTags.ALL) : tags)
         .thenCompose(all -> all.isEmpty() ? completedFuture(true) : purger.purge(List.copyOf(all)))
-        .thenCombine(written, (heard, count) -> new Outcome(count, refused.size(), heard));
+        .thenCombine(
+            written, (broadcast, count) -> new WriteResult(count, refused.size(), broadcast));
   }
 
   /** Why new stories are refused, for the operator. */
   public String whyFull() {
-    return tables.isNearlyFull()
-        ? "stories fill their part of pages.memory; raise it, or set redis"
-        : "the catalogue has " + mostStories + " stories; raise newsroom.max-stories";
+    return "the catalogue has " + maxStories + " stories; raise newsroom.max-stories";
   }
 
-  /** A large archive must leave room for what is yet to be published. */
-  private boolean crowdsOutNews(Story story, Instant now) {
-    return story.published() != null
-        && story.publishedAt().isBefore(now.minus(Duration.ofDays(30)))
-        && tables.isNearlyFull();
-  }
-
-  private CompletableFuture<Long> vacancies() {
-    return catalogue.size().thenApply(size -> tables.isFull() ? 0 : mostStories - size);
-  }
-
-  /** Deletes what is not in {@code stories}, and lets in only {@code room} new ones. */
+  /** Deletes what is not in {@code stories}, and admits only {@code room} new ones. */
   private Edit putting(Map<String, Story> stories, Instant now, long room, Set<String> refused) {
     Set<String> admitted = new HashSet<>();
     return (revision, id, stored, old) -> {
       Story story = stories.get(id);
-      if (story != null && old == null && admitted.size() < room && !crowdsOutNews(story, now)) {
+      if (story != null && old == null && admitted.size() < room) {
         admitted.add(id);
       }
       if (story == null || old != null || admitted.contains(id)) {
@@ -130,7 +121,7 @@ public final class StoryWriter {
   }
 
   /**
-   * Sets counters and then adds to them, by story and name, and answers how many stories changed.
+   * Sets counters and then adds to them, by story and name, and returns how many stories changed.
    * Feeds follow at their next slot, so that a stream of likes purges nothing.
    */
   public CompletableFuture<Integer> engage(
@@ -142,24 +133,24 @@ public final class StoryWriter {
             Map<String, Long> counters = new HashMap<>(old.engagement());
             counters.putAll(set.getOrDefault(id, Map.of()));
             add.getOrDefault(id, Map.of()).forEach((name, n) -> counters.merge(name, n, Long::sum));
-            counters.replaceAll((name, n) -> Math.max(0, Math.min(MOST_ENGAGEMENT, n)));
+            counters.replaceAll((name, n) -> Math.max(0, Math.min(MAX_ENGAGEMENT, n)));
             revision.revise(id, stored, old, old.withEngagement(counters));
           }
         };
     List<String> ids =
         Stream.concat(set.keySet().stream(), add.keySet().stream()).distinct().toList();
-    return inTurn(() -> write(ids, some -> attempt(some, edit, new HashSet<>(), 1)));
+    return enqueue(() -> write(ids, some -> attempt(some, edit, new HashSet<>(), 1)));
   }
 
-  /** Puts stories into their pools again. */
-  CompletableFuture<Integer> refile(List<String> ids) {
+  /** Puts stories into their indexes again. */
+  CompletableFuture<Integer> reindex(List<String> ids) {
     Edit edit =
         (revision, id, stored, old) -> {
           if (stored != null && old != null) {
-            revision.refile(stored, old);
+            revision.reindex(stored, old);
           }
         };
-    return inTurn(() -> write(ids, some -> attempt(some, edit, new HashSet<>(), 1)));
+    return enqueue(() -> write(ids, some -> attempt(some, edit, new HashSet<>(), 1)));
   }
 
   private void check(Map<String, Long> counters) {
@@ -169,8 +160,8 @@ public final class StoryWriter {
             throw new IllegalArgumentException(
                 "\"" + name + "\" has no weight; the counters are " + weights.points().keySet());
           }
-          if (count > MOST_ENGAGEMENT || count < -MOST_ENGAGEMENT) {
-            throw new IllegalArgumentException("\"" + name + "\" is beyond " + MOST_ENGAGEMENT);
+          if (count > MAX_ENGAGEMENT || count < -MAX_ENGAGEMENT) {
+            throw new IllegalArgumentException("\"" + name + "\" is beyond " + MAX_ENGAGEMENT);
           }
         });
   }
@@ -178,8 +169,7 @@ public final class StoryWriter {
   private static CompletableFuture<Integer> write(
       List<String> ids, Function<List<String>, CompletableFuture<Integer>> part) {
     CompletableFuture<Integer> total = completedFuture(0);
-    for (int from = 0; from < ids.size(); from += STORIES_PER_WRITE) {
-      List<String> some = ids.subList(from, Math.min(ids.size(), from + STORIES_PER_WRITE));
+    for (List<String> some : Batches.of(ids, STORIES_PER_WRITE)) {
       total = total.thenCompose(sum -> part.apply(some).thenApply(n -> sum + n));
     }
     return total;
@@ -187,7 +177,7 @@ public final class StoryWriter {
 
   private CompletableFuture<Integer> attempt(
       List<String> ids, Edit edit, Set<String> tags, int attempt) {
-    if (attempt > MOST_ATTEMPTS) {
+    if (attempt > MAX_ATTEMPTS) {
       return failedFuture(
           new RejectedExecutionException("other nodes keep changing these stories"));
     }
@@ -215,18 +205,15 @@ public final class StoryWriter {
             });
   }
 
-  private synchronized <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> work) {
-    if (waiting >= MOST_WAITING) {
+  private synchronized <T> CompletableFuture<T> enqueue(Supplier<CompletableFuture<T>> work) {
+    if (!permits.tryAcquire()) {
       return failedFuture(
-          new RejectedExecutionException(MOST_WAITING + " changes to stories are waiting already"));
+          new RejectedExecutionException(MAX_WAITING + " changes to stories are waiting already"));
     }
-    waiting++;
-    CompletableFuture<T> result = last.thenCompose(before -> work.get());
-    last = result.handle((value, failure) -> leave());
-    return result;
-  }
 
-  private synchronized int leave() {
-    return --waiting;
+    CompletableFuture<T> result = last.thenCompose(before -> work.get());
+    last =
+        result.whenComplete((value, failure) -> permits.release()).exceptionally(failure -> null);
+    return result;
   }
 }

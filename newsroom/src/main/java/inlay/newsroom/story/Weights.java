@@ -15,7 +15,7 @@ public record Weights(Map<String, Integer> points, Duration point) {
       new Weights(Map.of("like", 10, "share", 20), Duration.ofMinutes(1));
 
   /** Keeps scores exact in a double. */
-  private static final double MOST_BOOST = 1e15;
+  private static final double MAX_BOOST = 1e15;
 
   public Weights {
     points = new TreeMap<>(points);
@@ -26,11 +26,11 @@ public record Weights(Map<String, Integer> points, Duration point) {
     for (Map.Entry<String, Long> counter : story.engagement().entrySet()) {
       earned += (double) counter.getValue() * points.getOrDefault(counter.getKey(), 0);
     }
-    double boost = Math.max(-MOST_BOOST, Math.min(MOST_BOOST, earned * point.toMillis()));
+    double boost = Math.max(-MAX_BOOST, Math.min(MAX_BOOST, earned * point.toMillis()));
     return story.publishedAt().toEpochMilli() + (long) boost;
   }
 
-  /** Differs whenever scores would. */
+  /** Changes whenever these weights would give other scores. */
   String signature() {
     return points + "*" + point.toMillis();
   }

@@ -4,9 +4,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
-import inlay.blocks.fragment.Source;
 import inlay.blocks.store.Tables.Scored;
-import inlay.newsroom.markup.BlockTemplate;
+import inlay.newsroom.list.Layout;
+import inlay.newsroom.list.StoryList;
 import inlay.newsroom.markup.Phrases;
 import inlay.newsroom.story.Catalogue;
 import inlay.newsroom.story.Story;
@@ -23,22 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** A page of one region's trending stories, or of those that trend in the most regions. */
-public final class Trending implements Source {
-  private final BlockTemplate look;
-  private final int size;
-  private final String link;
-  private final TrendingLists charts;
-  private final Catalogue catalogue;
-
-  /** In {@code link}, the region and page stand in braces; if it is empty, pages are not linked. */
-  public Trending(
-      BlockTemplate look, int size, String link, TrendingLists charts, Catalogue catalogue) {
-    this.look = look;
-    this.size = size;
-    this.link = link;
-    this.charts = charts;
-    this.catalogue = catalogue;
-  }
+public record Trending(Layout layout, TrendingLists trending) implements StoryList {
 
   @Override
   public List<String> params() {
@@ -48,12 +33,12 @@ public final class Trending implements Source {
   /** The list across regions has a new slot whenever any region's period may end. */
   @Override
   public Duration slot(Map<String, String> params) {
-    Duration period = charts.periods().get(region(params));
+    Duration period = trending.periods().get(region(params));
     if (period != null) {
       return period;
     }
     return Duration.ofMillis(
-        charts.periods().values().stream()
+        trending.periods().values().stream()
             .map(each -> BigInteger.valueOf(each.toMillis()))
             .reduce(BigInteger::gcd)
             .orElseThrow()
@@ -61,17 +46,22 @@ public final class Trending implements Source {
   }
 
   @Override
-  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
-    String region = region(order.params());
-    int page = page(order.params());
+  public CompletableFuture<Rendered> render(
+      Catalogue catalogue, RenderRequest request, String mode) {
+    String region = region(request.params());
+    int page = page(request.param("page"));
     Collection<String> regions =
-        region.equals(Buckets.SITE) ? charts.periods().keySet() : List.of(region);
+        region.equals(Buckets.SITE) ? trending.periods().keySet() : List.of(region);
     CompletableFuture<Map<String, Long>> points = completedFuture(new HashMap<>());
     for (String each : regions) {
-      points = points.thenCombine(charts.list(catalogue, each, order.slotStart()), Trending::award);
+      points =
+          points.thenCombine(
+              trending.list(catalogue, each, request.slotStart()), Trending::addPoints);
     }
     return points
-        .thenApply(Trending::bestFirst)
+        .thenApply(
+            all ->
+                Scored.bestFirst(all).limit(TrendingLists.MAX_STORIES).map(Scored::member).toList())
         .thenCompose(
             ids -> {
               // A story that leaves or joins an earlier page moves those on this one.
@@ -84,31 +74,25 @@ public final class Trending implements Source {
             });
   }
 
-  /** One more region outweighs any number of places, which only break ties. */
-  private static Map<String, Long> award(Map<String, Long> points, List<String> list) {
+  /**
+   * Being in one more region's list outweighs any position in the lists, which only breaks ties.
+   */
+  private static Map<String, Long> addPoints(Map<String, Long> points, List<String> list) {
     for (int place = 0; place < list.size(); place++) {
       points.merge(list.get(place), (1L << 32) - place, Long::sum);
     }
     return points;
   }
 
-  private static List<String> bestFirst(Map<String, Long> points) {
-    return points.entrySet().stream()
-        .map(story -> new Scored(story.getKey(), story.getValue()))
-        .sorted(Scored.BEST_FIRST)
-        .limit(TrendingLists.LONGEST)
-        .map(Scored::member)
-        .toList();
-  }
-
   private Rendered write(String region, int page, List<Story> all, List<String> tags) {
-    Phrases words = look.words();
+    Phrases words = layout.template().words();
+    int size = layout.size();
     int pages = Math.max(1, (all.size() + size - 1) / size);
     int from = Math.min(all.size(), (page - 1) * size);
     Map<String, Object> values =
         Map.of(
             "heading",
-            words.say(
+            words.get(
                 region.equals(Buckets.SITE) ? "trending" : "trending-region",
                 Map.of("name", words.name(region))),
             "region",
@@ -118,18 +102,20 @@ public final class Trending implements Source {
             "pages",
             pages,
             "paged",
-            pages > 1 && !link.isEmpty(),
+            pages > 1 && !layout.link().isEmpty(),
             "position",
-            words.say("page", Map.of("page", page, "pages", pages)),
+            words.get("page", Map.of("page", page, "pages", pages)),
             "previous",
             page > 1 ? link(region, Math.min(pages, page - 1)) : "",
             "next",
             page < pages ? link(region, page + 1) : "");
-    return look.list(values, all.subList(from, Math.min(all.size(), from + size)), from + 1, tags);
+    return layout
+        .template()
+        .list(values, all.subList(from, Math.min(all.size(), from + size)), from + 1, tags);
   }
 
   private String link(String region, int page) {
-    return Phrases.fill(link, Map.of("region", region, "page", page));
+    return Phrases.fill(layout.link(), Map.of("region", region, "page", page));
   }
 
   private static String region(Map<String, String> params) {
@@ -137,8 +123,7 @@ public final class Trending implements Source {
     return region.isEmpty() ? Buckets.SITE : region;
   }
 
-  private static int page(Map<String, String> params) {
-    String page = params.getOrDefault("page", "").strip();
+  private static int page(String page) {
     if (!page.matches("([1-9][0-9]{0,2})?")) {
       throw new IllegalArgumentException("page must be a number from 1 to 999");
     }

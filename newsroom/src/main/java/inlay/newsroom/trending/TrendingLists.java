@@ -25,59 +25,42 @@ import org.jspecify.annotations.Nullable;
  * <p>A list is ranked once for each of its region's periods and kept under that period's number, so
  * all pages and nodes show one ranking. The next period's is ranked in the last fifth of this one.
  * A list that is too short to fill a page, as on a new site, is ranked again until it does. A list
- * that an outside job has pushed takes the place of all this. Where stories are on several hosts,
- * each host has a ranking of its own as well.
+ * that an outside job has pushed replaces the ranked one. Where stories are on several hosts, each
+ * host has a ranking of its own as well.
  */
-public final class TrendingLists {
-  public static final int LONGEST = 100;
+public record TrendingLists(
+    Map<String, Duration> periods,
+    int pageSize,
+    Tables tables,
+    StoryTags.Purger purger,
+    InstantSource clock) {
+  public static final int MAX_STORIES = 100;
 
   private static final Duration PUSH_KEPT = Duration.ofDays(2);
-  private static final int MOST_HOSTS_RANKED_AHEAD = 100;
+  private static final int MAX_HOSTS_RANKED_AHEAD = 100;
   private static final String IDS = "ids";
 
-  private final Map<String, Duration> periods;
-  private final int pageSize;
-  private final Tables tables;
-  private final Catalogue catalogue;
-  private final Ranking ranking;
-  private final StoryTags.Purger purger;
-  private final InstantSource clock;
-
-  public TrendingLists(
-      Map<String, Duration> periods,
-      int pageSize,
-      Tables tables,
-      StoryTags.Purger purger,
-      InstantSource clock) {
-    this.periods = periods;
-    this.pageSize = pageSize;
-    this.tables = tables;
-    this.catalogue = new Catalogue(tables, clock);
-    this.ranking = new Ranking(tables);
-    this.purger = purger;
-    this.clock = clock;
-  }
-
-  /** Replaces a region's list, and answers whether every node will hear of it. */
+  /** Replaces a region's list, and returns whether the purge log took its purge. */
   public CompletableFuture<Boolean> push(String region, List<String> ids) {
-    if (ids.size() > LONGEST) {
-      throw new IllegalArgumentException("a trending list has at most " + LONGEST + " stories");
+    if (ids.size() > MAX_STORIES) {
+      throw new IllegalArgumentException("a trending list has at most " + MAX_STORIES + " stories");
     }
     String key = pushed(region);
     String list = encode(ids.stream().distinct().toList());
     return write(region, new Changes().put(key, IDS, list).expire(key, PUSH_KEPT));
   }
 
-  /** Has a region ranked from views again. */
+  /** Removes a pushed list, so that the region is ranked by its views again. */
   public CompletableFuture<Boolean> withdraw(String region) {
     return write(region, new Changes().remove(pushed(region), IDS));
   }
 
-  /** Does the ranking that is due. Every node calls this now and then; the first result holds. */
+  /** Ranks the lists that are due. Every node calls this periodically; the first result is kept. */
   public CompletableFuture<Void> refresh() {
     Instant now = clock.instant();
+    var catalogue = new Catalogue(tables, clock);
     return catalogue
-        .byHost(MOST_HOSTS_RANKED_AHEAD)
+        .byHost(MAX_HOSTS_RANKED_AHEAD)
         .thenCompose(
             hosts -> {
               CompletableFuture<Void> done = refresh(catalogue, now);
@@ -93,10 +76,6 @@ public final class TrendingLists {
         periods.keySet().stream()
             .map(region -> refresh(stories, region, now))
             .toArray(CompletableFuture[]::new));
-  }
-
-  Map<String, Duration> periods() {
-    return periods;
   }
 
   static String tag(String region) {
@@ -149,7 +128,7 @@ public final class TrendingLists {
     Instant now = clock.instant();
     List<String> buckets = Buckets.covering(region, now.minus(period(region)), now);
     return stories
-        .first(depth -> ranking.top(buckets, depth), LONGEST)
+        .first(depth -> new Ranking(tables).top(buckets, depth), MAX_STORIES)
         .thenApply(best -> encode(best.stream().map(Story::id).toList()));
   }
 

@@ -6,8 +6,9 @@ import java.util.regex.Pattern;
 
 /**
  * Recognises crawlers and other programs by their User-Agent. It matches generic words rather than
- * product names, so most new crawlers need no entry. Yauaa, a maintained library for this, takes 3
- * s to load, over 100 MB of heap, and most of a millisecond for each new User-Agent.
+ * product names, so most new crawlers need no entry. The libraries that carry a list cost too much:
+ * Yauaa takes 3 s to load and over 100 MB of heap, and browscap-java takes 9 s and 55 MB and misses
+ * GPTBot.
  */
 final class Bots {
   /** Cubot is a make of phone. Crawlers often include a contact URL, which no browser does. */

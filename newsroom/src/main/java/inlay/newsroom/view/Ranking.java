@@ -1,5 +1,6 @@
 package inlay.newsroom.view;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.store.Tables;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Ranks stories by their views in several buckets, without reading the buckets whole.
@@ -22,11 +24,11 @@ import java.util.concurrent.CompletableFuture;
  * story in no head at all could still make the list, the heads are read deeper, up to a limit that
  * only matters when thousands of stories are read about equally.
  */
-public final class Ranking {
-  static final int DEEPEST = 2000;
-  private static final int MOST_LOOKED_UP = 1000;
+public record Ranking(Tables tables) {
+  static final int MAX_DEPTH = 2000;
+  private static final int MAX_LOOKED_UP = 1000;
 
-  /** What the heads say of a story: its views in them, and the most that they leave unsaid. */
+  /** A story's known views, and the most that it can have in the buckets whose heads lack it. */
   private static final class Tally {
     long known;
     long unknown;
@@ -36,12 +38,6 @@ public final class Ranking {
       this.seenIn = new boolean[buckets];
       this.unknown = unknown;
     }
-  }
-
-  private final Tables tables;
-
-  public Ranking(Tables tables) {
-    this.tables = tables;
   }
 
   /** All views in the buckets. */
@@ -69,7 +65,7 @@ public final class Ranking {
 
   /** The IDs of the most read stories, best first. */
   public CompletableFuture<List<String>> top(List<String> buckets, int count) {
-    return top(buckets, count, Math.max(count, Math.min(DEEPEST, 2 * count + 20)));
+    return top(buckets, count, Math.max(count, Math.min(MAX_DEPTH, 2 * count + 20)));
   }
 
   private CompletableFuture<List<String>> top(List<String> buckets, int count, int depth) {
@@ -84,12 +80,14 @@ public final class Ranking {
               long unseen = Arrays.stream(floors).sum();
               Map<String, Tally> tallies = tally(heads, floors, unseen);
               List<Scored> best = best(tallies, count);
-              long bar = best.size() < count ? 0 : best.get(count - 1).score();
-              if (unseen > bar && depth < DEEPEST) {
-                return top(buckets, count, Math.min(DEEPEST, depth * 6));
+              long cutoff = best.size() < count ? 0 : best.get(count - 1).score();
+              if (unseen > cutoff && depth < MAX_DEPTH) {
+                return top(buckets, count, Math.min(MAX_DEPTH, depth * 6));
               }
-              return lookUp(buckets, floors, contenders(tallies, bar))
-                  .thenApply(exact -> best(exact, count).stream().map(Scored::member).toList());
+              tallies.values().removeIf(tally -> tally.known + tally.unknown < cutoff);
+              return lookUp(buckets, floors, tallies)
+                  .thenApply(
+                      exact -> Scored.bestFirst(exact).limit(count).map(Scored::member).toList());
             });
   }
 
@@ -107,38 +105,28 @@ public final class Ranking {
     return tallies;
   }
 
-  private static Map<String, Tally> contenders(Map<String, Tally> tallies, long bar) {
-    Map<String, Tally> contenders = new HashMap<>(tallies);
-    contenders.values().removeIf(tally -> tally.known + tally.unknown < bar);
-    return contenders;
-  }
-
-  private CompletableFuture<Map<String, Tally>> lookUp(
+  /** The contenders' views, with those added that the heads did not show. */
+  private CompletableFuture<Map<String, Long>> lookUp(
       List<String> buckets, long[] floors, Map<String, Tally> contenders) {
-    List<Scored> likeliest = best(contenders, MOST_LOOKED_UP);
-    CompletableFuture<Map<String, Tally>> exact = completedFuture(contenders);
+    List<String> likeliest = best(contenders, MAX_LOOKED_UP).stream().map(Scored::member).toList();
+    Map<String, Long> views = new ConcurrentHashMap<>();
+    contenders.forEach((story, tally) -> views.put(story, tally.known));
+    List<CompletableFuture<?>> reads = new ArrayList<>();
     for (int i = 0; i < floors.length; i++) {
-      List<String> missing = new ArrayList<>();
-      for (Scored story : likeliest) {
-        Tally tally = contenders.get(story.member());
-        if (floors[i] > 0 && tally != null && !tally.seenIn[i]) {
-          missing.add(story.member());
-        }
-      }
-      exact = exact.thenCombine(tables.scores(buckets.get(i), missing), Ranking::plus);
+      int bucket = i;
+      List<String> missing =
+          likeliest.stream()
+              .filter(
+                  story ->
+                      floors[bucket] > 0 && !requireNonNull(contenders.get(story)).seenIn[bucket])
+              .toList();
+      reads.add(
+          tables
+              .scores(buckets.get(i), missing)
+              .thenAccept(found -> found.forEach((story, n) -> views.merge(story, n, Long::sum))));
     }
-    return exact;
-  }
-
-  private static Map<String, Tally> plus(Map<String, Tally> tallies, Map<String, Long> views) {
-    views.forEach(
-        (story, count) -> {
-          Tally tally = tallies.get(story);
-          if (tally != null) {
-            tally.known += count;
-          }
-        });
-    return tallies;
+    return CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new))
+        .thenApply(done -> views);
   }
 
   private static List<Scored> best(Map<String, Tally> tallies, int count) {

@@ -6,9 +6,10 @@ import static java.util.stream.Collectors.toList;
 
 import inlay.blocks.store.SeenViews;
 import inlay.blocks.store.Tables;
+import inlay.newsroom.story.Batches;
 import inlay.newsroom.story.Catalogue;
 import inlay.newsroom.story.StoryUrl;
-import inlay.newsroom.view.Totals.Count;
+import inlay.newsroom.view.ViewTotals.Count;
 import inlay.newsroom.view.Visits.RequestedUrl;
 import inlay.newsroom.view.Visits.Visit;
 import java.security.SecureRandom;
@@ -33,7 +34,7 @@ import java.util.function.UnaryOperator;
 
 /**
  * Turns visits into views, in batches. A batch takes three steps: find each visit's story, leave
- * out what {@link SeenViews} already has, and add the rest to {@link Totals}. A step that fails
+ * out what {@link SeenViews} already has, and add the rest to {@link ViewTotals}. A step that fails
  * stays at the head of the queue for the next flush. Each is idempotent, so a lost response from
  * the store neither loses views nor doubles them.
  */
@@ -44,24 +45,24 @@ public final class ViewCounter {
   private static final long MINUTE_MILLIS = 60_000;
 
   /** A batch is given up before its receipt expires, since a later retry could count it twice. */
-  private static final Duration RETRY_FOR = Totals.RECEIPTS_KEPT.minusMinutes(10);
+  private static final Duration RETRY_FOR = ViewTotals.RECEIPTS_KEPT.minusMinutes(10);
 
   /**
    * The settings that counting depends on.
    *
    * @param regions with the period over which each is ranked
-   * @param keyed takes the tracking parameters out of a path and query
+   * @param keyed removes the tracking parameters from a path and query
    */
-  public record Terms(ZoneId zone, Map<String, Duration> regions, UnaryOperator<String> keyed) {}
+  public record Rules(ZoneId zone, Map<String, Duration> regions, UnaryOperator<String> keyed) {}
 
   /** A batch's visits are from one minute, and so from one slot and one day. */
-  private record Batch(long id, Instant minute) {
+  private record VisitBatch(long id, Instant minute) {
     long slot() {
       return Buckets.slotOf(minute.toEpochMilli());
     }
   }
 
-  private record Step(Batch batch, Supplier<CompletableFuture<?>> action) {}
+  private record BatchStep(VisitBatch batch, Supplier<CompletableFuture<?>> action) {}
 
   private record View(String story, Visit visit) {
     long hash() {
@@ -82,23 +83,23 @@ public final class ViewCounter {
   private final LongAdder counted = new LongAdder();
 
   // Only the flush under way touches these two.
-  private final Queue<Step> steps = new ArrayDeque<>();
-  private final Totals totals;
+  private final Queue<BatchStep> steps = new ArrayDeque<>();
+  private final ViewTotals totals;
 
   private CompletableFuture<Void> flushing = completedFuture(null);
-  private volatile Terms terms = new Terms(ZoneOffset.UTC, Map.of(), UnaryOperator.identity());
+  private volatile Rules rules = new Rules(ZoneOffset.UTC, Map.of(), UnaryOperator.identity());
 
   public ViewCounter(Visits visits, SeenViews seen, Tables tables, InstantSource clock) {
     this.visits = visits;
     this.seen = seen;
     this.catalogue = new Catalogue(tables, clock);
-    this.totals = new Totals(tables);
+    this.totals = new ViewTotals(tables);
     this.clock = clock;
   }
 
   /** Uses these settings from now on, also for the visits that are waiting. */
-  public void follow(Terms terms) {
-    this.terms = terms;
+  public void configure(Rules rules) {
+    this.rules = rules;
   }
 
   /** How many views this node has counted. */
@@ -137,19 +138,19 @@ public final class ViewCounter {
             .collect(groupingBy(visit -> visit.millis() / MINUTE_MILLIS, TreeMap::new, toList()));
     byMinute.forEach(
         (minute, all) -> {
-          for (int from = 0; from < all.size(); from += VISITS_PER_BATCH) {
-            List<Visit> some = all.subList(from, Math.min(all.size(), from + VISITS_PER_BATCH));
-            var batch = new Batch(random.nextLong(), Instant.ofEpochMilli(minute * MINUTE_MILLIS));
-            steps.add(new Step(batch, () -> findStories(batch, some)));
+          for (List<Visit> some : Batches.of(all, VISITS_PER_BATCH)) {
+            var batch =
+                new VisitBatch(random.nextLong(), Instant.ofEpochMilli(minute * MINUTE_MILLIS));
+            steps.add(new BatchStep(batch, () -> findStories(batch, some)));
           }
         });
   }
 
-  private CompletableFuture<Void> findStories(Batch batch, List<Visit> some) {
+  private CompletableFuture<Void> findStories(VisitBatch batch, List<Visit> some) {
     Map<RequestedUrl, StoryUrl> urls = new HashMap<>();
     for (Visit visit : some) {
       urls.computeIfAbsent(
-          visit.url(), url -> StoryUrl.of(url.host(), terms.keyed().apply(url.target())));
+          visit.url(), url -> StoryUrl.of(url.host(), rules.keyed().apply(url.target())));
     }
     return catalogue
         .identify(List.copyOf(urls.values()))
@@ -163,21 +164,21 @@ public final class ViewCounter {
                 }
               }
               if (!views.isEmpty()) {
-                steps.add(new Step(batch, () -> dropRepeats(batch, views)));
+                steps.add(new BatchStep(batch, () -> dropRepeats(batch, views)));
               }
             });
   }
 
-  private CompletableFuture<Void> dropRepeats(Batch batch, List<View> views) {
+  private CompletableFuture<Void> dropRepeats(VisitBatch batch, List<View> views) {
     return seen.addAll(batch.slot(), batch.id(), views.stream().mapToLong(View::hash).toArray())
         .thenApply(added -> added.stream().mapToObj(views::get).map(View::count).toList())
-        .thenAccept(counts -> steps.add(new Step(batch, () -> addToTotals(batch, counts))));
+        .thenAccept(counts -> steps.add(new BatchStep(batch, () -> addToTotals(batch, counts))));
   }
 
-  private CompletableFuture<Void> addToTotals(Batch batch, List<Count> counts) {
-    LocalDate day = LocalDate.ofInstant(batch.minute(), terms.zone());
+  private CompletableFuture<Void> addToTotals(VisitBatch batch, List<Count> counts) {
+    LocalDate day = LocalDate.ofInstant(batch.minute(), rules.zone());
     return totals
-        .add(batch.id(), batch.slot(), day, counts, terms.regions())
+        .add(batch.id(), batch.slot(), day, counts, rules.regions())
         .thenRun(() -> counted.add(counts.size()));
   }
 }

@@ -38,7 +38,7 @@ public final class Visits {
   private final AtomicInteger weight = new AtomicInteger();
   private final LongAdder dropped = new LongAdder();
 
-  /** Notes a request for {@code target}, which is a path and query. */
+  /** Records a request for {@code target}, which is a path and query. */
   public void add(
       long millis, String address, String host, String target, String agent, String region) {
     long reader = hash(Buckets.slotOf(millis), address);

@@ -90,7 +90,7 @@ final class Site implements AutoCloseable {
         REGIONS.stream().collect(Collectors.toMap(region -> region, region -> PERIOD));
     var visits = new Visits();
     var counter = new ViewCounter(visits, new MemorySeenViews(), tables, clock);
-    counter.follow(new ViewCounter.Terms(ZoneOffset.UTC, periods, url -> url));
+    counter.configure(new ViewCounter.Rules(ZoneOffset.UTC, periods, url -> url));
     for (; !time.get().isAfter(end); time.set(time.get().plus(Duration.ofMinutes(10)))) {
       long newest = Duration.between(time.get(), end).toMinutes() / 5;
       // Older views by region would have expired by now.

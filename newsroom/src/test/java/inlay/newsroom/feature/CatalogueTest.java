@@ -7,7 +7,7 @@ import inlay.blocks.fragment.Rendered;
 import inlay.blocks.store.Changes;
 import inlay.newsroom.story.Story;
 import inlay.newsroom.story.StoryIndexes;
-import inlay.newsroom.story.StoryWriter.Outcome;
+import inlay.newsroom.story.StoryWriter.WriteResult;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -57,16 +57,17 @@ class CatalogueTest extends OnBothStores {
   @Test
   void everyBlockThatAChangeAltersIsPurged() {
     IntStream.range(0, 8)
-        .forEach(i -> room.desk().change(List.of(anyStory("s" + i)), List.of()).join());
+        .forEach(i -> newsroom.writer().change(List.of(anyStory("s" + i)), List.of()).join());
     IntStream.range(0, 4).forEach(i -> read("s" + i, i + 1));
-    room.charts().push("us", List.of("s1", "s9", "s3", "s5", "s7")).join();
+    newsroom.trending().push("us", List.of("s1", "s9", "s3", "s5", "s7")).join();
     List<Rendered> before = renderAll();
     int altered = 0;
     for (int step = 0; step < 40; step++) {
       String id = "s" + random.nextInt(10);
       boolean delete = random.nextInt(3) == 0;
       purged.clear();
-      room.desk()
+      newsroom
+          .writer()
           .change(delete ? List.of() : List.of(anyStory(id)), delete ? List.of(id) : List.of())
           .join();
       List<Rendered> after = renderAll();
@@ -100,7 +101,8 @@ class CatalogueTest extends OnBothStores {
     publish("a", "'published':null");
     clock.advance(ofMinutes(5));
     publish("a", "'published':null,'title':'Edited'");
-    assertThat(room.catalogue().find(List.of("a")).join().get("a").published()).isEqualTo(first);
+    assertThat(newsroom.catalogue().find(List.of("a")).join().get("a").published())
+        .isEqualTo(first);
   }
 
   @Test
@@ -109,8 +111,8 @@ class CatalogueTest extends OnBothStores {
             IntStream.range(0, 40)
                 .mapToObj(
                     i ->
-                        (i % 2 == 0 ? room : otherRoom)
-                            .desk()
+                        (i % 2 == 0 ? newsroom : otherNewsroom)
+                            .writer()
                             .change(List.of(story("a", "'categories':['c" + i + "']")), List.of()))
                 .toArray(CompletableFuture[]::new))
         .join();
@@ -120,7 +122,7 @@ class CatalogueTest extends OnBothStores {
             .filter(name -> !ids("latest", "category", name).isEmpty())
             .toList();
     assertThat(filed)
-        .isEqualTo(room.catalogue().find(List.of("a")).join().get("a").labels().categories());
+        .isEqualTo(newsroom.catalogue().find(List.of("a")).join().get("a").labels().categories());
   }
 
   @Test
@@ -129,22 +131,25 @@ class CatalogueTest extends OnBothStores {
     List<String> tags = render("latest", "tag", "moon").subject().tags();
     purged.clear();
     List<Story> many = IntStream.range(0, 302).mapToObj(i -> story("s" + i)).toList();
-    assertThat(room.desk().change(many, List.of()).join()).isEqualTo(new Outcome(299, 3, true));
+    assertThat(newsroom.writer().change(many, List.of()).join())
+        .isEqualTo(new WriteResult(299, 3, true));
     assertThat(purged).as("one tag in place of hundreds").hasSize(1).containsAnyElementsOf(tags);
-    assertThat(room.desk().whyFull()).contains("newsroom.max-stories");
+    assertThat(newsroom.writer().whyFull()).contains("newsroom.max-stories");
 
     List<Story> more = List.of(story("first", "'title':'Edited'"), story("new"));
-    assertThat(room.desk().change(more, List.of("s0")).join()).isEqualTo(new Outcome(2, 1, true));
-    assertThat(room.desk().change(more, List.of()).join()).isEqualTo(new Outcome(1, 0, true));
+    assertThat(newsroom.writer().change(more, List.of("s0")).join())
+        .isEqualTo(new WriteResult(2, 1, true));
+    assertThat(newsroom.writer().change(more, List.of()).join())
+        .isEqualTo(new WriteResult(1, 0, true));
   }
 
   @Test
-  void aMissingPoolIsRebuiltFromTheCatalogue() {
+  void aMissingIndexIsRebuiltFromTheCatalogue() {
     publish("a", "'tags':['golf']");
-    assertThat(room.repair().ifNeeded().join()).isFalse();
+    assertThat(newsroom.rebuilder().ifNeeded().join()).isFalse();
     tables.apply(new Changes().drop(StoryIndexes.latest("tag", "golf"), "a")).join();
     assertThat(ids("latest", "tag", "golf")).isEmpty();
-    assertThat(room.repair().ifNeeded().join()).isTrue();
+    assertThat(newsroom.rebuilder().ifNeeded().join()).isTrue();
     assertThat(ids("latest", "tag", "golf")).containsExactly("a");
   }
 
@@ -156,9 +161,9 @@ class CatalogueTest extends OnBothStores {
         "url":"/a/","title":"Kept","author":"sam","image":"/a.jpg","channel":"tv","categories":["c"],\
         "tags":["t"],"sections":["featured"],"topics":["p"]}""";
     tables.apply(new Changes().put("stories", "a", stored)).join();
-    room.repair().ifNeeded().join();
+    newsroom.rebuilder().ifNeeded().join();
     var labels = new Story.Labels(List.of("c"), List.of("t"), List.of("featured"), List.of("p"));
-    assertThat(room.catalogue().first(StoryIndexes.topicFeed("p"), 1).join())
+    assertThat(newsroom.catalogue().first(StoryIndexes.topicFeed("p"), 1).join())
         .containsExactly(
             new Story(
                 "a",
@@ -192,9 +197,9 @@ class CatalogueTest extends OnBothStores {
         .map(marker -> marker.split(" ", -1))
         .map(
             words -> {
-              var source = source(room, words[0]);
+              var source = source(newsroom, words[0]);
               return source
-                  .render(order(source, Arrays.copyOfRange(words, 1, words.length)), "day:1h")
+                  .render(request(source, Arrays.copyOfRange(words, 1, words.length)), "day:1h")
                   .join();
             })
         .toList();

@@ -4,8 +4,8 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import inlay.newsroom.feed.ReaderFeed.Page;
-import inlay.newsroom.feed.ReaderFeed.Wish;
+import inlay.newsroom.feed.ReaderFeed.FeedPage;
+import inlay.newsroom.feed.ReaderFeed.Query;
 import inlay.newsroom.story.Story;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -29,9 +29,10 @@ class FeedTest extends OnBothStores {
     clock.advance(ofMinutes(45));
     publish("new", "'categories':['golf']");
     publish("other", "'topics':['tennis'],'categories':['golf']");
-    room.desk().engage(Map.of("old", Map.of("like", 2L, "share", 1L)), Map.of()).join();
+    newsroom.writer().engage(Map.of("old", Map.of("like", 2L, "share", 1L)), Map.of()).join();
     assertThat(ids("feed", "topic", "golf")).containsExactly("new", "old");
-    room.desk()
+    newsroom
+        .writer()
         .engage(Map.of(), Map.of("old", Map.of("like", 1L), "gone", Map.of("like", 1L)))
         .join();
     assertThat(ids("feed", "topic", "golf")).containsExactly("old", "new");
@@ -44,9 +45,9 @@ class FeedTest extends OnBothStores {
         .containsExactly("old", "new");
 
     configure("{newsroom: {feed: {weights: {like: 1}}}, blocks: {feed: {source: feed}}}");
-    room.repair().ifNeeded().join();
+    newsroom.rebuilder().ifNeeded().join();
     assertThat(ids("feed", "topic", "golf")).containsExactly("new", "old");
-    assertThatThrownBy(() -> room.desk().engage(Map.of(), Map.of("old", Map.of("lik", 1L))))
+    assertThatThrownBy(() -> newsroom.writer().engage(Map.of(), Map.of("old", Map.of("lik", 1L))))
         .hasMessage("\"lik\" has no weight; the counters are [like, share]");
   }
 
@@ -56,10 +57,11 @@ class FeedTest extends OnBothStores {
     Map<String, Map<String, Long>> like = Map.of("a", Map.of("like", 1L));
     CompletableFuture.allOf(
             IntStream.range(0, 80)
-                .mapToObj(i -> (i % 2 == 0 ? room : otherRoom).desk().engage(Map.of(), like))
+                .mapToObj(
+                    i -> (i % 2 == 0 ? newsroom : otherNewsroom).writer().engage(Map.of(), like))
                 .toArray(CompletableFuture[]::new))
         .join();
-    assertThat(room.catalogue().find(List.of("a")).join().get("a").engagement())
+    assertThat(newsroom.catalogue().find(List.of("a")).join().get("a").engagement())
         .isEqualTo(Map.of("like", 80L));
   }
 
@@ -72,12 +74,12 @@ class FeedTest extends OnBothStores {
       clock.advance(ofMinutes(1));
       publish("else" + i, "'topics':['tennis']");
     }
-    Page first = ask(room, Set.of("golf3"), "");
+    FeedPage first = ask(newsroom, Set.of("golf3"), "");
     assertThat(ids(first)).containsExactly("sam4", "golf4", "sam3", "sam2", "else4", "golf2");
 
     publish("golf5", "'topics':['golf']");
     takeDown("golf1");
-    Page second = ask(otherRoom, Set.of("golf3"), first.cursor());
+    FeedPage second = ask(otherNewsroom, Set.of("golf3"), first.cursor());
     assertThat(ids(second)).containsExactly("sam1", "else3", "else2", "else1");
     assertThat(second.cursor()).isEmpty();
     assertThat(second.html()).contains("Story sam1");
@@ -86,9 +88,9 @@ class FeedTest extends OnBothStores {
   @Test
   void aTakedownOnAnotherNodeLeavesAReadersFeedAtOnce() {
     publish("a", "'topics':['golf']");
-    assertThat(ids(ask(otherRoom, Set.of(), ""))).containsExactly("a");
+    assertThat(ids(ask(otherNewsroom, Set.of(), ""))).containsExactly("a");
     takeDown("a");
-    assertThat(ids(ask(otherRoom, Set.of(), ""))).isEmpty();
+    assertThat(ids(ask(otherNewsroom, Set.of(), ""))).isEmpty();
   }
 
   @Test
@@ -98,11 +100,11 @@ class FeedTest extends OnBothStores {
         IntStream.range(0, 700)
             .mapToObj(i -> story("s" + i, i % 4 == 0 ? "'topics':['other']" : "'topics':['golf']"))
             .toList();
-    room.desk().change(stories, List.of()).join();
+    newsroom.writer().change(stories, List.of()).join();
     List<String> shown = new ArrayList<>();
     String cursor = "";
     do {
-      Page page = ask(room, Set.of(), cursor);
+      FeedPage page = ask(newsroom, Set.of(), cursor);
       shown.addAll(ids(page));
       cursor = page.cursor();
     } while (!cursor.isEmpty());
@@ -110,18 +112,18 @@ class FeedTest extends OnBothStores {
   }
 
   @Test
-  void aWishIsBounded() {
-    assertThatThrownBy(() -> ask(room, Set.of(), "1,2")).hasMessageContaining("cursor must be");
-    assertThatThrownBy(() -> new Wish(Collections.nCopies(101, "t"), List.of(), Set.of(), ""))
+  void aQueryIsBounded() {
+    assertThatThrownBy(() -> ask(newsroom, Set.of(), "1,2")).hasMessageContaining("cursor must be");
+    assertThatThrownBy(() -> new Query(Collections.nCopies(101, "t"), List.of(), Set.of(), ""))
         .hasMessageContaining("at most 100");
   }
 
-  private Page ask(Newsroom node, Set<String> seen, String cursor) {
-    var wish = new Wish(List.of("Golf", "nothing"), List.of("sam"), seen, cursor);
-    return readerFeed(node, wish);
+  private FeedPage ask(Newsroom node, Set<String> seen, String cursor) {
+    var query = new Query(List.of("Golf", "nothing"), List.of("sam"), seen, cursor);
+    return readerFeed(node, query);
   }
 
-  private static List<String> ids(Page page) {
+  private static List<String> ids(FeedPage page) {
     return page.stories().stream().map(Story::id).toList();
   }
 }

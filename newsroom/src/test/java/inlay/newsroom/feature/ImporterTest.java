@@ -23,8 +23,10 @@ class ImporterTest extends OnBothStores {
   @BeforeEach
   void twoNodes() {
     configure("blocks: { latest: { source: latest } }");
-    here = new Importer(this::answer, List.of("posts"), room.catalogue(), room.desk());
-    there = new Importer(this::answer, List.of("posts"), otherRoom.catalogue(), otherRoom.desk());
+    here = new Importer(this::answer, List.of("posts"), newsroom.catalogue(), newsroom.writer());
+    there =
+        new Importer(
+            this::answer, List.of("posts"), otherNewsroom.catalogue(), otherNewsroom.writer());
     takeTurn(here);
   }
 
@@ -59,7 +61,7 @@ class ImporterTest extends OnBothStores {
   }
 
   private static Importer.Progress takeTurn(Importer importer) {
-    assertThat(importer.start(false)).isTrue();
+    assertThat(importer.start(Importer.Extent.QUICK)).isTrue();
     Importer.Progress ended = eventually().until(importer::progress, run -> !run.running());
     assertThat(ended.error()).isEmpty();
     return ended;

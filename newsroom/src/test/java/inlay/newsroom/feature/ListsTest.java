@@ -99,7 +99,8 @@ class ListsTest extends OnBothStores {
   @Test
   void aListIsFullAgainAfterAMassTakedown() {
     List<String> ids = IntStream.range(1000, 1700).mapToObj(Integer::toString).toList();
-    room.desk()
+    newsroom
+        .writer()
         .change(ids.stream().map(id -> story(id, "'channel':'tv'")).toList(), List.of())
         .join();
     assertThat(ids("section", "channel", "tv")).hasSize(50).startsWith("1699");
@@ -143,7 +144,7 @@ class ListsTest extends OnBothStores {
   }
 
   @Test
-  void aMarkerThatMakesNoSenseFailsWithItsCause() {
+  void aMarkerWithBadParametersFailsWithItsCause() {
     assertThatThrownBy(() -> render("latest", "tag", "a", "author", "b"))
         .hasMessageContaining("only one of");
     assertThatThrownBy(() -> render("latest", "day", "2026-02-30"))

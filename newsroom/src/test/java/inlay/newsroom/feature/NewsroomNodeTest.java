@@ -23,7 +23,7 @@ import org.jsoup.Jsoup;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The newsroom as its senders and readers meet it, on whole nodes. */
+/** The newsroom's routes and blocks, on whole nodes. */
 class NewsroomNodeTest extends Scenario {
   private static final String BROWSER = "User-Agent: " + OnBothStores.BROWSER;
   private static final String TRUSTING = "trusted-proxies: [127.0.0.1]";
@@ -108,7 +108,7 @@ class NewsroomNodeTest extends Scenario {
   }
 
   @Test
-  void aRegionIsBelievedFromATrustedProxyOnly() {
+  void theRegionHeaderCountsOnlyFromATrustedProxy() {
     start(
         "newsroom: { region-header: X-Region, regions: { gb: 10m } }",
         "blocks: { trending: { source: trending } }");
@@ -223,7 +223,7 @@ class NewsroomNodeTest extends Scenario {
   }
 
   @Test
-  void aBadStoryHoldsUpNoOther() {
+  void aBadStoryDoesNotBlockTheRestOfItsBatch() {
     start();
     put("old");
     Answer answer =

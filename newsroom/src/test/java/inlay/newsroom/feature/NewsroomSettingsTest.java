@@ -42,13 +42,13 @@ class NewsroomSettingsTest {
           timezone: Europe/Londn                      | timezone: expected a time zone
           day-starts: 7am                             | day-starts: expected a time of day
           locale: english                             | locale: expected a language
-          regions: {all: 1h}                          | regions.all: this name is kept
+          regions: {all: 1h}                          | regions.all: this name is reserved
           regions: {us: 1m}                           | regions.us: expected from 10m to 1d
           regions: {"u s": 1h}                        | expected a name
           words: {popular: x}                         | words.popular: unknown word
           preferences: {odds: moneyline}              | one of fractional, decimal, american
           preferences: {choices: {a: ["</script>"]}}  | preferences.choices.a: expected a name
-          preferences: {choices: {stake: [low]}}      | kept for prices
+          preferences: {choices: {stake: [low]}}      | reserved for prices
           """)
   void aBadSettingIsNamed(String yaml, String message) {
     assertThatThrownBy(() -> NewsroomSettings.read(read("newsroom: {" + yaml + "}")))
@@ -76,7 +76,8 @@ class NewsroomSettingsTest {
     Files.writeString(directory.resolve("partial"), "{{>open}}");
     Files.writeString(directory.resolve("latin"), "é", StandardCharsets.ISO_8859_1);
     var settings = NewsroomSettings.read(read("{}"));
-    assertThatThrownBy(() -> NewsroomBlock.read("b", source, read(yaml), settings))
+    Section block = read("source: " + source + "\n" + yaml);
+    assertThatThrownBy(() -> NewsroomBlock.read("b", block, settings))
         .isInstanceOf(BadSettings.class)
         .hasMessageContaining(message);
   }
@@ -86,7 +87,7 @@ class NewsroomSettingsTest {
     String manual = Files.readString(Path.of(System.getProperty("inlay.root"), "docs/newsroom.md"));
     assertThat(manual)
         .contains(
-            Phrases.english().keys().stream()
+            Phrases.english().byKey().keySet().stream()
                 .filter(key -> !key.startsWith("name-"))
                 .map(key -> "`" + key + "`")
                 .toList());

@@ -75,8 +75,8 @@ abstract class OnBothStores {
   String site = "https://news.test";
   private StateDatabase database;
   Tables tables;
-  Newsroom room;
-  Newsroom otherRoom;
+  Newsroom newsroom;
+  Newsroom otherNewsroom;
   ViewCounter counter;
   private final SeenViews seenInMemory = new MemorySeenViews();
   private int readers;
@@ -125,16 +125,16 @@ abstract class OnBothStores {
     List<NewsroomBlock> blocks = new ArrayList<>();
     for (String name : file.section("blocks").keys()) {
       Section block = file.section("blocks").section(name);
-      blocks.add(NewsroomBlock.read(name, block.text("source", ""), block, settings));
+      blocks.add(NewsroomBlock.read(name, block, settings));
     }
-    room = Newsroom.of(settings, blocks, tables, this::purge, clock);
-    otherRoom = Newsroom.of(settings, blocks, tables, this::purge, clock);
+    newsroom = Newsroom.of(settings, blocks, tables, this::purge, clock);
+    otherNewsroom = Newsroom.of(settings, blocks, tables, this::purge, clock);
     counter = counter(visits, tables);
   }
 
-  ReaderFeed.Page readerFeed(Newsroom node, ReaderFeed.Wish wish) {
+  ReaderFeed.FeedPage readerFeed(Newsroom node, ReaderFeed.Query query) {
     NewsroomBlock feed = block(node, "feed");
-    return node.readerFeed().page(new Feed(feed.layout(), node.catalogue()), site, wish).join();
+    return node.readerFeed().page(new Feed(feed.layout()), site, query).join();
   }
 
   /** One more node's access to the views that all have seen. */
@@ -149,15 +149,15 @@ abstract class OnBothStores {
   }
 
   ViewCounter counter(Visits from, SeenViews seen, Tables to) {
-    NewsroomSettings settings = room.settings();
+    NewsroomSettings settings = newsroom.settings();
     var made = new ViewCounter(from, seen, to, clock);
-    made.follow(new ViewCounter.Terms(settings.zone(), settings.regions(), url -> url));
+    made.configure(new ViewCounter.Rules(settings.zone(), settings.regions(), url -> url));
     return made;
   }
 
   /** Sets the clock to a time in the newsroom's zone. */
   void at(String localTime) {
-    clock.set(LocalDateTime.parse(localTime).atZone(room.settings().day().zone()).toInstant());
+    clock.set(LocalDateTime.parse(localTime).atZone(newsroom.settings().day().zone()).toInstant());
   }
 
   /** A story at /ID/, published now. Further fields are JSON, with ' for ". */
@@ -175,11 +175,11 @@ abstract class OnBothStores {
   }
 
   void publish(String id, String... fields) {
-    room.desk().change(List.of(story(id, fields)), List.of()).join();
+    newsroom.writer().change(List.of(story(id, fields)), List.of()).join();
   }
 
   void takeDown(String... ids) {
-    room.desk().change(List.of(), List.of(ids)).join();
+    newsroom.writer().change(List.of(), List.of(ids)).join();
   }
 
   void read(String id, int times) {
@@ -197,8 +197,8 @@ abstract class OnBothStores {
 
   /** Renders a block for the present slot; {@code params} are names and values in turn. */
   Rendered render(String block, String... params) {
-    Rendered rendered = render(room, block, params);
-    assertThat(render(otherRoom, block, params).html())
+    Rendered rendered = render(newsroom, block, params);
+    assertThat(render(otherNewsroom, block, params).html())
         .as("on the other node")
         .isEqualTo(rendered.html());
     return rendered;
@@ -224,7 +224,7 @@ abstract class OnBothStores {
     return node.blocks().stream().filter(it -> it.name().equals(name)).findAny().orElseThrow();
   }
 
-  RenderRequest order(Source source, String... params) {
+  RenderRequest request(Source source, String... params) {
     Map<String, String> given = new HashMap<>();
     for (int i = 0; i < params.length; i += 2) {
       given.put(params[i], params[i + 1]);
@@ -237,8 +237,8 @@ abstract class OnBothStores {
 
   private Rendered render(Newsroom node, String block, String... params) {
     Source source = source(node, block);
-    RenderRequest order = order(source, params);
-    return source.render(order, source.mode(order).join()).join();
+    RenderRequest request = request(source, params);
+    return source.render(request, source.mode(request).join()).join();
   }
 
   private CompletableFuture<Boolean> purge(List<String> tags) {

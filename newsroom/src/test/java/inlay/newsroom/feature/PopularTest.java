@@ -66,7 +66,7 @@ class PopularTest extends OnBothStores {
   }
 
   @Test
-  void aStoryFromTheSmallHoursHasSettledWhenTheDayStarts() {
+  void aStoryPublishedOvernightHasSettledWhenTheDayStarts() {
     at("2026-06-10T02:00");
     publish("a");
     at("2026-06-10T06:59");
@@ -133,10 +133,11 @@ class PopularTest extends OnBothStores {
   }
 
   @Test
-  void aStoryThatIsNeverAtTheHeadOfASlotCanStillLeadTheDay() {
+  void aStoryThatLeadsNoSlotCanStillLeadTheDay() {
     var random = new Random(7);
     at("2026-06-09T01:00");
-    room.desk()
+    newsroom
+        .writer()
         .change(IntStream.range(0, 400).mapToObj(i -> story("s" + i)).toList(), List.of())
         .join();
     Map<String, Integer> views = new HashMap<>();
@@ -184,11 +185,11 @@ class PopularTest extends OnBothStores {
 
     // Whatever the clocks did, the window is 24 real hours.
     clock.set(Instant.parse(midnight).plus(ofMinutes(24 * 60 - 10)));
-    Source popular = source(room, "popular");
-    assertThat(popular.render(order(popular), LAST_DAY).join().html())
+    Source popular = source(newsroom, "popular");
+    assertThat(popular.render(request(popular), LAST_DAY).join().html())
         .containsSubsequence("/eve/", "/early/", "/unread/");
     clock.advance(ofMinutes(10));
-    assertThat(popular.render(order(popular), LAST_DAY).join().html())
+    assertThat(popular.render(request(popular), LAST_DAY).join().html())
         .containsSubsequence("/early/", "/unread/", "/eve/");
   }
 
@@ -202,8 +203,8 @@ class PopularTest extends OnBothStores {
   }
 
   private String mode() {
-    Source popular = source(room, "popular");
-    return popular.mode(order(popular)).join();
+    Source popular = source(newsroom, "popular");
+    return popular.mode(request(popular)).join();
   }
 
   private void expect(String mode, String heading, String... ids) {

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import inlay.blocks.store.Changes;
-import inlay.newsroom.feed.ReaderFeed.Wish;
+import inlay.newsroom.feed.ReaderFeed.Query;
 import inlay.newsroom.story.Story;
 import java.util.List;
 import java.util.Set;
@@ -37,14 +37,14 @@ class SeveralHostsTest extends OnBothStores {
   }
 
   @Test
-  void everyListShowsThePagesHostThoughAnotherFillsTheHeadOfEachPool() {
+  void everyListShowsThePagesHostThoughAnotherFillsTheHeadOfEachIndex() {
     publishOn("sport.test", "match");
     clock.advance(ofDays(1));
     List<Story> news = IntStream.range(0, 150).mapToObj(i -> story("n" + i)).toList();
-    room.desk().change(news, List.of()).join();
+    newsroom.writer().change(news, List.of()).join();
     news.forEach(story -> read(story.id(), 2, "gb"));
     read("match", 1, "gb");
-    room.charts().refresh().join();
+    newsroom.trending().refresh().join();
     clock.advance(ofMinutes(10));
 
     for (String list : LISTS) {
@@ -61,7 +61,7 @@ class SeveralHostsTest extends OnBothStores {
     assertThat(page("calendar").select("a").eachAttr("href")).containsExactly("/2026/03/04/");
     assertThat(ownFeed()).containsExactly("match");
 
-    room.charts().push("gb", List.of("n1", "match")).join();
+    newsroom.trending().push("gb", List.of("n1", "match")).join();
     assertThat(ids("trending", "region", "gb")).containsExactly("match");
   }
 
@@ -109,7 +109,7 @@ class SeveralHostsTest extends OnBothStores {
     publishOn("sport.test", "match");
     tables.apply(new Changes().drop("pool:host", "vote").drop("pool:host", "match")).join();
     assertThat(ids("latest")).contains("vote");
-    assertThat(room.repair().ifNeeded().join()).isTrue();
+    assertThat(newsroom.rebuilder().ifNeeded().join()).isTrue();
     assertThat(ids("latest")).containsExactly("vote");
   }
 
@@ -118,7 +118,7 @@ class SeveralHostsTest extends OnBothStores {
   }
 
   private List<String> ownFeed() {
-    var wish = new Wish(List.of("golf"), List.of(), Set.of(), "");
-    return readerFeed(room, wish).stories().stream().map(Story::id).toList();
+    var query = new Query(List.of("golf"), List.of(), Set.of(), "");
+    return readerFeed(newsroom, query).stories().stream().map(Story::id).toList();
   }
 }

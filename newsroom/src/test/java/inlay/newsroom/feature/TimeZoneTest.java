@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class TimeZoneTest extends Scenario {
   @ParameterizedTest
   @CsvSource({"UTC,1800", "Europe/Berlin,259200"})
-  void aRulesDateIsOverWhenItIsOverInTheNewsroom(String zone, int ttl) {
+  void aRulesDateEndsInTheNewsroomsTimeZone(String zone, int ttl) {
     clock.set(Instant.parse("2027-03-10T23:30:00Z"));
     origin.otherwise(seen -> page("x"));
     start(

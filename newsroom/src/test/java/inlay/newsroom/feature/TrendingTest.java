@@ -32,7 +32,7 @@ class TrendingTest extends OnBothStores {
     assertThat(ids("trending", "region", "NO")).containsExactly("c");
     assertThat(heading("trending", "region", "no")).isEqualTo("Trending in Norway");
     assertThat(List.of("us", "no", "all"))
-        .map(region -> source(room, "trending").slot(Map.of("region", region)))
+        .map(region -> source(newsroom, "trending").slot(Map.of("region", region)))
         .containsExactly(ofMinutes(90), ofHours(4), ofMinutes(30));
   }
 
@@ -40,14 +40,14 @@ class TrendingTest extends OnBothStores {
   void theNextListIsRankedInTheLastFifthOfThePeriod() {
     read("a", 3, "us");
     read("b", 2, "us");
-    room.charts().refresh().join();
+    newsroom.trending().refresh().join();
     clock.advance(ofMinutes(71));
-    room.charts().refresh().join();
+    newsroom.trending().refresh().join();
     read("c", 9, "us");
     clock.advance(ofMinutes(1));
-    room.charts().refresh().join();
+    newsroom.trending().refresh().join();
     read("d", 20, "us");
-    otherRoom.charts().refresh().join();
+    otherNewsroom.trending().refresh().join();
     assertThat(ids("trending", "region", "us")).containsExactly("a", "b");
     clock.advance(ofMinutes(18));
     assertThat(ids("trending", "region", "us")).containsExactly("c", "a");
@@ -58,7 +58,7 @@ class TrendingTest extends OnBothStores {
     List<String> tags = render("trending", "region", "no").subject().tags();
     purged.clear();
     read("a", 1, "no");
-    room.charts().refresh().join();
+    newsroom.trending().refresh().join();
     assertThat(purged).containsAnyElementsOf(tags);
     assertThat(ids("trending", "region", "no")).containsExactly("a");
   }
@@ -66,7 +66,7 @@ class TrendingTest extends OnBothStores {
   @Test
   void aPushedListIsPagedAndCanBeWithdrawn() {
     read("a", 1, "us");
-    room.charts().push("us", List.of("e", "unknown", "d", "c", "c", "b", "a")).join();
+    newsroom.trending().push("us", List.of("e", "unknown", "d", "c", "c", "b", "a")).join();
     assertThat(ids("trending", "region", "us", "page", "2")).containsExactly("c", "b");
     var second = page("trending", "region", "us", "page", "2");
     assertThat(second.select("ol").attr("start")).isEqualTo("3");
@@ -77,14 +77,14 @@ class TrendingTest extends OnBothStores {
     takeDown("e");
     assertThat(ids("trending", "region", "us", "page", "2")).containsExactly("b", "a");
 
-    room.charts().withdraw("us").join();
+    newsroom.trending().withdraw("us").join();
     assertThat(ids("trending", "region", "us")).containsExactly("a");
   }
 
   @Test
   void acrossRegionsTheNumberOfRegionsComesFirst() {
-    room.charts().push("us", List.of("a", "c", "b", "e")).join();
-    room.charts().push("no", List.of("c", "b", "e")).join();
+    newsroom.trending().push("us", List.of("a", "c", "b", "e")).join();
+    newsroom.trending().push("no", List.of("c", "b", "e")).join();
     read("d", 100, "gb");
     read("e", 1, "gb");
     assertThat(ids("trending")).containsExactly("e", "c");
@@ -95,7 +95,7 @@ class TrendingTest extends OnBothStores {
   void anUnknownRegionOrPageIsRefused() {
     assertThatThrownBy(() -> render("trending", "region", "fr"))
         .hasMessageContaining("not in newsroom.regions");
-    assertThatThrownBy(() -> room.charts().push("fr", List.of()))
+    assertThatThrownBy(() -> newsroom.trending().push("fr", List.of()))
         .hasMessageContaining("[us, no, gb]");
     assertThatThrownBy(() -> render("trending", "page", "0")).hasMessageContaining("page must be");
   }

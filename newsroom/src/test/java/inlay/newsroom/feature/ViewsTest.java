@@ -127,7 +127,7 @@ class ViewsTest extends OnBothStores {
   }
 
   @Test
-  void aFullFilterKnowsItsOwnViewsAndCallsOthersNew() {
+  void aFullFilterRecognisesItsViewsAndReportsOthersAsNew() {
     SeenViews seen = seenViews();
     var random = new Random(1);
     long[] early = random.longs(10).toArray();
@@ -145,7 +145,7 @@ class ViewsTest extends OnBothStores {
   }
 
   @Test
-  void aFullQueueDropsVisitsAndSaysSo() {
+  void aFullQueueDropsVisitsAndCountsThem() {
     for (int i = 0; i < 100_007; i++) {
       visit("r" + i, "/a/");
     }
@@ -200,7 +200,7 @@ class ViewsTest extends OnBothStores {
 
   @Test
   void aResponseLostAsTheSlotEndsLosesNoView() {
-    ViewCounter unlucky = counter(visits, losing(Tables.class, tables, "apply", Loss.REPLY));
+    ViewCounter unlucky = counter(visits, losing(Tables.class, tables, "apply", Loss.RESPONSE));
     visit(READER, "/a/");
     counter.flush().join();
     visit(READER, "/a/?again");
@@ -214,7 +214,7 @@ class ViewsTest extends OnBothStores {
   @Test
   void aReaderOfTheWholeArchiveLeavesLittleInSlotsAndHoursThatHaveEnded() {
     List<Story> archive = IntStream.range(0, 2100).mapToObj(n -> story("s" + n)).toList();
-    room.desk().change(archive, List.of()).join();
+    newsroom.writer().change(archive, List.of()).join();
     Range slot = Range.all("views:all:slot:" + clock.millis() / 600_000);
     Range hour = Range.all("views:all:hour:" + clock.millis() / 3_600_000);
     archive.forEach(story -> visit(READER, "/" + story.id() + "/"));
@@ -263,12 +263,12 @@ class ViewsTest extends OnBothStores {
   private long views(String id) {
     counter.flush().join();
     LocalDate today = LocalDate.ofInstant(clock.instant(), ZoneOffset.UTC);
-    return room.ranking().byDay(id, today).join().getOrDefault(today, 0L);
+    return newsroom.ranking().byDay(id, today).join().getOrDefault(today, 0L);
   }
 
   private enum Loss {
     REQUEST,
-    REPLY
+    RESPONSE
   }
 
   /** Makes the first call of a method fail, before or after it took effect. */
@@ -279,7 +279,7 @@ class ViewsTest extends OnBothStores {
           if (!method.getName().equals(name) || calls.incrementAndGet() > 1) {
             return method.invoke(real, arguments);
           }
-          if (loss == Loss.REPLY) {
+          if (loss == Loss.RESPONSE) {
             ((CompletableFuture<?>) method.invoke(real, arguments)).join();
           }
           return CompletableFuture.failedFuture(new IOException("connection lost"));

@@ -7,6 +7,7 @@ import inlay.blocks.fragment.PushStore;
 import inlay.blocks.fragment.PushedFragments;
 import inlay.blocks.fragment.SharedFragments;
 import inlay.blocks.store.BlobCache;
+import inlay.blocks.store.Failures;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.KeyValueStore;
@@ -32,7 +33,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -97,9 +97,9 @@ public final class Stores implements Closeable {
       throws IOException {
     this.redis = redis;
     database = new StateDatabase(directory, workers);
-    // With Redis the disk tier is deleted, since the log in state.db hears of no more purges.
+    // With Redis the disk tier is deleted, since the log in state.db gets no more purges.
     diskPages = DiskPages.open(directory, redis.isPresent() ? 0 : settings.disk(), clock);
-    // A purge that the log could not take must not be outlived by the pages that it names.
+    // If a purge cannot be logged, the pages on disk must not survive a restart.
     var localLog =
         new SqliteJournal(
             database,
@@ -116,7 +116,7 @@ public final class Stores implements Closeable {
       RedisLink link = redis.get();
       Journal log = link.journal("purges", MAX_PURGES, PURGES_KEPT);
       var notices = Optional.of(link.journal("pushes", MAX_PUSH_NOTICES, Duration.ofHours(1)));
-      // A takedown that overtook the move would be undone by it.
+      // Writes wait for the move, which would otherwise bring back a story deleted during it.
       RedisLink afterMove = link.refusingUntil(moved, "this node's data is still moving to Redis");
       pages = Optional.of(link.pages(settings.redisMemory()));
       values = link.values();
@@ -175,7 +175,7 @@ public final class Stores implements Closeable {
     return pages;
   }
 
-  /** For leases and whatever else may be lost. */
+  /** For leases and other values that may be lost. */
   public KeyValueStore values() {
     return values;
   }
@@ -228,7 +228,7 @@ public final class Stores implements Closeable {
               LOG.warn(
                   "Could not {}, and will try again: {}",
                   redis.isPresent() ? "move this node's data to Redis" : "erase purged pushes",
-                  Objects.requireNonNullElse(e.getCause(), e).getMessage());
+                  Failures.reason(e));
             }
             failing = true;
           }

@@ -53,21 +53,21 @@ public final class SqliteJournal implements Journal {
   }
 
   @Override
-  public CompletableFuture<Batch> read(Position after, Duration patience) {
+  public CompletableFuture<Batch> read(Position after, Duration maxWait) {
     // Taken before the read is queued, so that no append can fall between reading and waiting.
     CompletableFuture<Boolean> appended = nextAppend();
     return database
         .submit(sql -> read(sql, after))
         .thenCompose(
             batch ->
-                patience.isZero() || !batch.entries().isEmpty() || !batch.after().equals(after)
+                maxWait.isZero() || !batch.entries().isEmpty() || !batch.after().equals(after)
                     ? completedFuture(batch)
                     : appended
-                        .completeOnTimeout(false, patience.toMillis(), MILLISECONDS)
+                        .completeOnTimeout(false, maxWait.toMillis(), MILLISECONDS)
                         .thenCompose(woken -> database.submit(sql -> read(sql, after))));
   }
 
-  /** Completes at the next append, or when a reader that waits for it runs out of patience. */
+  /** Completes at the next append, or when a reader that waits for it times out. */
   private synchronized CompletableFuture<Boolean> nextAppend() {
     if (nextAppend.isDone()) {
       nextAppend = new CompletableFuture<>();

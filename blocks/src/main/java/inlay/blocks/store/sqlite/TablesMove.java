@@ -34,7 +34,7 @@ public record TablesMove(
   /** Longer than any count of views is kept. */
   private static final Duration RECEIPTS_KEPT = Duration.ofDays(8);
 
-  private record Key(String name, Optional<Duration> ttl) {}
+  private record TableKey(String name, Optional<Duration> ttl) {}
 
   private record Membership(String set, long score) {}
 
@@ -51,8 +51,8 @@ public record TablesMove(
     drain("scores", this::moveCounts);
   }
 
-  private void drain(String table, Consumer<Key> moveBatch) {
-    for (Optional<Key> key = nextKey(source, table);
+  private void drain(String table, Consumer<TableKey> moveBatch) {
+    for (Optional<TableKey> key = nextKey(source, table);
         key.isPresent();
         key = nextKey(source, table)) {
       moveBatch.accept(key.get());
@@ -63,8 +63,8 @@ public record TablesMove(
    * A field that the target already has stays as it is there. Any other goes together with its
    * memberships, so that a story and the lists that name it always agree.
    */
-  private void moveFields(Key hash) {
-    List<Field> fields = source.submit(sql -> readHeaders(sql, hash)).join();
+  private void moveFields(TableKey hash) {
+    List<Field> fields = source.submit(sql -> readFields(sql, hash)).join();
     Map<String, String> present =
         target.get(hash.name(), fields.stream().map(Field::name).toList()).join();
     Set<String> deleted = hash.name().equals(indexedHash) ? deletedInTarget.get() : Set.of();
@@ -86,7 +86,7 @@ public record TablesMove(
   }
 
   /** Counts are added to the target's. A receipt keeps a batch from being added twice. */
-  private void moveCounts(Key set) {
+  private void moveCounts(TableKey set) {
     List<Scored> members =
         source.top(List.of(Range.all(set.name())), MEMBERS_PER_BATCH).join().get(0);
     byte[] batch = (source.database().epoch() + set.name() + members).getBytes(UTF_8);
@@ -103,7 +103,7 @@ public record TablesMove(
     source.apply(delete).join();
   }
 
-  private static Optional<Key> nextKey(SqliteTables source, String table) {
+  private static Optional<TableKey> nextKey(SqliteTables source, String table) {
     return source
         .submit(
             sql ->
@@ -111,7 +111,7 @@ public record TablesMove(
                     "SELECT key, expires - ? FROM %s LEFT JOIN expiries USING (key) ORDER BY key LIMIT 1"
                         .formatted(table),
                     row ->
-                        new Key(
+                        new TableKey(
                             row.getString(1),
                             row.getObject(2) == null
                                 ? Optional.empty()
@@ -120,7 +120,7 @@ public record TablesMove(
         .join();
   }
 
-  private List<Field> readHeaders(SqlConnection sql, Key hash) throws SQLException {
+  private List<Field> readFields(SqlConnection sql, TableKey hash) throws SQLException {
     return sql.list(
         "SELECT field, value FROM fields WHERE key = ? LIMIT ?",
         row ->

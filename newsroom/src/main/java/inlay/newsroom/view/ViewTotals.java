@@ -16,10 +16,10 @@ import java.util.concurrent.CompletableFuture;
  * Adds views to their {@link Buckets}, together with a receipt that it expects to be missing, so
  * that a batch can be added again after a lost response. One call at a time.
  */
-final class Totals {
+final class ViewTotals {
   static final Duration RECEIPTS_KEPT = Duration.ofMinutes(70);
 
-  /** So many new views of a story; the region may be one that is not ranked, or empty. */
+  /** New views of one story. The region may be empty, or one that is not ranked. */
   record Count(String story, String region, long views) {}
 
   private final Tables tables;
@@ -27,7 +27,7 @@ final class Totals {
   /** The buckets that this node has added to, each with the last slot that it covers. */
   private final Map<String, Long> untrimmed = new HashMap<>();
 
-  Totals(Tables tables) {
+  ViewTotals(Tables tables) {
     this.tables = tables;
   }
 
@@ -65,15 +65,15 @@ final class Totals {
 
   /**
    * Cuts the buckets that ended before {@code slot} to the depth that a ranking reads. A reader who
-   * walks the whole archive would otherwise leave a copy of it in each. They go one at a time,
-   * since a large one holds the store up.
+   * walks the whole archive would otherwise leave a copy of it in each. They are trimmed one at a
+   * time, since trimming a large one blocks the store.
    */
   CompletableFuture<Void> trimBefore(long slot) {
     for (Map.Entry<String, Long> bucket : untrimmed.entrySet()) {
       if (bucket.getValue() < slot) {
         String key = bucket.getKey();
         return tables
-            .apply(new Changes().trim(key, Ranking.DEEPEST))
+            .apply(new Changes().trim(key, Ranking.MAX_DEPTH))
             .thenCompose(
                 done -> {
                   untrimmed.remove(key);
@@ -85,12 +85,9 @@ final class Totals {
   }
 
   private static void add(Changes changes, String bucket, Map<String, Long> views, Duration kept) {
-    long sum = 0;
-    for (Map.Entry<String, Long> story : views.entrySet()) {
-      changes.add(bucket, story.getKey(), story.getValue());
-      sum += story.getValue();
-    }
-    changes.add(Buckets.total(bucket), Buckets.SUM, sum);
+    views.forEach((story, count) -> changes.add(bucket, story, count));
+    changes.add(
+        Buckets.total(bucket), Buckets.SUM, views.values().stream().mapToLong(n -> n).sum());
     changes.expire(bucket, kept).expire(Buckets.total(bucket), kept);
   }
 }
