@@ -53,7 +53,7 @@ class LayoutTest {
           proxy.server      | config http policy purge
           proxy.admin       | config http policy purge
           proxy.metrics     | http origin policy purge
-          proxy.status      | accesslog admin cache fetch http metrics origin policy purge
+          proxy.status      | accesslog admin cache config fetch http metrics origin policy purge
           newsroom.markup   | story
           newsroom.story    |
           newsroom.view     | story
@@ -62,7 +62,9 @@ class LayoutTest {
           newsroom.trending | list markup story view
           cli.crawl         |
           cli.audit         | crawl
-          cli.demo          |
+          cli.check         | crawl
+          cli.client        |
+          cli.demo          | client
           """)
   void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {
     String module = "inlay." + name.split("\\.")[0];

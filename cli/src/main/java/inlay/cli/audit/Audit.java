@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The test of two browsers that share nothing, run against the origin for many pages. */
+/** Requests pages from the origin as different readers, and reports what differs between them. */
 public final class Audit {
   private static final Finding CHANGING =
       new Finding(
@@ -27,29 +27,30 @@ public final class Audit {
   private final DryRun origin;
   private final Personas personas;
   private final List<String> hosts;
-  private final boolean hygiene;
+  private final PageChecks checks;
   private final AuditReport report = new AuditReport();
   private final Set<Finding> confirmed = ConcurrentHashMap.newKeySet();
   private final Set<Url> begun = ConcurrentHashMap.newKeySet();
 
-  public Audit(DryRun origin, Personas personas, List<String> hosts, boolean hygiene) {
+  public Audit(DryRun origin, Personas personas, List<String> hosts, PageChecks checks) {
     this.origin = origin;
     this.personas = personas;
     this.hosts = hosts;
-    this.hygiene = hygiene;
+    this.checks = checks;
   }
 
   /** {@code unread} are the parts of sitemaps that could not be read. */
-  public AuditReport run(List<Url> links, List<String> unread, WorkerPool workers)
+  public AuditReport run(List<Url> urls, List<String> unread, WorkerPool workers)
       throws InterruptedException {
     unread.forEach(
         problem ->
             report.add(
                 new Finding(Level.ERROR, "sitemap", "Could not read part of a sitemap."), problem));
-    workers
-        .run("Auditing", links, this::follow)
-        .ifPresent(
-            why -> report.add(new Finding(Level.ERROR, "origin", "Stopped early: " + why + ".")));
+    try {
+      workers.run("Auditing", urls, this::follow);
+    } catch (BlockingClient.Unreachable e) {
+      report.add(new Finding(Level.ERROR, "origin", "Stopped early: " + e.getMessage() + "."));
+    }
     report.finish(begun.size(), origin.requests());
     return report;
   }
@@ -57,92 +58,93 @@ public final class Audit {
   /**
    * A redirect is audited as a page is, since it may be stored too, and then so is where it leads.
    */
-  private void follow(Url start) throws BlockingClient.Gone, InterruptedException {
+  private void follow(Url start) throws InterruptedException {
     Optional<Url> next = Optional.of(start);
     for (int hop = 0;
         hop <= Url.MAX_REDIRECTS && next.isPresent() && begun.add(next.get());
         hop++) {
-      Url link = next.get();
+      Url url = next.get();
       try {
-        next = page(link).filter(to -> link.sharesSite(to, hosts));
-      } catch (BlockingClient.Gone e) {
-        throw e;
+        next = page(url).filter(to -> url.sharesSite(to, hosts));
       } catch (IOException e) {
         report.add(
-            new Finding(Level.ERROR, "origin", "The origin failed: " + e.getMessage() + "."), link);
+            new Finding(Level.ERROR, "origin", "The origin failed: " + e.getMessage() + "."), url);
         return;
       }
     }
   }
 
-  /** Gives where the page redirects to. */
-  private Optional<Url> page(Url link) throws IOException, InterruptedException {
-    if (!hosts.isEmpty() && !link.isAmong(hosts)) {
+  /** Audits one URL, and returns where it redirects to. */
+  private Optional<Url> page(Url url) throws IOException, InterruptedException {
+    if (!hosts.isEmpty() && !url.isAmong(hosts)) {
       report.add(
           new Finding(
               Level.ERROR, "host", "The host is not in hosts, so Inlay would not serve it."),
-          link);
+          url);
       return Optional.empty();
     }
     Optional<Url> onward = Optional.empty();
     Set<Decision> copies = new HashSet<>();
     Set<String> found = new HashSet<>();
-    for (Persona first : personas.firsts()) {
-      Decision decision = origin.decide(first.request(origin, link));
+    for (Persona first : personas.baselines()) {
+      Decision decision = origin.decide(first.request(url));
       if (decision instanceof Decision.Bypass bypass) {
-        notStored(link, bypass.reason().meaning());
+        notStored(url, bypass.reason().meaning());
       } else if (copies.add(decision)) {
-        DryRun.Fetched answer = copy(link, first, (CacheKey) decision, found);
-        onward = onward.or(() -> link.redirect(answer.status(), answer.headers()));
+        DryRun.Fetched fetched = copy(url, first, (CacheKey) decision, found);
+        onward = onward.or(() -> url.redirect(fetched.status(), fetched.headers()));
       }
     }
     return onward;
   }
 
   /** {@code found} holds the kinds of difference that this page has shown already. */
-  private DryRun.Fetched copy(Url link, Persona first, CacheKey key, Set<String> found)
+  private DryRun.Fetched copy(Url url, Persona first, CacheKey key, Set<String> found)
       throws IOException, InterruptedException {
-    var copy = new CopyAudit(origin, link, first, key);
-    DryRun.Fetched answer = copy.stored();
-    if (answer.result() instanceof FetchResult.Unstored unstored) {
+    var copy = new CopyAudit(origin, url, first, key);
+    DryRun.Fetched fetched = copy.stored();
+    if (fetched.result() instanceof FetchResult.Unstored unstored) {
       notStored(
-          link,
-          answer.status() == 200 ? unstored.reason().meaning() : "it answered " + answer.status());
-      return answer;
+          url,
+          fetched.status() == 200
+              ? unstored.reason().meaning()
+              : "it answered " + fetched.status());
+      return fetched;
     }
     String once = Rendering.body(copy.render());
     String twice = Rendering.body(copy.render());
-    if (answer.status() == 200 && MediaType.of(answer.headers()).isHtml()) {
-      PageChecks.forSearchEngines(once, hygiene).forEach(finding -> report.add(finding, link));
-      PageChecks.nonces(once, twice).forEach(finding -> report.add(finding, link));
+    if (fetched.status() == 200 && MediaType.of(fetched.headers()).isHtml()) {
+      checks.forSearchEngines(once).forEach(finding -> report.add(finding, url));
+      PageChecks.nonces(once, twice).forEach(finding -> report.add(finding, url));
     }
     if (!once.equals(twice)) {
-      report.add(CHANGING, link);
+      report.add(CHANGING, url);
     }
     for (Persona other :
-        personas.beside(first, key.device(), reader -> copy.isShared(answer, reader))) {
+        personas.comparedWith(first, key.device(), reader -> copy.isShared(fetched, reader))) {
       // A page that differs between browsers differs for every other User-Agent too.
       boolean known =
           found.contains(other.kind())
               || (found.contains("device") && other.kind().matches("crawler|neutral"));
-      Optional<Finding> finding = known ? Optional.empty() : copy.compare(other, answer, confirmed);
+      Optional<Finding> finding =
+          known ? Optional.empty() : copy.compare(other, fetched, confirmed);
       if (finding.isPresent()) {
         found.add(other.kind());
-        report.add(finding.get(), link);
+        report.add(finding.get(), url);
       }
     }
-    if (answer.status() / 100 != 3) {
-      report.compared(link);
+    if (fetched.status() / 100 != 3) {
+      report.compared(url);
     }
-    return answer;
+    return fetched;
   }
 
-  private void notStored(Url link, String why) {
+  private void notStored(Url url, String why) {
     report.add(
         new Finding(
             Level.NOTE,
             "not-stored",
             "No readers share the page, which is not stored: " + why + "."),
-        link);
+        url);
   }
 }

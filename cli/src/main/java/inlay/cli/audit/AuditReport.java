@@ -27,9 +27,6 @@ public final class AuditReport {
           .thenComparing(Finding::message)
           .thenComparing(finding -> String.join("\n", finding.diff()));
 
-  /** For a person, findings that differ only in their diffs are shown by this many of them. */
-  private static final int MOST_DIFFS = 3;
-
   private final Map<Finding, Set<String>> findings = new TreeMap<>(GRAVEST_FIRST);
   private final Set<Url> compared = new HashSet<>();
   private long tried;
@@ -41,15 +38,15 @@ public final class AuditReport {
         .addAll(Stream.of(where).map(Object::toString).toList());
   }
 
-  synchronized void compared(Url link) {
-    compared.add(link);
+  synchronized void compared(Url url) {
+    compared.add(url);
   }
 
   /** An audit that could compare nothing has shown nothing, and must not pass. */
   synchronized void finish(long urlsTried, long requestsMade) {
     tried = urlsTried;
     requests = requestsMade;
-    if (compared.isEmpty() && passes(false)) {
+    if (compared.isEmpty() && passes(Level.ERROR)) {
       add(
           new Finding(
               Level.ERROR,
@@ -58,32 +55,26 @@ public final class AuditReport {
     }
   }
 
-  /** With {@code strict}, warnings fail too. */
-  public synchronized boolean passes(boolean strict) {
-    Level mildestFailure = strict ? Level.WARNING : Level.ERROR;
+  /** Whether every finding is milder than {@code mildestFailure}. */
+  public synchronized boolean passes(Level mildestFailure) {
     return findings.keySet().stream()
         .allMatch(finding -> finding.level().compareTo(mildestFailure) > 0);
   }
 
-  /** With {@code all}, shows every diff and names every page. */
-  public synchronized String text(boolean all) {
+  /** Shows at most {@code maxListed} diffs for each message, and as many pages for each diff. */
+  public synchronized String text(int maxListed) {
     var text = new StringBuilder();
     Map<String, Integer> shown = new HashMap<>();
     long hidden = 0;
     for (Map.Entry<Finding, Set<String>> entry : findings.entrySet()) {
       Finding finding = entry.getKey();
-      if (shown.merge(finding.message(), 1, Integer::sum) > MOST_DIFFS && !all) {
+      if (shown.merge(finding.message(), 1, Integer::sum) > maxListed) {
         hidden++;
         continue;
       }
-      text.append(finding.level().name())
-          .append(" (")
-          .append(finding.kind())
-          .append(") ")
-          .append(finding.message())
-          .append('\n');
+      text.append("%s (%s) %s\n".formatted(finding.level(), finding.kind(), finding.message()));
       finding.diff().forEach(line -> text.append("  ").append(line).append('\n'));
-      text.append(ReportText.some(entry.getValue(), all)).append('\n');
+      text.append(ReportText.list(entry.getValue(), maxListed)).append('\n');
     }
     if (hidden > 0) {
       text.append("Left out: ")
@@ -101,16 +92,16 @@ public final class AuditReport {
     return text
         + String.format(
             Locale.ROOT,
-            "Compared readers on %,d of %s, in %s: %s\n",
+            "Compared readers on %,d of %s, in %s: %s",
             compared.size(),
             ReportText.count(tried, "URL"),
             ReportText.count(requests, "request"),
             counts);
   }
 
-  public synchronized String json(boolean strict) {
+  public synchronized String json(Level mildestFailure) {
     ObjectNode root = new ObjectMapper().createObjectNode();
-    root.put("passed", passes(strict))
+    root.put("passed", passes(mildestFailure))
         .put("urls", tried)
         .put("compared", compared.size())
         .put("requests", requests);
@@ -125,7 +116,7 @@ public final class AuditReport {
           finding.diff().forEach(entry.putArray("diff")::add);
           urls.forEach(entry.putArray("urls")::add);
         });
-    return root.toPrettyString() + "\n";
+    return root.toPrettyString();
   }
 
   private long count(Level level) {

@@ -20,27 +20,27 @@ import java.util.Set;
  * asks as they would with no cache in the way.
  */
 final class CopyAudit {
-  /** A coin that is tossed on each render passes for a leak once in 65,536 comparisons. */
+  /** A page that picks one of two texts at random looks like a leak once in 65,536 comparisons. */
   private static final int ROUNDS = 8;
 
   private static final int ROUNDS_IF_SEEN_BEFORE = 4;
 
   private final DryRun origin;
-  private final Url link;
+  private final Url url;
   private final Persona first;
   private final CacheKey key;
-  private final List<Rendering> usual = new ArrayList<>();
+  private final List<Rendering> baseline = new ArrayList<>();
 
-  CopyAudit(DryRun origin, Url link, Persona first, CacheKey key) {
+  CopyAudit(DryRun origin, Url url, Persona first, CacheKey key) {
     this.origin = origin;
-    this.link = link;
+    this.url = url;
     this.first = first;
     this.key = key;
   }
 
   /** The fetch that would fill the cache. */
   DryRun.Fetched stored() throws IOException, InterruptedException {
-    DryRun.Fetched fetched = origin.neutral(first.request(origin, link), key);
+    DryRun.Fetched fetched = origin.neutral(first.request(url), key);
     requireSuccess(fetched.status());
     return fetched;
   }
@@ -48,21 +48,20 @@ final class CopyAudit {
   /** Renders the page once more for its first reader. */
   BufferedResponse render() throws IOException, InterruptedException {
     BufferedResponse result = fetch(first);
-    usual.add(new Rendering(Rendering.text(result)));
+    baseline.add(new Rendering(Rendering.text(result)));
     return result;
   }
 
   /** Whether the stored copy of this response would be served to another reader. */
   boolean isShared(DryRun.Fetched stored, Persona other) {
-    RequestHead request = other.request(origin, link);
+    RequestHead request = other.request(url);
     return origin.decide(request).equals(key)
-        && Variant.of(first.request(origin, link), origin.policy().variesBy(stored.headers()))
-            .fits(request);
+        && Variant.of(first.request(url), origin.policy().variesBy(stored.headers())).fits(request);
   }
 
   /**
-   * Renders for the two readers turn about, until they no longer differ or chance is ruled out.
-   * Taking turns keeps an edit, or a clock, from passing for a difference between them.
+   * Renders for the two readers alternately, until they no longer differ or chance is ruled out.
+   * Alternating keeps an edit or a clock from looking like a difference between them.
    *
    * @param confirmed the findings that chance has been ruled out for, on any page
    */
@@ -70,11 +69,11 @@ final class CopyAudit {
       throws IOException, InterruptedException {
 
     List<Rendering> theirs = new ArrayList<>();
-    usual.subList(0, Math.max(0, usual.size() - 2)).clear();
+    baseline.subList(0, Math.max(0, baseline.size() - 2)).clear();
     while (true) {
       BufferedResponse result = fetch(other);
-      theirs.add(new Rendering(other.withoutCarried(Rendering.text(result))));
-      List<String> diff = ResponseDiff.between(usual, theirs);
+      theirs.add(new Rendering(other.withoutOwnQuery(Rendering.text(result))));
+      List<String> diff = ResponseDiff.between(baseline, theirs);
       if (diff.isEmpty()) {
         return Optional.empty();
       }
@@ -89,16 +88,16 @@ final class CopyAudit {
 
   /** Whether a fetch that fills the cache would carry what sets this reader apart. */
   private boolean reachesOrigin(Persona other) {
-    RequestHead theirs = other.request(origin, link);
+    RequestHead theirs = other.request(url);
     List<String> optional = OriginRequestHeaders.optional(theirs, origin.policy().settings());
     return origin.policy().needsOriginsLifetime(key, System.currentTimeMillis())
-        && !Variant.of(theirs, optional).fits(first.request(origin, link));
+        && !Variant.of(theirs, optional).fits(first.request(url));
   }
 
   private BufferedResponse fetch(Persona reader) throws IOException, InterruptedException {
-    BufferedResponse answer = origin.asSent(reader.request(origin, link));
-    requireSuccess(answer.status());
-    return answer;
+    BufferedResponse response = origin.asSent(reader.request(url));
+    requireSuccess(response.status());
+    return response;
   }
 
   /** What a failing origin sends says nothing about readers. */

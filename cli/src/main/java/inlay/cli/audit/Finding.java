@@ -9,9 +9,9 @@ import java.util.Locale;
  * @param kind one word for what it is about, such as {@code language} or {@code nonce}
  * @param diff lines that start with "- " for the first reader and "+ " for the second
  */
-record Finding(Level level, String kind, String message, List<String> diff) {
+public record Finding(Level level, String kind, String message, List<String> diff) {
   /** How much it matters, most first. */
-  enum Level {
+  public enum Level {
     /** What the origin makes for one reader would be stored and shown to another. */
     LEAK,
     /** The origin suits the page to a reader in a way that the cache cannot keep. */

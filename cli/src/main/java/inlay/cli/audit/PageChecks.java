@@ -2,6 +2,7 @@ package inlay.cli.audit;
 
 import inlay.cli.audit.Finding.Level;
 import inlay.cli.crawl.ReportText;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,40 +12,38 @@ import java.util.stream.Stream;
 import org.jsoup.Jsoup;
 import org.jsoup.nodes.Document;
 
-/** Looks in a page for nonces, and at its canonical and robots tags. */
-final class PageChecks {
+/**
+ * Looks in a page for nonces, and at its canonical and robots tags.
+ *
+ * @param hygiene the setting {@code pages.hygiene}
+ */
+public record PageChecks(boolean hygiene) {
   private static final int MOST_NONCES = 20;
+  private static final String STEADY_NONCE =
+      "is stored with the page, and must stay valid for as long as the page is served.";
+  private static final String CHANGING_NONCE =
+      "is new on each render, but all readers of the stored page would get the same one. Fetch it with a script, or bypass the page.";
 
   /**
-   * A name that says so and a value with a digit: in a script, an attribute, a URL or a form's
-   * field.
+   * A name such as nonce or csrf, and a value with a digit, in a script, attribute, URL or form.
    */
   private static final Pattern NONCE =
       Pattern.compile(
           "(?i)(?<![\\w-])((?=[\\w-]{0,40}(?:(?<!an)nonce|csrf|xsrf))[\\w-]{4,60}+)\\\\?[\"']?\\s{0,3}(?:[=:]|(?:value|content)=)\\s{0,3}\\\\?[\"']?((?=[a-z+/_-]{0,200}\\d)[\\w+/=-]{8,200}+)");
 
-  private PageChecks() {}
-
   /** {@code again} is a second render for the same reader. */
   static List<Finding> nonces(String html, String again) {
     Map<String, String> later = nonces(again);
-    return nonces(html).entrySet().stream()
-        .map(
-            nonce ->
-                nonce.getValue().equals(later.get(nonce.getKey()))
-                    ? new Finding(
-                        Level.NOTE,
-                        "nonce",
-                        "The nonce \""
-                            + nonce.getKey()
-                            + "\" is stored with the page, and must stay valid for as long as the page is served.")
-                    : new Finding(
-                        Level.WARNING,
-                        "nonce",
-                        "The nonce \""
-                            + nonce.getKey()
-                            + "\" is new on each render, but all readers of the stored page would get the same one. Fetch it with a script, or bypass the page."))
-        .toList();
+    List<Finding> findings = new ArrayList<>();
+    nonces(html)
+        .forEach(
+            (name, value) -> {
+              boolean steady = value.equals(later.get(name));
+              String message =
+                  "The nonce \"" + name + "\" " + (steady ? STEADY_NONCE : CHANGING_NONCE);
+              findings.add(new Finding(steady ? Level.NOTE : Level.WARNING, "nonce", message));
+            });
+    return findings;
   }
 
   private static Map<String, String> nonces(String html) {
@@ -55,19 +54,16 @@ final class PageChecks {
     return nonces;
   }
 
-  static List<Finding> forSearchEngines(String html, boolean hygiene) {
+  List<Finding> forSearchEngines(String html) {
     Document page = Jsoup.parse(html);
+    int canonicals = page.select("link[rel~=(?i)(^|\\s)canonical(\\s|$)]").size();
     return Stream.concat(
-            once(
-                page.select("link[rel~=(?i)(^|\\s)canonical(\\s|$)]").size(),
-                "canonical",
-                "canonical link",
-                hygiene),
-            once(page.select("meta[name=robots]").size(), "robots", "robots tag", hygiene))
+            expectOne(canonicals, "canonical", "canonical link"),
+            expectOne(page.select("meta[name=robots]").size(), "robots", "robots tag"))
         .toList();
   }
 
-  private static Stream<Finding> once(int count, String kind, String name, boolean hygiene) {
+  private Stream<Finding> expectOne(int count, String kind, String name) {
     String has = "The page has " + (count == 0 ? "no " + name : ReportText.count(count, name));
     if (count == 0) {
       return Stream.of(new Finding(Level.NOTE, kind, has + "."));

@@ -1,6 +1,6 @@
 package inlay.cli.audit;
 
-import inlay.cli.crawl.DryRun;
+import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
@@ -8,9 +8,9 @@ import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
 
 /**
- * Someone whom the audit pretends to be.
+ * A simulated reader.
  *
- * @param kind in what they differ from the reader whom they are compared with
+ * @param kind how they differ from the baseline reader, in one word
  * @param name completes "a reader ..."
  * @param headers what their browser sends; an empty one is left out
  * @param query parameters that they add to a URL, or nothing
@@ -28,7 +28,7 @@ record Persona(String kind, String name, String address, Headers headers, String
         otherKind,
         otherName,
         address,
-        headers.keep(field -> !changes.has(field)).plus(changes),
+        headers.keep(header -> !changes.has(header)).plus(changes),
         query);
   }
 
@@ -40,23 +40,21 @@ record Persona(String kind, String name, String address, Headers headers, String
     return new Persona(kind, name, address, headers, parameters);
   }
 
-  RequestHead request(DryRun origin, Url link) {
+  RequestHead request(Url url) {
     HttpHeaders sent = new DefaultHttpHeaders();
     headers.forEach(
-        (field, value) -> {
+        (header, value) -> {
           if (!value.isEmpty()) {
-            sent.add(field, value);
+            sent.add(header, value);
           }
         });
-    String added = query.isEmpty() ? "" : (link.target().contains("?") ? "&" : "?") + query;
-    return origin.request(
-        new Url(link.scheme(), link.host(), link.target() + added), address, sent);
+    String added = query.isEmpty() ? "" : (url.target().contains("?") ? "&" : "?") + query;
+    return RequestHead.get(
+        url.withTarget(url.target() + added), sent, new ClientInfo(address, url.scheme(), true));
   }
 
-  /**
-   * A page without this reader's parameters where it only carries them on, whole, in its own URLs.
-   */
-  String withoutCarried(String page) {
+  /** Removes this reader's parameters where the page only copies them, whole, into its links. */
+  String withoutOwnQuery(String page) {
     if (query.isEmpty()) {
       return page;
     }

@@ -8,9 +8,9 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The audit's readers. Which of them would share a page is for the policy to say. */
+/** The audit's readers. The cache policy decides which of them would share a page. */
 public final class Personas {
-  /** Every User-Agent ends so, to be known in the origin's log. */
+  /** Ends every User-Agent, so that the audit can be recognised in the origin's log. */
   private static final String SIGNATURE = " Inlay-audit";
 
   /** What analytics, consent and preference scripts leave in a browser. */
@@ -107,7 +107,7 @@ public final class Personas {
   }
 
   /** One for each copy that a page may have. */
-  List<Persona> firsts() {
+  List<Persona> baselines() {
     return List.of(desktop, phone);
   }
 
@@ -115,7 +115,7 @@ public final class Personas {
    * Those who would share a page with {@code first}, each differing from them in one way, and then
    * a crawler and a script, whether or not they would.
    */
-  List<Persona> beside(Persona first, Device device, Predicate<Persona> shares) {
+  List<Persona> comparedWith(Persona first, Device device, Predicate<Persona> shares) {
     Stream<Persona> others =
         Stream.of(
             first.but(
@@ -131,18 +131,19 @@ public final class Personas {
                 "HX-Request",
                 "true"));
     return Stream.concat(
-            alike(first, device, shares).filter(other -> !other.equals(first)).filter(shares),
+            variations(first, device, shares).filter(other -> !other.equals(first)).filter(shares),
             others)
         .toList();
   }
 
-  private static String jar(List<String> cookies, Persona first, Predicate<Persona> shares) {
+  private static String cookieHeader(
+      List<String> cookies, Persona first, Predicate<Persona> shares) {
     return cookies.stream()
         .filter(cookie -> shares.test(first.but("", "", "Cookie", cookie)))
         .collect(Collectors.joining("; "));
   }
 
-  private Stream<Persona> alike(Persona first, Device device, Predicate<Persona> shares) {
+  private Stream<Persona> variations(Persona first, Device device, Predicate<Persona> shares) {
     return Stream.of(
         phone,
         device(
@@ -166,9 +167,12 @@ public final class Personas {
             "cookies",
             "with cookies that do not bypass the cache",
             "Cookie",
-            jar(cookies, first, shares)),
+            cookieHeader(cookies, first, shares)),
         first.but(
-            "consent", "who has refused consent", "Cookie", jar(REFUSED_CONSENT, first, shares)),
+            "consent",
+            "who has refused consent",
+            "Cookie",
+            cookieHeader(REFUSED_CONSENT, first, shares)),
         first.but(
             "partial",
             "whose script asks for it with fetch()",

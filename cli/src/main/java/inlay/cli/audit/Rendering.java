@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
+import java.util.stream.Stream;
 
 /**
  * One response as text to compare: its status, the headers that a stored page would keep, and its
@@ -22,73 +23,62 @@ final class Rendering {
     "Date", "Age", "Expires", "ETag", "Last-Modified", "Content-Encoding", "Vary", "Set-Cookie"
   };
 
-  private final String text;
-  private List<String> lines = List.of();
-  private Map<String, Integer> lineCounts = Map.of();
-  private Map<String, Integer> counts = Map.of();
+  private final List<String> lines;
+  private final Map<String, Integer> lineCounts = new HashMap<>();
 
+  /** Filled on first use, since most renderings are never counted word by word. */
+  private final Map<String, Integer> counts = new HashMap<>();
+
+  /** Pages are often one long line, so a line also ends where a tag opens right after another. */
   Rendering(String text) {
-    this.text = text;
+    this(text.replace("><", ">\n<").replace(">\n</", "></").lines().map(String::strip));
   }
 
-  static String text(BufferedResponse answer) {
+  private Rendering(Stream<String> all) {
+    lines = all.filter(line -> !line.isEmpty()).toList();
+    lines.forEach(line -> lineCounts.merge(line, 1, Integer::sum));
+  }
+
+  static String text(BufferedResponse response) {
     List<String> headers = new ArrayList<>();
-    answer
+    response
         .headers()
         .without(NOT_COMPARED)
         .forEach((name, value) -> headers.add(name + ": " + value));
     headers.sort(null);
-    return "Status: " + answer.status() + "\n" + String.join("\n", headers) + "\n" + body(answer);
+    return "Status: "
+        + response.status()
+        + "\n"
+        + String.join("\n", headers)
+        + "\n"
+        + body(response);
   }
 
-  static String body(BufferedResponse answer) {
-    return MediaType.of(answer.headers()).isCompressible()
-        ? Charsets.decode(answer.headers().text("Content-Type"), answer.body())
-        : "Body with the digest " + HexFormat.of().formatHex(Digest.of(answer.body()));
-  }
-
-  boolean isSameAs(Rendering other) {
-    return text.equals(other.text);
+  static String body(BufferedResponse response) {
+    return MediaType.of(response.headers()).isCompressible()
+        ? Charsets.decode(response.headers().text("Content-Type"), response.body())
+        : "Body with the digest " + HexFormat.of().formatHex(Digest.of(response.body()));
   }
 
   List<String> lines() {
-    if (lines.isEmpty()) {
-      // Pages are often one long line, so a line also ends where a tag opens right after another.
-      lines =
-          text.replace("><", ">\n<")
-              .replace(">\n</", "></")
-              .lines()
-              .map(String::strip)
-              .filter(line -> !line.isEmpty())
-              .toList();
-    }
     return lines;
   }
 
   Map<String, Integer> lineCounts() {
-    if (lineCounts.isEmpty()) {
-      Map<String, Integer> counted = new HashMap<>();
-      lines().forEach(line -> counted.merge(line, 1, Integer::sum));
-      lineCounts = counted;
-    }
     return lineCounts;
   }
 
   Rendering without(Set<String> dropped) {
-    var rest = new Rendering("");
-    rest.lines = lines().stream().filter(line -> !dropped.contains(line)).toList();
-    return rest;
+    return new Rendering(lines.stream().filter(line -> !dropped.contains(line)));
   }
 
-  /** How often each feature occurs: each line, word, and pair of words side by side. */
+  /** How often each feature occurs: each line, word, and pair of adjacent words. */
   Map<String, Integer> counts() {
     if (counts.isEmpty()) {
-      Map<String, Integer> counted = new HashMap<>();
-      for (String line : lines()) {
-        counted.merge(asFeature(line), 1, Integer::sum);
-        words(line, (word, at) -> counted.merge(word, 1, Integer::sum));
+      for (String line : lines) {
+        counts.merge(asFeature(line), 1, Integer::sum);
+        words(line, (word, at) -> counts.merge(word, 1, Integer::sum));
       }
-      counts = counted;
     }
     return counts;
   }
@@ -102,9 +92,7 @@ final class Rendering {
     return "\n" + line;
   }
 
-  /**
-   * Gives each word with where it starts, and each word together with all since the word before.
-   */
+  /** Reports each word, and each pair of adjacent words, with the position of its last word. */
   static void words(String line, ObjIntConsumer<String> found) {
     int previous = -1;
     for (int start = 0, end; start < line.length(); start = end + 1) {

@@ -26,7 +26,9 @@ final class ResponseDiff {
 
   /** A few lines of each side that show the difference; empty if there is none. */
   static List<String> between(List<Rendering> first, List<Rendering> second) {
-    if (first.stream().anyMatch(one -> second.stream().anyMatch(one::isSameAs))) {
+    if (first.stream()
+        .map(Rendering::lines)
+        .anyMatch(second.stream().map(Rendering::lines).toList()::contains)) {
       return List.of();
     }
     Set<String> steady = steadyLines(Stream.concat(first.stream(), second.stream()).toList());
@@ -36,9 +38,7 @@ final class ResponseDiff {
     return diff.isEmpty() ? reordered(first, second, steady) : diff;
   }
 
-  /**
-   * Those that every render has equally often. They are most of a page, and need no closer look.
-   */
+  /** The lines that every render has equally often. They are most of a page, and are skipped. */
   private static Set<String> steadyLines(List<Rendering> all) {
     Map<String, Integer> counts = all.get(0).lineCounts();
     Set<String> steady = new HashSet<>(counts.keySet());
@@ -49,13 +49,13 @@ final class ResponseDiff {
   }
 
   private static Stream<String> own(String mark, List<Rendering> mine, List<Rendering> theirs) {
-    Set<String> telling = new HashSet<>();
+    Set<String> distinctive = new HashSet<>();
     for (String feature : mine.get(0).counts().keySet()) {
       if (isCommoner(feature, mine, theirs)) {
-        telling.add(feature);
+        distinctive.add(feature);
       }
     }
-    if (telling.isEmpty()) {
+    if (distinctive.isEmpty()) {
       return Stream.empty();
     }
     Set<String> shown = new HashSet<>();
@@ -63,8 +63,8 @@ final class ResponseDiff {
     for (String line : mine.get(0).lines()) {
       String whole = Rendering.asFeature(line);
       boolean alsoTheirs = theirs.stream().anyMatch(other -> other.count(whole) > 0);
-      int at = alsoTheirs ? -1 : firstTelling(line, telling, theirs.get(0));
-      if ((at >= 0 || telling.contains(whole)) && shown.add(line)) {
+      int at = alsoTheirs ? -1 : firstDistinctive(line, distinctive, theirs.get(0));
+      if ((at >= 0 || distinctive.contains(whole)) && shown.add(line)) {
         lines.add(mark + excerpt(line, at));
       }
     }
@@ -77,25 +77,17 @@ final class ResponseDiff {
   }
 
   private static boolean isCommoner(String feature, List<Rendering> mine, List<Rendering> theirs) {
-    int most = 0;
-    for (Rendering other : theirs) {
-      most = Math.max(most, other.count(feature));
-    }
-    for (Rendering own : mine) {
-      if (own.count(feature) <= most) {
-        return false;
-      }
-    }
-    return true;
+    int most = theirs.stream().mapToInt(other -> other.count(feature)).max().orElse(0);
+    return mine.stream().allMatch(own -> own.count(feature) > most);
   }
 
   /** Prefers what the other reader lacks altogether, since a common word may stand anywhere. */
-  private static int firstTelling(String line, Set<String> telling, Rendering other) {
+  private static int firstDistinctive(String line, Set<String> distinctive, Rendering other) {
     int[] first = {-1, -1};
     Rendering.words(
         line,
         (word, at) -> {
-          if (telling.contains(word)) {
+          if (distinctive.contains(word)) {
             int rank = other.count(word) == 0 ? 0 : 1;
             first[rank] = first[rank] < 0 ? at : first[rank];
           }

@@ -2,6 +2,8 @@ package inlay.cli.command;
 
 import inlay.cli.audit.Audit;
 import inlay.cli.audit.AuditReport;
+import inlay.cli.audit.Finding.Level;
+import inlay.cli.audit.PageChecks;
 import inlay.cli.audit.Personas;
 import inlay.cli.crawl.DryRun;
 import inlay.cli.crawl.UrlSources;
@@ -17,7 +19,9 @@ import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 @Command(
     name = "audit",
@@ -26,7 +30,7 @@ import picocli.CommandLine.Option;
 final class AuditCommand implements Callable<Integer> {
   @Mixin private final SettingsOptions options = new SettingsOptions();
   @Mixin private final CrawlOptions crawl = new CrawlOptions();
-  @Mixin private final Terminal terminal = new Terminal();
+  @Spec private CommandSpec spec = CommandSpec.create();
 
   @Option(names = "--json", description = "Print the report as JSON.")
   private boolean json;
@@ -61,13 +65,16 @@ final class AuditCommand implements Callable<Integer> {
     if (sample < 1) {
       throw new BadSettings("--sample: expected 1 or more");
     }
-    try (DryRun origin = CheckCommand.dryRun(settings, settings.origin(), crawl.pace())) {
-      UrlSources sources = crawl.gather(origin::load, terminal.err());
+    try (DryRun origin = CheckCommand.dryRun(settings, settings.origin(), crawl.pacer())) {
+      UrlSources sources = crawl.gather(origin::load, spec.commandLine().getErr());
       AuditReport report =
-          new Audit(origin, personas, settings.server().hosts(), settings.hygiene())
+          new Audit(origin, personas, settings.server().hosts(), new PageChecks(settings.hygiene()))
               .run(sampled(sources.pages()), sources.problems(), workers);
-      terminal.print(json ? report.json(strict) : report.text(crawl.verbose()));
-      return report.passes(strict) ? 0 : 1;
+      Level mildestFailure = strict ? Level.WARNING : Level.ERROR;
+      spec.commandLine()
+          .getOut()
+          .println(json ? report.json(mildestFailure) : report.text(crawl.maxListed()));
+      return report.passes(mildestFailure) ? 0 : 1;
     }
   }
 

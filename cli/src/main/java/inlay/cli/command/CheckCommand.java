@@ -1,5 +1,10 @@
 package inlay.cli.command;
 
+import inlay.cli.check.Checklist;
+import inlay.cli.check.FilesCheck;
+import inlay.cli.check.OriginCheck;
+import inlay.cli.check.RedisCheck;
+import inlay.cli.client.AdminClient;
 import inlay.cli.crawl.DryRun;
 import inlay.cli.crawl.ReportText;
 import inlay.cli.crawl.RequestPacer;
@@ -20,7 +25,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 @Command(
     name = "check",
@@ -29,7 +36,7 @@ final class CheckCommand implements Callable<Integer> {
   private static final int REQUESTS_A_SECOND = 100;
 
   @Mixin private final SettingsOptions options = new SettingsOptions();
-  @Mixin private final Terminal terminal = new Terminal();
+  @Spec private CommandSpec spec = CommandSpec.create();
 
   @Option(names = "--offline", description = "Check the settings alone, and connect to nothing.")
   private boolean offline;
@@ -45,10 +52,10 @@ final class CheckCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     Settings settings = options.read();
     List<Url> homes =
-        CrawlOptions.link("--url", url).map(List::of).orElseGet(() -> homes(settings.server()));
+        CrawlOptions.parseUrl("--url", url).map(List::of).orElseGet(() -> homes(settings.server()));
     // Making the client is what reads upstream.ca.
     dryRun(settings, settings.origin(), new RequestPacer(REQUESTS_A_SECOND)).close();
-    var list = new Checklist(terminal::print);
+    var list = new Checklist(spec.commandLine().getOut());
     list.ok(
         "settings from "
             + Objects.toString(options.file(), "the command line")
@@ -59,14 +66,16 @@ final class CheckCommand implements Callable<Integer> {
       for (URI server : settings.origin().urls()) {
         try (DryRun origin =
             dryRun(
-                settings, alone(server, settings.origin()), new RequestPacer(REQUESTS_A_SECOND))) {
+                settings,
+                withOnly(server, settings.origin()),
+                new RequestPacer(REQUESTS_A_SECOND))) {
           new OriginCheck(server, origin, settings.server(), list).run(homes);
         }
       }
       Optional<RedisLink> redis = settings.store().openRedis();
       if (redis.isPresent()) {
-        try (RedisLink link = redis.get()) {
-          new RedisCheck(link, settings.store().redisMemory(), list).run();
+        try (RedisLink connection = redis.get()) {
+          new RedisCheck(connection, settings.store().redisMemory(), list).run();
         }
       }
     }
@@ -75,7 +84,7 @@ final class CheckCommand implements Callable<Integer> {
 
   private static List<Url> homes(ServerSettings server) {
     if (server.hosts().isEmpty()) {
-      return List.of(Url.parse(AdminClient.url("http", server.listen())));
+      return List.of(Url.parse(AdminClient.url(server.listen())));
     }
     return server.hosts().stream()
         .flatMap(
@@ -85,18 +94,18 @@ final class CheckCommand implements Callable<Integer> {
         .toList();
   }
 
-  static DryRun dryRun(Settings settings, OriginSettings origin, RequestPacer pace) {
+  static DryRun dryRun(Settings settings, OriginSettings origin, RequestPacer pacer) {
     String token;
     try {
       token = AdminClient.token(settings);
     } catch (IOException noneYet) {
-      // A node that has never run would make one up too, which no plugin could know.
+      // A node that has never run would also generate a token that no plugin knows.
       token = UUID.randomUUID().toString();
     }
-    return new DryRun(origin, new CachePolicy(settings.policy()), token, pace);
+    return new DryRun(origin, new CachePolicy(settings.policy()), token, pacer);
   }
 
-  private static OriginSettings alone(URI server, OriginSettings all) {
+  private static OriginSettings withOnly(URI server, OriginSettings all) {
     return new OriginSettings(
         List.of(server),
         all.ca(),

@@ -6,11 +6,14 @@ import inlay.cli.crawl.WorkerPool;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Url;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -59,7 +62,7 @@ final class CrawlOptions {
       description = "Name every URL in the summary, and not just the first few.")
   private boolean verbose;
 
-  RequestPacer pace() {
+  RequestPacer pacer() {
     if (!(rate >= 0.01 && rate <= 100_000)) {
       throw new BadSettings("--rate: expected from 0.01 to 100000 requests a second");
     }
@@ -70,20 +73,22 @@ final class CrawlOptions {
     if (concurrency < 1 || concurrency > MAX_CONCURRENCY) {
       throw new BadSettings("--concurrency: expected from 1 to " + MAX_CONCURRENCY);
     }
-    boolean drawn = progress == null ? Terminal.isInteractive() : progress;
-    return new WorkerPool(concurrency, drawn ? Optional.of(System.err) : Optional.empty());
+    boolean drawn = progress == null ? Ansi.AUTO.enabled() : progress;
+    return new WorkerPool(
+        concurrency, drawn ? System.err : new PrintStream(OutputStream.nullOutputStream()));
   }
 
-  boolean verbose() {
-    return verbose;
+  /** How many URLs a report names for each finding. */
+  int maxListed() {
+    return verbose ? Integer.MAX_VALUE : 5;
   }
 
   /** Reads every source before any page is asked for, so that a mistake in one costs nothing. */
   UrlSources gather(UrlSources.Loader loader, PrintWriter notes)
       throws IOException, InterruptedException {
-    var gathered = new UrlSources(loader, link("--base", base), notes::println);
+    var gathered = new UrlSources(loader, parseUrl("--base", base), notes::println);
     boolean none = sources.isEmpty() && lists.isEmpty();
-    if (none && Terminal.isInteractive()) {
+    if (none && Ansi.AUTO.enabled()) {
       throw new BadSettings("nothing to ask for; give a URL, a sitemap or a file of URLs");
     }
     for (String source : none ? List.of("-") : sources) {
@@ -98,7 +103,7 @@ final class CrawlOptions {
     return gathered;
   }
 
-  static Optional<Url> link(String option, @Nullable String value) {
+  static Optional<Url> parseUrl(String option, @Nullable String value) {
     try {
       return Optional.ofNullable(value).map(Url::parse);
     } catch (IllegalArgumentException e) {

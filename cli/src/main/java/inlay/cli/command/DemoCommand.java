@@ -1,5 +1,6 @@
 package inlay.cli.command;
 
+import inlay.cli.demo.Demo;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.ZoneId;

@@ -1,6 +1,7 @@
 package inlay.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import inlay.cli.client.AdminClient;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -44,7 +45,7 @@ final class ExplainCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    JsonNode answer =
+    JsonNode explanation =
         new AdminClient(options.readForClient())
             .call(
                 "POST",
@@ -52,25 +53,25 @@ final class ExplainCommand implements Callable<Integer> {
                 Map.of("url", url, "cookies", cookies, "headers", headers, "fetch", !noFetch));
     PrintWriter out = command.commandLine().getOut();
     if (json) {
-      out.println(answer.toPrettyString());
+      out.println(explanation.toPrettyString());
     } else {
-      print(answer, out);
+      print(explanation, out);
     }
-    out.flush();
+
     return 0;
   }
 
-  private static void print(JsonNode answer, PrintWriter out) {
-    row(out, "URL", answer.path("url").asText());
-    row(out, "Decision", named(answer, "outcome", "reason"));
-    row(out, "", answer.path("summary").asText());
+  private static void print(JsonNode explanation, PrintWriter out) {
+    row(out, "URL", explanation.path("url").asText());
+    row(out, "Decision", named(explanation, "outcome", "reason"));
+    row(out, "", explanation.path("summary").asText());
     String before = "";
-    for (JsonNode fact : answer.path("facts")) {
+    for (JsonNode fact : explanation.path("facts")) {
       String label = fact.path("label").asText();
       row(out, label.equals(before) ? "" : label, fact.path("text").asText());
       before = label;
     }
-    for (JsonNode cause : answer.path("causes")) {
+    for (JsonNode cause : explanation.path("causes")) {
       out.println();
       row(out, "Cause", named(cause, "kind", "name"));
       row(out, "Fix", cause.path("fix").asText());
@@ -83,7 +84,7 @@ final class ExplainCommand implements Callable<Integer> {
     return node.path(first).asText() + (detail.isEmpty() ? "" : ": " + detail);
   }
 
-  /** The text may be the origin's or a reader's, and must not drive the terminal. */
+  /** The text may be the origin's or a reader's, so control characters are replaced. */
   private static void row(PrintWriter out, String label, String text) {
     if (!text.isEmpty()) {
       out.printf("%-9s %s%n", label, text.replaceAll("\\p{Cc}", "?"));

@@ -2,15 +2,16 @@ package inlay.cli.command;
 
 import com.sun.management.OperatingSystemMXBean;
 import inlay.proxy.config.BadSettings;
-import inlay.proxy.config.Section;
 import inlay.proxy.config.YamlFile;
 import inlay.proxy.site.Settings;
+import inlay.proxy.site.StoreSettings;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /**
@@ -22,7 +23,7 @@ import picocli.CommandLine;
  * @param operators the operator's own flags for Java
  */
 public record JvmOptions(long pages, long machine, Runtime.Version java, String operators) {
-  private static final long DEFAULT_PAGES = 256;
+  private static final long MAX_INITIAL_PAGES = 256;
   private static final long MAX_SMALL_CACHE = 512;
 
   /** The purge index and the bodies being read, each at its bound. */
@@ -56,15 +57,14 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
           .parseArgs(arguments);
       Path file = options.file();
       // A pipe can be read only once, so it is left for the server.
-      if (file == null || !Files.isRegularFile(file)) {
-        return DEFAULT_PAGES;
-      }
-      Section settings = YamlFile.read(file, System.getenv(), Map.of());
-      return megabytes(
-          settings.section("pages").size("memory", DEFAULT_PAGES + "MB", "1MB", "1TB"));
+      return pagesIn(file != null && Files.isRegularFile(file) ? file : null);
     } catch (BadSettings | CommandLine.ParameterException reportedByTheServer) {
-      return DEFAULT_PAGES;
+      return pagesIn(null);
     }
+  }
+
+  private static long pagesIn(@Nullable Path file) {
+    return megabytes(StoreSettings.readMemory(YamlFile.read(file, System.getenv(), Map.of())));
   }
 
   String flags() {
@@ -78,7 +78,11 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
       long limit =
           Math.min(wantedHeap(pages), Math.max(machine / 2, machine * 19 / 20 - OUTSIDE_HEAP));
       flags +=
-          " -Xmx" + limit + "m -Xms" + Math.min(limit, Math.min(pages, DEFAULT_PAGES) + 64) + "m";
+          " -Xmx"
+              + limit
+              + "m -Xms"
+              + Math.min(limit, Math.min(pages, MAX_INITIAL_PAGES) + 64)
+              + "m";
     }
     return COLLECTOR.matcher(operators).find() ? flags : flags + " " + collector();
   }

@@ -1,10 +1,12 @@
 package inlay.cli.command;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import inlay.cli.client.AdminClient;
+import inlay.cli.crawl.ReportText;
 import inlay.proxy.config.BadSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -12,66 +14,54 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** The options are sent as they are, as the JSON body of {@code POST /purge}. */
 @Command(name = "purge", description = "Purge pages and fragments on every node.")
 final class PurgeCommand implements Callable<Integer> {
   @Mixin private final SettingsOptions options = new SettingsOptions();
 
   @Parameters(paramLabel = "URL", description = "A URL, or a path on any host.")
+  @JsonProperty
   private List<String> urls = new ArrayList<>();
-
-  @Option(names = "--url", paramLabel = "URL", hidden = true)
-  private List<String> moreUrls = new ArrayList<>();
 
   @Option(
       names = "--tag",
       paramLabel = "TAG",
       description = "Whatever has this tag. May be repeated.")
+  @JsonProperty
   private List<String> tags = new ArrayList<>();
 
   @Option(
       names = "--prefix",
       paramLabel = "URL",
-      description = "Whatever starts so. May be repeated.")
+      description = "Every URL that starts with this. May be repeated.")
+  @JsonProperty
   private List<String> prefixes = new ArrayList<>();
 
   @Option(names = "--host", paramLabel = "HOST", description = "A whole host. May be repeated.")
+  @JsonProperty
   private List<String> hosts = new ArrayList<>();
 
   @Option(names = "--all", description = "Everything.")
+  @JsonProperty
   private boolean all;
 
   @Option(names = "--soft", description = "Serve the old page while one fetch runs.")
+  @JsonProperty
   private boolean soft;
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    List<String> allUrls = Stream.concat(urls.stream(), moreUrls.stream()).toList();
-    if (!all && Stream.of(allUrls, tags, prefixes, hosts).allMatch(List::isEmpty)) {
+    if (!all && Stream.of(urls, tags, prefixes, hosts).allMatch(List::isEmpty)) {
       throw new BadSettings("nothing to purge; give a URL, --tag, --prefix, --host or --all");
     }
     int count =
         new AdminClient(options.readForClient())
-            .call(
-                "POST",
-                "/purge",
-                Map.of(
-                    "urls",
-                    allUrls,
-                    "tags",
-                    tags,
-                    "prefixes",
-                    prefixes,
-                    "hosts",
-                    hosts,
-                    "all",
-                    all,
-                    "soft",
-                    soft))
+            .call("POST", "/purge", this)
             .path("purged")
             .asInt();
     System.out.println(
         "Purged "
-            + (all ? "everything" : count + (count == 1 ? " target" : " targets"))
+            + (all ? "everything" : ReportText.count(count, "target"))
             + (soft ? ", softly" : ""));
     return 0;
   }

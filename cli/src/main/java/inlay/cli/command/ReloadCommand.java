@@ -1,5 +1,6 @@
 package inlay.cli.command;
 
+import inlay.cli.client.AdminClient;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;

@@ -1,5 +1,6 @@
 package inlay.cli.command;
 
+import inlay.cli.client.AdminClient;
 import inlay.proxy.node.Node;
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.site.Settings;
@@ -54,23 +55,23 @@ final class ServeCommand implements Callable<Integer> {
                 : "");
     String origins =
         settings.origin().urls().stream().map(URI::toString).collect(Collectors.joining(", "));
-    return "Inlay "
-        + Version.current()
-        + " is serving "
-        + readers
-        + " from "
-        + origins
-        + "\n"
-        + "  admin   "
-        + AdminClient.url("http", node.adminAddress())
-        + "\n"
-        + "  token   "
-        + (settings.admin().token().isPresent()
+    Object token =
+        settings.admin().token().isPresent()
             ? "from the settings"
-            : node.site().state().directory().resolve(StateDirectory.TOKEN))
-        + "\n"
-        + "  store   "
-        + node.stores().redis().map(RedisLink::describe).orElse("embedded, for one node")
-        + "\n";
+            : node.site().state().directory().resolve(StateDirectory.TOKEN);
+    String store = node.stores().redis().map(RedisLink::describe).orElse("embedded, for one node");
+    return """
+        Inlay %s is serving %s from %s
+          admin   %s
+          token   %s
+          store   %s
+        """
+        .formatted(
+            Version.current(),
+            readers,
+            origins,
+            AdminClient.url(node.adminAddress()),
+            token,
+            store);
   }
 }

@@ -1,6 +1,7 @@
 package inlay.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import inlay.cli.client.AdminClient;
 import inlay.newsroom.story.StoryJson;
 import inlay.proxy.config.BadSettings;
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package inlay.cli.command;
 
+import inlay.cli.crawl.BlockingClient;
 import inlay.cli.crawl.NodeConnection;
 import inlay.cli.crawl.UrlSources;
 import inlay.cli.crawl.WarmSummary;
@@ -11,6 +12,8 @@ import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
 
 @Command(
     name = "warm",
@@ -19,7 +22,7 @@ import picocli.CommandLine.Mixin;
 final class WarmCommand implements Callable<Integer> {
   @Mixin private final SettingsOptions options = new SettingsOptions();
   @Mixin private final CrawlOptions crawl = new CrawlOptions();
-  @Mixin private final Terminal terminal = new Terminal();
+  @Spec private CommandSpec spec = CommandSpec.create();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
@@ -28,14 +31,17 @@ final class WarmCommand implements Callable<Integer> {
     try (var node = new NodeConnection(settings.server(), settings.origin())) {
       var warming =
           new Warming(
-              node, new CachePolicy(settings.policy()), settings.server().hosts(), crawl.pace());
-      UrlSources sources = crawl.gather(warming::load, terminal.err());
-      WarmSummary summary = warming.run(sources.pages(), workers);
+              node, new CachePolicy(settings.policy()), settings.server().hosts(), crawl.pacer());
+      UrlSources sources = crawl.gather(warming::load, spec.commandLine().getErr());
+      WarmSummary summary = warming.summary();
       summary.unread(sources.problems());
-      terminal.print(summary.text(crawl.verbose()));
-      if (summary.stopped().isPresent()) {
-        throw new IOException(summary.stopped().get() + "; is it running with these settings?");
+      try {
+        warming.run(sources.pages(), workers);
+      } catch (BlockingClient.Unreachable e) {
+        spec.commandLine().getOut().println(summary.text(crawl.maxListed()));
+        throw new IOException(e.getMessage() + "; is it running with these settings?", e);
       }
+      spec.commandLine().getOut().println(summary.text(crawl.maxListed()));
       return summary.isSuccess() ? 0 : 1;
     }
   }

@@ -20,28 +20,28 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
-/** Inlay's own HTTP client, for a command's threads: it keeps a pace, waits, and throws. */
+/** A blocking, rate-limited view of Inlay's asynchronous HTTP client, for the commands. */
 public final class BlockingClient {
-  /** How Netty's native transports introduce the system's own words. */
+  /** The prefix that Netty's native transports put before the system's error message. */
   private static final Pattern SYSTEM_CALL =
       Pattern.compile("\\w+\\(\\.\\.\\) failed(?: with error\\(-?\\d+\\))?: ");
 
-  private static final int MOST_REFUSALS = 20;
+  private static final int MAX_REFUSALS = 20;
 
-  /** The server was never reached, or not for a while, so there is no point in going on. */
-  public static final class Gone extends IOException {
+  /** The server was never reached, or not for a while. It is unchecked, to end the whole run. */
+  public static final class Unreachable extends UncheckedIOException {
     private static final long serialVersionUID = 1;
 
-    Gone(String message) {
-      super(message);
+    Unreachable(String server, IOException cause) {
+      super("cannot reach " + server + ": " + cause.getMessage(), cause);
     }
   }
 
   private final String server;
   private final Function<Request, CompletableFuture<OriginResponse>> sender;
-  private final RequestPacer pace;
+  private final RequestPacer pacer;
   private final Duration timeout;
-  private final AtomicLong answered = new AtomicLong();
+  private final AtomicLong responses = new AtomicLong();
   private final AtomicInteger refusals = new AtomicInteger();
 
   /**
@@ -51,11 +51,11 @@ public final class BlockingClient {
   BlockingClient(
       String server,
       Function<Request, CompletableFuture<OriginResponse>> sender,
-      RequestPacer pace,
+      RequestPacer pacer,
       Duration timeout) {
     this.server = server;
     this.sender = sender;
-    this.pace = pace;
+    this.pacer = pacer;
     this.timeout = timeout;
   }
 
@@ -66,10 +66,10 @@ public final class BlockingClient {
 
   /** Makes one call to the server when its turn comes, and waits for it. */
   <T> T await(Supplier<CompletableFuture<T>> call) throws IOException, InterruptedException {
-    pace.await();
+    pacer.await();
     try {
       T response = call.get().get();
-      answered.incrementAndGet();
+      responses.incrementAndGet();
       refusals.set(0);
       return response;
     } catch (ExecutionException e) {
@@ -78,15 +78,15 @@ public final class BlockingClient {
           ReportText.quote(
               SYSTEM_CALL.matcher(String.valueOf(failure.getMessage())).replaceFirst(""), 200);
       if (failure.kind() == OriginFailure.Kind.UNREACHABLE
-          && (answered.get() == 0 || refusals.incrementAndGet() >= MOST_REFUSALS)) {
-        throw new Gone("cannot reach " + server + ": " + why);
+          && (responses.get() == 0 || refusals.incrementAndGet() >= MAX_REFUSALS)) {
+        throw new Unreachable(server, new IOException(why, e));
       }
       throw new IOException(why, e);
     }
   }
 
-  /** The body as it came; empty if it is over the limit. */
-  Optional<byte[]> coded(OriginResponse response, int limit)
+  /** The body in its content coding; empty if it is over the limit. */
+  Optional<byte[]> encodedBody(OriginResponse response, int limit)
       throws IOException, InterruptedException {
     try {
       return response.body().collect(size -> size <= limit).get(timeout.toMillis(), MILLISECONDS);
@@ -100,26 +100,27 @@ public final class BlockingClient {
   }
 
   /** The decoded body; empty if it is over the limit. */
-  Optional<byte[]> plain(OriginResponse response, int limit)
+  Optional<byte[]> decodedBody(OriginResponse response, int limit)
       throws IOException, InterruptedException {
     try {
-      return coded(response, limit)
+      return encodedBody(response, limit)
           .flatMap(body -> ContentCodings.decode(response.headers(), body, limit));
     } catch (UncheckedIOException e) {
       throw new IOException(e.getMessage(), e);
     }
   }
 
-  BufferedResponse whole(Request request, int limit) throws IOException, InterruptedException {
+  BufferedResponse fetch(Request request, int limit) throws IOException, InterruptedException {
     OriginResponse response = send(request);
     return new BufferedResponse(
         response.status(),
         response.headers(),
-        plain(response, limit).orElseThrow(() -> new IOException("over " + (limit >> 20) + " MB")));
+        decodedBody(response, limit)
+            .orElseThrow(() -> new IOException("over " + (limit >> 20) + " MB")));
   }
 
-  long answered() {
-    return answered.get();
+  long responses() {
+    return responses.get();
   }
 
   private static OriginFailure failure(ExecutionException wrapped) {

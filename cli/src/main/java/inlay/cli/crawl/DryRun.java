@@ -1,8 +1,5 @@
 package inlay.cli.crawl;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-
 import inlay.blocks.page.Markers;
 import inlay.blocks.page.Rewrites;
 import inlay.blocks.page.Scanner;
@@ -10,16 +7,14 @@ import inlay.proxy.cache.MemoryBudget;
 import inlay.proxy.cache.StoredResponse;
 import inlay.proxy.fetch.FetchResult;
 import inlay.proxy.fetch.Fetcher;
-import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Transport;
 import inlay.proxy.http.Url;
+import inlay.proxy.metrics.Metrics;
 import inlay.proxy.origin.InternalClient.BufferedResponse;
 import inlay.proxy.origin.Origin;
-import inlay.proxy.origin.OriginEvents;
-import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.origin.OriginSettings;
 import inlay.proxy.policy.CacheKey;
@@ -27,7 +22,6 @@ import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Device;
 import inlay.proxy.policy.OriginRequestHeaders;
-import io.netty.handler.codec.http.HttpHeaders;
 import java.io.IOException;
 import java.net.URI;
 import java.time.InstantSource;
@@ -41,23 +35,14 @@ import java.util.stream.Collectors;
  * stores nothing.
  */
 public final class DryRun implements AutoCloseable {
-  private static final OriginEvents UNCOUNTED =
-      new OriginEvents() {
-        @Override
-        public void answered(int status, long nanos) {}
-
-        @Override
-        public void failed(OriginFailure.Kind kind) {}
-      };
-
   private final Transport transport = Transport.open(1);
   private final CachePolicy policy;
   private final Fetcher fetcher;
   private final BlockingClient client;
 
   /** {@code token} signs the reader's address and scheme for the WordPress plugin. */
-  public DryRun(OriginSettings settings, CachePolicy policy, String token, RequestPacer pace) {
-    var origin = new Origin(settings, transport, token, UNCOUNTED);
+  public DryRun(OriginSettings settings, CachePolicy policy, String token, RequestPacer pacer) {
+    var origin = new Origin(settings, transport, token, new Metrics());
     String urls = settings.urls().stream().map(URI::toString).collect(Collectors.joining(", "));
     this.policy = policy;
     var noBlocks = new Scanner(new Markers(Map.of()), Map.of(), Rewrites.NONE);
@@ -65,19 +50,14 @@ public final class DryRun implements AutoCloseable {
         new Fetcher(
             origin, policy, noBlocks, new MemoryBudget(0), InstantSource.system(), Runnable::run);
     this.client =
-        new BlockingClient("the origin " + urls, origin::sendOwn, pace, settings.timeout());
+        new BlockingClient("the origin " + urls, origin::sendOwn, pacer, settings.timeout());
   }
 
   public CachePolicy policy() {
     return policy;
   }
 
-  /** A reader's request, as it is once the server has checked it. */
-  public RequestHead request(Url url, String address, HttpHeaders headers) {
-    return RequestHead.get(url, headers, new ClientInfo(address, url.scheme(), true));
-  }
-
-  /** A request from no reader. */
+  /** An anonymous desktop request. */
   public RequestHead request(Url url) {
     return RequestHead.get(url, OriginRequestHeaders.anonymous(Device.DESKTOP));
   }
@@ -96,17 +76,20 @@ public final class DryRun implements AutoCloseable {
             () ->
                 fetcher
                     .fetch(onLoop(reader), key, List.of(), Optional.empty())
-                    .thenCompose(
-                        done ->
-                            done instanceof FetchResult.Failed failed
-                                ? failedFuture(failed.failure())
-                                : completedFuture(done)));
+                    .thenApply(DryRun::requireResponse));
     result.discard();
     if (result instanceof FetchResult.Unstored unstored) {
       return new Fetched(unstored.response().status(), unstored.response().headers(), result);
     }
     StoredResponse stored = ((FetchResult.Cacheable) result).response();
     return new Fetched(stored.status(), stored.headers(), result);
+  }
+
+  private static FetchResult requireResponse(FetchResult result) {
+    if (result instanceof FetchResult.Failed failed) {
+      throw failed.failure();
+    }
+    return result;
   }
 
   /** A result that has a response, with that response's status and headers. */
@@ -119,12 +102,12 @@ public final class DryRun implements AutoCloseable {
     return new BufferedResponse(
         response.status(),
         response.headers(),
-        client.plain(response, policy.settings().maxSize()).orElse(new byte[0]));
+        client.decodedBody(response, policy.settings().maxSize()).orElse(new byte[0]));
   }
 
   /** Fetches a sitemap. */
   public BufferedResponse load(Url url, int limit) throws IOException, InterruptedException {
-    return client.whole(onLoop(request(url)), limit);
+    return client.fetch(onLoop(request(url)), limit);
   }
 
   private Request onLoop(RequestHead head) {
@@ -132,7 +115,7 @@ public final class DryRun implements AutoCloseable {
   }
 
   public long requests() {
-    return client.answered();
+    return client.responses();
   }
 
   @Override

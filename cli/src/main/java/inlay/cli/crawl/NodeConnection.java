@@ -30,9 +30,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The way into a running node for a request of any host and scheme. A node takes a request for
- * https over its own TLS, by a PROXY header, or by a trusted proxy's word, whichever its settings
- * allow.
+ * Sends requests for any host and scheme to a running node. An https request goes over the node's
+ * own TLS listener if it has one, and otherwise as a trusted proxy would forward it.
  */
 public final class NodeConnection implements AutoCloseable {
   private final Transport transport = Transport.open(1);
@@ -74,7 +73,7 @@ public final class NodeConnection implements AutoCloseable {
   }
 
   /**
-   * The node is reached by address, so it is known by its very certificate and not by a name in it.
+   * The node is reached by address, so its certificate is pinned and its host name is not checked.
    */
   private static SslContext pinned(ServerSettings.Tls tls) throws IOException {
     return SslContextBuilder.forClient()
@@ -97,34 +96,32 @@ public final class NodeConnection implements AutoCloseable {
         });
   }
 
-  BlockingClient client(RequestPacer pace) {
+  BlockingClient client(RequestPacer pacer) {
     return new BlockingClient(
         "Inlay at " + NetUtil.toSocketAddressString(reachable(server.listen())),
         this::send,
-        pace,
+        pacer,
         limits.timeout());
   }
 
-  /** Throws {@link BadSettings} if the node would take a request for this link as one for http. */
-  void requireWayTo(Url link) {
-    if (link.isSecure()
-        && server.tls().isEmpty()
-        && !server.trustedProxies().contains(ownAddress)) {
+  /** Throws {@link BadSettings} if the node would take a request for this URL as one for http. */
+  void requireScheme(Url url) {
+    if (url.isSecure() && server.tls().isEmpty() && !server.trustedProxies().contains(ownAddress)) {
       throw new BadSettings(
-          link
+          url
               + ": the node has no tls, and would not believe "
               + ownAddress
               + " that a request is for https; add that address to trusted-proxies, and pass the node's own --config");
     }
   }
 
-  Request request(Url link, HttpHeaders headers) {
-    requireWayTo(link);
-    if (link.isSecure() && server.tls().isEmpty()) {
+  Request request(Url url, HttpHeaders headers) {
+    requireScheme(url);
+    if (url.isSecure() && server.tls().isEmpty()) {
       headers.set("X-Forwarded-Proto", "https");
     }
     return Request.of(
-        RequestHead.get(link, headers.set("Host", link.host())), transport.loops().next());
+        RequestHead.get(url, headers.set("Host", url.host())), transport.loops().next());
   }
 
   private CompletableFuture<OriginResponse> send(Request request) {

@@ -8,7 +8,6 @@ import java.util.stream.Collectors;
 /** Small pieces of the commands' reports. */
 public final class ReportText {
   private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\p{Cf}]");
-  private static final int MOST_NAMED = 5;
 
   private ReportText() {}
 
@@ -17,15 +16,15 @@ public final class ReportText {
     return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
   }
 
-  /** Text from a file or a site, cut short and with nothing that a terminal would obey. */
+  /** Shortens text from a file or a site, and removes its control characters. */
   public static String quote(String text, int longest) {
     String shown = text.length() > longest ? text.substring(0, longest) + "..." : text;
     return CONTROL.matcher(shown).replaceAll(" ");
   }
 
-  /** The first few, or all, each on an indented line. */
-  public static String some(Collection<?> items, boolean all) {
-    int named = all ? items.size() : Math.min(items.size(), MOST_NAMED);
+  /** The first {@code maxListed} items, each on an indented line, and a count of the rest. */
+  public static String list(Collection<?> items, int maxListed) {
+    int named = Math.min(items.size(), maxListed);
     return items.stream()
             .limit(named)
             .map(item -> "    " + item + "\n")

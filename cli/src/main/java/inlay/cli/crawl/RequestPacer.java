@@ -16,7 +16,7 @@ public final class RequestPacer {
     NANOSECONDS.sleep(reserve(System.nanoTime()));
   }
 
-  /** Takes the next turn, and gives the nanoseconds until it. */
+  /** Reserves the next request's time, and returns the nanoseconds until then. */
   synchronized long reserve(long now) {
     long wait = started ? Math.max(0, next - now) : 0;
     started = true;

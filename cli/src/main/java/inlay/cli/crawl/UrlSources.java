@@ -24,8 +24,8 @@ import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 /**
  * Gathers URLs, each once and in the order given, from arguments, lists and sitemaps.
  *
- * <p>A fault in what the operator named is thrown. One inside a sitemap is kept as a problem, since
- * it should not cost the rest of the site.
+ * <p>An error in a source that the operator named is thrown. An error inside a sitemap is recorded
+ * as a problem, and the other URLs are still read.
  */
 public final class UrlSources {
   static final int MAX_BYTES = 64 << 20;
@@ -38,7 +38,7 @@ public final class UrlSources {
    * way.
    */
   public interface Loader {
-    BufferedResponse load(Url link, int limit) throws IOException, InterruptedException;
+    BufferedResponse load(Url url, int limit) throws IOException, InterruptedException;
   }
 
   private final Set<Url> pages = new LinkedHashSet<>();
@@ -60,7 +60,7 @@ public final class UrlSources {
   public void add(String source, InputStream standardInput)
       throws IOException, InterruptedException {
     if (isUrl(source) && !source.matches("(?i)[^?#]*//[^?#]*/[^?#]*\\.xml(\\.gz)?([?#].*)?")) {
-      page(link(source));
+      page(parse(source));
     } else {
       addList(source, standardInput);
     }
@@ -72,8 +72,8 @@ public final class UrlSources {
     String name = source.equals("-") ? "standard input" : source;
     try {
       if (isUrl(source)) {
-        sitemaps.add(link(source));
-        read(name, fetch(link(source)));
+        sitemaps.add(parse(source));
+        read(name, fetch(parse(source)));
       } else {
         read(name, open(source, standardInput));
       }
@@ -82,9 +82,7 @@ public final class UrlSources {
     }
     for (Url next = unread.poll(); next != null; next = unread.poll()) {
       try {
-        take(next.toString(), Sitemap.parse(text(fetch(next))));
-      } catch (BlockingClient.Gone e) {
-        throw e;
+        addLocations(next.toString(), Sitemap.parse(text(fetch(next))));
       } catch (IOException | IllegalArgumentException e) {
         problems.add((e instanceof IOException ? "" : next + ": ") + e.getMessage());
       }
@@ -104,7 +102,7 @@ public final class UrlSources {
     return source.contains("://");
   }
 
-  private static Url link(String source) {
+  private static Url parse(String source) {
     try {
       return Url.parse(source.strip());
     } catch (IllegalArgumentException e) {
@@ -124,28 +122,26 @@ public final class UrlSources {
   }
 
   private byte[] fetch(Url sitemap) throws IOException, InterruptedException {
-    Url link = sitemap;
+    Url url = sitemap;
     for (int hop = 0; hop <= Url.MAX_REDIRECTS; hop++) {
-      BufferedResponse answer;
+      BufferedResponse response;
       try {
-        answer = loader.load(link, MAX_BYTES);
-      } catch (BlockingClient.Gone e) {
-        throw e;
+        response = loader.load(url, MAX_BYTES);
       } catch (IOException e) {
-        throw new IOException(link + ": " + e.getMessage(), e);
+        throw new IOException(url + ": " + e.getMessage(), e);
       }
-      if (answer.status() == 200) {
-        return answer.body();
+      if (response.status() == 200) {
+        return response.body();
       }
       String refusal =
-          link
+          url
               + ": answered "
-              + answer.status()
-              + (answer.status() == 421
+              + response.status()
+              + (response.status() == 421
                   ? ", since its host is not in hosts; download it and name the file"
                   : "");
-      link =
-          link.redirect(answer.status(), answer.headers())
+      url =
+          url.redirect(response.status(), response.headers())
               .orElseThrow(() -> new IOException(refusal));
     }
     throw new IOException(sitemap + ": redirects more than " + Url.MAX_REDIRECTS + " times");
@@ -154,7 +150,7 @@ public final class UrlSources {
   private void read(String name, byte[] content) {
     String text = text(content);
     if (text.stripLeading().startsWith("<")) {
-      take(name, Sitemap.parse(text));
+      addLocations(name, Sitemap.parse(text));
     } else {
       new UrlList(name, base, notes).read(text, this::page);
     }
@@ -183,15 +179,15 @@ public final class UrlSources {
     return bytes;
   }
 
-  private void take(String name, Sitemap sitemap) {
+  private void addLocations(String name, Sitemap sitemap) {
     for (String location : sitemap.locations()) {
       try {
-        Url link = Url.parse(location);
+        Url url = Url.parse(location);
         if (!sitemap.index()) {
-          page(link);
-        } else if (sitemaps.add(link)) {
-          unread.add(link);
-          count(link.target());
+          page(url);
+        } else if (sitemaps.add(url)) {
+          unread.add(url);
+          count(url.target());
         }
       } catch (IllegalArgumentException e) {
         String problem =
@@ -202,9 +198,9 @@ public final class UrlSources {
     }
   }
 
-  private void page(Url link) {
-    if (pages.add(link)) {
-      count(link.target());
+  private void page(Url url) {
+    if (pages.add(url)) {
+      count(url.target());
     }
   }
 

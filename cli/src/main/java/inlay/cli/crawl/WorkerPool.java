@@ -4,7 +4,6 @@ import inlay.proxy.http.Url;
 import java.io.PrintStream;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -15,64 +14,50 @@ import me.tongfei.progressbar.ConsoleProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Works through URLs on a few threads.
- *
- * @param progress where to draw a bar, if anywhere
- */
-public record WorkerPool(int threads, Optional<PrintStream> progress) {
+/** Works through URLs on a few threads, and draws a progress bar on {@code progress}. */
+public record WorkerPool(int threads, PrintStream progress) {
   private static final int BAR_WIDTH = 78;
 
   /** The work on one URL. */
   public interface Job {
-    void run(Url link) throws BlockingClient.Gone, InterruptedException;
+    void run(Url url) throws InterruptedException;
   }
 
-  /** Gives the reason if it had to stop early. */
-  public Optional<String> run(String verb, List<Url> links, Job job) throws InterruptedException {
+  /** Stops early if a job throws, and rethrows that once the jobs under way have ended. */
+  public void run(String verb, List<Url> urls, Job job) throws InterruptedException {
     ExecutorService pool = Executors.newFixedThreadPool(threads);
     var next = new AtomicInteger();
-    try (ProgressBar bar = bar(verb, links.size())) {
-      Callable<Optional<String>> worker =
+    try (ProgressBar bar = bar(verb, urls.size())) {
+      Callable<Void> worker =
           () -> {
             try {
-              for (int i = next.getAndIncrement(); i < links.size(); i = next.getAndIncrement()) {
-                job.run(links.get(i));
-                Optional.ofNullable(bar).ifPresent(ProgressBar::step);
+              for (int i = next.getAndIncrement(); i < urls.size(); i = next.getAndIncrement()) {
+                job.run(urls.get(i));
+                bar.step();
               }
-              return Optional.empty();
-            } catch (BlockingClient.Gone e) {
-              return Optional.of(String.valueOf(e.getMessage()));
+              return null;
             } finally {
-              next.set(links.size());
+              next.set(urls.size());
             }
           };
-      for (Future<Optional<String>> done : pool.invokeAll(Collections.nCopies(threads, worker))) {
-        if (done.get().isPresent()) {
-          return done.get();
-        }
+      for (Future<Void> done : pool.invokeAll(Collections.nCopies(threads, worker))) {
+        done.get();
       }
-      return Optional.empty();
     } catch (ExecutionException e) {
-      throw new IllegalStateException(e.getCause());
+      throw e.getCause() instanceof RuntimeException thrown ? thrown : new IllegalStateException(e);
     } finally {
       pool.shutdownNow();
     }
   }
 
-  private @Nullable ProgressBar bar(String verb, int total) {
-    return progress
-        .map(
-            terminal ->
-                new ProgressBarBuilder()
-                    .setTaskName(verb)
-                    .setInitialMax(total)
-                    .setStyle(ProgressBarStyle.ASCII)
-                    .setUpdateIntervalMillis(200)
-                    .setConsumer(new ConsoleProgressBarConsumer(terminal, BAR_WIDTH))
-                    .build())
-        .orElse(null);
+  private ProgressBar bar(String verb, int total) {
+    return new ProgressBarBuilder()
+        .setTaskName(verb)
+        .setInitialMax(total)
+        .setStyle(ProgressBarStyle.ASCII)
+        .setUpdateIntervalMillis(200)
+        .setConsumer(new ConsoleProgressBarConsumer(progress, BAR_WIDTH))
+        .build();
   }
 }

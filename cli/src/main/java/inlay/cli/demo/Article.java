@@ -3,11 +3,10 @@ package inlay.cli.demo;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.stream.Collectors;
 
-/** One of the demo's stories. */
-record Article(String id, String desk, String headline, String standfirst) {
+/** One of the demo's stories. The templates read its components and methods by name. */
+record Article(String id, String section, String headline, String standfirst) {
   /** Newest first. */
   static List<Article> all() {
     return Templates.text("stories.txt").lines().map(Article::parse).toList();
@@ -22,35 +21,19 @@ record Article(String id, String desk, String headline, String standfirst) {
     return new Article(id, cells[0], cells[1], cells[2]);
   }
 
-  String deskName() {
-    return desk.substring(0, 1).toUpperCase(Locale.ROOT) + desk.substring(1);
+  String sectionName() {
+    return section.substring(0, 1).toUpperCase(Locale.ROOT) + section.substring(1);
   }
 
   String byline() {
-    return deskName() + " desk";
+    return sectionName() + " desk";
   }
 
   String url() {
-    return "/" + desk + "/" + id + "/";
+    return "/" + section + "/" + id + "/";
   }
 
   String image() {
     return "/art/" + id + ".svg";
-  }
-
-  Map<String, Object> values() {
-    return Map.of(
-        "desk",
-        desk,
-        "headline",
-        headline,
-        "standfirst",
-        standfirst,
-        "byline",
-        byline(),
-        "url",
-        url(),
-        "image",
-        image());
   }
 }

@@ -12,7 +12,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * The demo's CMS: what each path holds. Like any CMS, it knows no more of Inlay than the markers.
@@ -25,8 +24,10 @@ final class Newspaper {
   private static final List<String> PORTS = List.of("Outer Skerry", "North Quay", "Long Sands");
   private static final String HTML = "text/html; charset=utf-8";
 
-  /** A response, and whether it is one of the pages that the origin dawdles over. */
+  /** A response, and whether it is one of the pages that the origin delays. */
   record Document(int status, String type, String text, boolean slow) {}
+
+  private record Ferry(String to, LocalTime leaves, int seats) {}
 
   private final Templates templates = new Templates();
   private final List<Article> articles = Article.all();
@@ -40,53 +41,19 @@ final class Newspaper {
     this.delay = delay;
     files.put("/site.css", file("text/css; charset=utf-8", Templates.text("site.css")));
     files.put("/site.js", file("text/javascript; charset=utf-8", Templates.text("site.js")));
-    pages.put(
-        "/",
-        Map.of(
-            "front",
-            true,
-            "lead",
-            articles.get(0).values(),
-            "cards",
-            cards(articles.stream().skip(1).limit(6))));
-    pages.put(
-        "/for-you/",
-        Map.of(
-            "title",
-            "For you",
-            "heading",
-            "For you",
-            "yours",
-            true,
-            "note",
-            "Choose what to follow. Your choice stays in your browser, and the page stays the same for everyone."));
-    pages.put(
-        "/ferries/",
-        Map.of(
-            "title",
-            "Ferries",
-            "heading",
-            "Ferries",
-            "note",
-            "The ferry board is an ordinary widget, with no marker. One selector in the settings has Inlay cut it out of this page every ten seconds, and set it into all the others."));
+    pages.put("/", Map.of("lead", articles.get(0), "cards", articles.subList(1, 7)));
+    pages.put("/for-you/", Map.of("heading", "For you", "yours", true));
+    pages.put("/ferries/", Map.of("heading", "Ferries", "aboutFerries", true));
     for (Article article : articles) {
       files.put(
           article.image(), file("image/svg+xml", templates.fill("art", StoryPicture.of(article))));
-      pages.put(article.url(), Map.of("title", article.headline(), "story", article.values()));
-      pages.putIfAbsent(
-          "/" + article.desk() + "/",
-          Map.of(
-              "title",
-              article.deskName(),
-              "heading",
-              article.deskName(),
-              "topic",
-              article.desk(),
-              "cards",
-              cards(
-                  articles.stream()
-                      .filter(other -> other.desk().equals(article.desk()))
-                      .limit(3))));
+      pages.put(article.url(), Map.of("story", article));
+      String section = article.section();
+      List<Article> cards =
+          articles.stream().filter(other -> other.section().equals(section)).limit(3).toList();
+      pages.put(
+          "/" + section + "/",
+          Map.of("heading", article.sectionName(), "topic", section, "cards", cards));
     }
   }
 
@@ -107,23 +74,17 @@ final class Newspaper {
     }
     Optional<Map<String, ?>> content = content(path);
     Map<String, Object> values =
-        new HashMap<>(
-            content.orElse(Map.of("title", "Not found", "heading", "There is no such page")));
-    values.putAll(
-        Map.of(
-            "path",
-            path,
-            "now",
-            SECONDS.format(LocalTime.now(clock)),
-            "delay",
-            delay.toMillis(),
-            "ferries",
-            ferries(),
-            "desks",
-            articles.stream()
-                .map(article -> Map.of("key", article.desk(), "name", article.deskName()))
-                .distinct()
-                .toList()));
+        new HashMap<>(content.orElse(Map.of("heading", "There is no such page")));
+    values.put("path", path);
+    values.put("now", SECONDS.format(LocalTime.now(clock)));
+    values.put("delay", delay.toMillis());
+    values.put("ferries", ferries());
+    values.put(
+        "sections",
+        articles.stream()
+            .map(article -> Map.of("key", article.section(), "name", article.sectionName()))
+            .distinct()
+            .toList());
     return new Document(
         content.isPresent() ? 200 : 404, HTML, templates.fill("page", values), true);
   }
@@ -131,21 +92,12 @@ final class Newspaper {
   private Optional<Map<String, ?>> content(String path) {
     Matcher day = DAY.matcher(path);
     if (day.matches()) {
-      return Optional.of(
-          Map.of("title", "Archive", "heading", "Archive", "day", day.replaceFirst("$1-$2-$3")));
+      return Optional.of(Map.of("heading", "Archive", "day", day.replaceFirst("$1-$2-$3")));
     }
     Matcher trending = TRENDING.matcher(path);
     if (trending.matches()) {
       return Optional.of(
-          Map.of(
-              "title",
-              "Trending",
-              "heading",
-              "Trending",
-              "region",
-              trending.group(1),
-              "page",
-              trending.group(2)));
+          Map.of("heading", "Trending", "region", trending.group(1), "page", trending.group(2)));
     }
     return Optional.ofNullable(pages.get(path));
   }
@@ -160,26 +112,17 @@ final class Newspaper {
   }
 
   /** Each route sails at its own interval, and fills up as the time nears. */
-  private List<Map<String, Object>> ferries() {
+  private List<Ferry> ferries() {
     int now = LocalTime.now(clock).toSecondOfDay();
     return IntStream.range(0, PORTS.size())
         .mapToObj(
             i -> {
               int every = 300 * (i + 2);
               int wait = every - now % every;
-              return Map.<String, Object>of(
-                  "to",
-                  PORTS.get(i),
-                  "leaves",
-                  LocalTime.ofSecondOfDay(now).plusSeconds(wait),
-                  "seats",
-                  2 + wait / 10);
+              return new Ferry(
+                  PORTS.get(i), LocalTime.ofSecondOfDay(now).plusSeconds(wait), 2 + wait / 10);
             })
         .toList();
-  }
-
-  private static List<Map<String, Object>> cards(Stream<Article> articles) {
-    return articles.map(Article::values).toList();
   }
 
   private static Document file(String type, String text) {

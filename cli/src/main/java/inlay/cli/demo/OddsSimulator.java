@@ -18,15 +18,17 @@ final class OddsSimulator {
   private static final int DRIFT = 5;
   private static final int STAKE = 10;
 
+  private record Price(String name, String price, String move, String returns) {}
+
   private final Templates templates = new Templates();
   private final int[] drift = {2, 2, 2, 2};
 
-  /** Moves one boat's price by a rung, and gives the board. */
+  /** Moves one boat's price by one step, and returns the table of prices as HTML. */
   String move(RandomGenerator random) {
     int moved = random.nextInt(BOATS.size());
     int step = drift[moved] == 0 || (drift[moved] < DRIFT && random.nextBoolean()) ? 1 : -1;
     drift[moved] += step;
-    List<Map<String, String>> boats = new ArrayList<>();
+    List<Price> boats = new ArrayList<>();
     for (int boat = 0; boat < BOATS.size(); boat++) {
       String price = LADDER.get(boat * RUNGS_APART + drift[boat]);
       String[] fraction = price.split("/", 2);
@@ -34,14 +36,10 @@ final class OddsSimulator {
           STAKE * (1 + Double.parseDouble(fraction[0]) / Double.parseDouble(fraction[1]));
       String move = step > 0 ? "out" : "in";
       boats.add(
-          Map.of(
-              "name",
+          new Price(
               BOATS.get(boat),
-              "price",
               price,
-              "move",
               boat == moved ? move : "",
-              "returns",
               String.format(Locale.ROOT, "%.2f", returns)));
     }
     return templates.fill("odds", Map.of("boats", boats));

@@ -20,11 +20,11 @@ import java.util.concurrent.ScheduledExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Serves the demo's newspaper on a free loopback port, taking its time over each page. */
+/** Serves the demo's newspaper on a free loopback port, and delays each page. */
 public final class SlowOrigin implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SlowOrigin.class);
 
-  private final ScheduledExecutorService later =
+  private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("demo-origin", true));
   private final Newspaper newspaper;
   private final Duration delay;
@@ -34,27 +34,23 @@ public final class SlowOrigin implements AutoCloseable {
     this.newspaper = new Newspaper(clock, delay);
     this.delay = delay;
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    server.createContext("/", this::answer);
+    server.createContext("/", this::handle);
     server.start();
   }
 
-  /** The YAML that suits this origin. It reads DEMO_ZONE and DEMO_ADDRESS, the listener's own. */
-  public static String settings() {
-    return Templates.text("inlay.yaml");
+  /** Host and port. */
+  public String address() {
+    return NetUtil.toSocketAddressString(server.getAddress());
   }
 
-  public String url() {
-    return "http://" + NetUtil.toSocketAddressString(server.getAddress());
-  }
-
-  private void answer(HttpExchange exchange) {
+  private void handle(HttpExchange exchange) {
     Headers headers = exchange.getRequestHeaders();
     String site =
         requireNonNullElse(headers.getFirst("X-Forwarded-Proto"), "http")
             + "://"
             + headers.getFirst("Host");
     Document document = newspaper.at(site, exchange.getRequestURI().getRawPath());
-    later.schedule(
+    timer.schedule(
         () -> send(exchange, document), document.slow() ? delay.toMillis() : 0, MILLISECONDS);
   }
 
@@ -75,6 +71,6 @@ public final class SlowOrigin implements AutoCloseable {
   @Override
   public void close() {
     server.stop(0);
-    later.shutdownNow();
+    timer.shutdownNow();
   }
 }

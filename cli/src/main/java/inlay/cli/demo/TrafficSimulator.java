@@ -3,14 +3,13 @@ package inlay.cli.demo;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
+import inlay.cli.client.AdminClient;
+import inlay.proxy.config.BadSettings;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Clock;
 import java.time.Duration;
@@ -28,47 +27,46 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Everyone around the demo's site: readers, editors and a bookmaker. They use the node's two ports
- * as real ones would. After the constructor, one thread does it all.
+ * Simulates the demo's readers, editors and bookmaker. They use the node's two ports as real ones
+ * would. After the constructor, everything runs on one thread.
  */
-public final class TrafficSimulator implements AutoCloseable {
+final class TrafficSimulator implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TrafficSimulator.class);
   private static final List<String> BROWSERS =
       List.of(
           "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
           "Mozilla/5.0 (Android 14; Mobile; rv:128.0) Gecko/128.0 Firefox/128.0");
   private static final int READERS_AT_ONCE = 32;
-  private static final int TALKED_ABOUT = 8;
+  private static final int POPULAR_STORIES = 8;
 
-  private interface Habit {
+  private interface Task {
     void run() throws IOException, InterruptedException;
   }
 
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("demo-town", true));
+      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("demo-traffic", true));
   private final HttpClient http =
       HttpClient.newBuilder()
           .version(HttpClient.Version.HTTP_1_1)
           .proxy(HttpClient.Builder.NO_PROXY)
           .build();
-  private final ObjectMapper json = new ObjectMapper();
+
   private final Semaphore readers = new Semaphore(READERS_AT_ONCE);
   private final Random random = new Random();
   private final OddsSimulator bookmaker = new OddsSimulator();
   private final List<Article> articles = Article.all();
   private final List<Article> byInterest = new ArrayList<>(articles);
   private final String site;
-  private final String admin;
-  private final String token;
+  private final AdminClient admin;
   private final Clock clock;
   private final Instant opened;
 
   /** Publishes the stories and the first prices. */
-  public TrafficSimulator(String site, String admin, String token, Clock clock)
+  TrafficSimulator(String site, AdminClient admin, Clock clock)
       throws IOException, InterruptedException {
     this.site = site;
     this.admin = admin;
-    this.token = token;
+
     this.clock = clock;
     this.opened = clock.instant();
     publish(IntStream.range(0, articles.size()).mapToObj(i -> story(i, published(i))).toList());
@@ -76,28 +74,27 @@ public final class TrafficSimulator implements AutoCloseable {
     pushTrending();
   }
 
-  /** Sets everyone going. */
-  public void wake() {
+  void start() {
     every(80, this::read);
     every(1_500, this::movePrices);
     every(2_000, this::like);
-    every(4_000, this::changeTheSubject);
+    every(4_000, this::rotatePopular);
     every(15_000, this::edit);
     every(20_000, this::pushTrending);
   }
 
-  private void every(long millis, Habit habit) {
-    Runnable task =
+  private void every(long millis, Task task) {
+    Runnable logged =
         () -> {
           try {
-            habit.run();
-          } catch (IOException e) {
+            task.run();
+          } catch (IOException | BadSettings e) {
             LOG.warn("The demo's simulation missed a step: {}", e.toString());
           } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
           }
         };
-    timer.scheduleWithFixedDelay(task, millis, millis, MILLISECONDS);
+    timer.scheduleWithFixedDelay(logged, millis, millis, MILLISECONDS);
   }
 
   /**
@@ -122,19 +119,19 @@ public final class TrafficSimulator implements AutoCloseable {
   }
 
   private Article favourite() {
-    boolean followsTheCrowd = random.nextInt(5) > 0;
+    boolean popular = random.nextInt(5) > 0;
     return byInterest.get(
-        random.nextInt(followsTheCrowd ? 1 + random.nextInt(TALKED_ABOUT) : articles.size()));
+        random.nextInt(popular ? 1 + random.nextInt(POPULAR_STORIES) : articles.size()));
   }
 
   /** The leaders take turns, so that their counts stay close and the list keeps changing. */
-  private void changeTheSubject() {
-    Collections.rotate(byInterest.subList(0, TALKED_ABOUT), 1);
+  private void rotatePopular() {
+    Collections.rotate(byInterest.subList(0, POPULAR_STORIES), 1);
   }
 
   private void like() throws IOException, InterruptedException {
     Map<String, Integer> counter = Map.of(random.nextInt(3) == 0 ? "share" : "like", 1);
-    call("POST", "/engagement", Map.of("add", Map.of(favourite().id(), counter)));
+    admin.call("POST", "/engagement", Map.of("add", Map.of(favourite().id(), counter)));
   }
 
   private void edit() throws IOException, InterruptedException {
@@ -147,15 +144,16 @@ public final class TrafficSimulator implements AutoCloseable {
   private void pushTrending() throws IOException, InterruptedException {
     List<String> ids = new ArrayList<>(articles.stream().limit(15).map(Article::id).toList());
     Collections.shuffle(ids, random);
-    call("PUT", "/trending/islands", Map.of("stories", ids));
+    admin.call("PUT", "/trending/islands", Map.of("stories", ids));
   }
 
   private void movePrices() throws IOException, InterruptedException {
-    send("PUT", "/blocks/odds?race=regatta", "text/html; charset=utf-8", bookmaker.move(random));
+    admin.send(
+        "PUT", "/blocks/odds?race=regatta", "text/html; charset=utf-8", bookmaker.move(random));
   }
 
   private void publish(List<Map<String, Object>> stories) throws IOException, InterruptedException {
-    call("POST", "/stories", Map.of("put", stories));
+    admin.call("POST", "/stories", Map.of("put", stories));
   }
 
   /** The first stories are minutes old, and the last about ten days. */
@@ -171,32 +169,10 @@ public final class TrafficSimulator implements AutoCloseable {
         "title", article.headline(),
         "image", article.image(),
         "author", article.byline(),
-        "categories", List.of(article.desk()),
+        "categories", List.of(article.section()),
         "sections", index % 8 == 7 ? List.of("editors-pick") : List.of(),
         "published", published(index).toString(),
         "modified", modified.toString());
-  }
-
-  private void call(String method, String target, Object body)
-      throws IOException, InterruptedException {
-    send(method, target, "application/json", json.writeValueAsString(body));
-  }
-
-  private void send(String method, String target, String type, String body)
-      throws IOException, InterruptedException {
-    HttpResponse<String> response =
-        http.send(
-            HttpRequest.newBuilder(URI.create(admin + target))
-                .method(method, BodyPublishers.ofString(body))
-                .timeout(Duration.ofSeconds(30))
-                .header("Authorization", "Bearer " + token)
-                .header("Content-Type", type)
-                .build(),
-            BodyHandlers.ofString());
-    if (response.statusCode() >= 300) {
-      throw new IOException(
-          method + " " + target + " answered " + response.statusCode() + ": " + response.body());
-    }
   }
 
   @Override

@@ -1,6 +1,8 @@
 # The demo's settings. Slots are seconds long, where a real site's are minutes, so that you can watch them turn.
 trusted-proxies: [127.0.0.1, "::1", "${DEMO_ADDRESS}"] # the simulated readers come by way of this machine
+origin: http://${DEMO_ORIGIN}
 state-dir: state
+pages: { memory: 32MB }
 newsroom:
   timezone: "${DEMO_ZONE}"
   locale: en-GB

@@ -15,7 +15,7 @@ class ResponseDiffTest {
   }
 
   @Test
-  void aFlagShowsThoughItsDigitIsCommon() {
+  void aChangedFlagIsFoundThoughItsDigitIsCommon() {
     assertThat(
             ResponseDiff.between(
                 renders("{a:0,eu:1,t:7}", "{a:0,eu:1,t:0}"),
@@ -24,7 +24,7 @@ class ResponseDiffTest {
   }
 
   @Test
-  void aSignAloneShows() {
+  void aChangedCurrencySignIsFound() {
     assertThat(
             ResponseDiff.between(
                 renders("<b>$5</b><i>1</i>", "<b>$5</b><i>3</i>"),
@@ -33,7 +33,7 @@ class ResponseDiffTest {
   }
 
   @Test
-  void anotherOrderShows() {
+  void aChangedOrderOfLinesIsFound() {
     assertThat(ResponseDiff.between(renders("a\nb\n1", "a\nb\n3"), renders("b\na\n2", "b\na\n4")))
         .containsExactly("- a", "+ b");
   }

@@ -121,7 +121,7 @@ class CheckCommandTest extends Scenario {
   void saysWhyTheHomePageIsNotStored() {
     origin.on("/", page("home", "Set-Cookie: PHPSESSID=secret; path=/"));
     assertThat(check(0))
-        .contains("the origin set a cookie", "It sets PHPSESSID.")
+        .contains("the origin set a cookie", "Stop the plugin", "Set-Cookie: PHPSESSID=...")
         .doesNotContain("secret");
     origin.on("/", page("home", "Cache-Control: private"));
     assertThat(check(0)).contains("marked the reply private");

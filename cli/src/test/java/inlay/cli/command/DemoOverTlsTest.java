@@ -3,9 +3,11 @@ package inlay.cli.command;
 import static inlay.proxy.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import inlay.cli.demo.Demo;
 import inlay.proxy.testing.Chromium;
 import inlay.proxy.testing.Pki;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -15,8 +17,9 @@ class DemoOverTlsTest {
   @Test
   void chromiumLoadsTheDemoOverHttp2(@TempDir Path directory) throws Exception {
     String tls = "tls: { listen: '127.0.0.1:0', " + new Pki().write("localhost", directory) + " }";
-    try (Demo demo = Demo.onFreePorts(tls);
+    try (Demo demo = new Demo("127.0.0.1:0", "127.0.0.1:0", tls, Demo.DELAY, Clock.systemUTC());
         Chromium browser = Chromium.open("--ignore-certificate-errors")) {
+      demo.simulate();
       browser.driver().get("https://127.0.0.1:" + demo.node().addresses().get(1).getPort() + "/");
 
       assertThat(browser.driver().getPageSource())

@@ -3,6 +3,7 @@ package inlay.cli.command;
 import static inlay.proxy.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import inlay.cli.demo.Demo;
 import inlay.proxy.testing.Answer;
 import inlay.proxy.testing.TestClock;
 import inlay.proxy.testing.Wire;

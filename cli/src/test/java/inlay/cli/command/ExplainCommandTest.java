@@ -153,7 +153,7 @@ class ExplainCommandTest extends Scenario {
   }
 
   @Test
-  void aBypassNamesEveryCulpritAndIsNeverSent() {
+  void aBypassNamesEveryCauseAndIsNeverSent() {
     start("hosts: [news.example]", "pages: { rules: [{ path: /live/*, bypass: true }] }");
 
     assertThat(explain("/a", "-b", "one=1; _ga=1", "-b", "two=2; wordpress_logged_in_x=3"))
@@ -166,7 +166,7 @@ class ExplainCommandTest extends Scenario {
   }
 
   @Test
-  void aBadQuestionGetsItsCause() {
+  void aBadRequestBodyIsRefusedWithItsCause() {
     start();
     Map.of(
             "", "expected a url",

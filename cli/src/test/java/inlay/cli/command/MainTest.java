@@ -1,5 +1,6 @@
 package inlay.cli.command;
 
+import static inlay.proxy.testing.RawOrigin.page;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Scenario;
@@ -37,6 +38,23 @@ class MainTest extends Scenario {
       assertThat(run.status()).as(run.toString()).isEqualTo(2);
     }
     assertThat(call(inlay.file(), "stories", "show", "12").status()).isEqualTo(1);
+  }
+
+  @Test
+  void purgeSendsItsOptionsToTheNode() {
+    origin.on("/a", page("a", "Surrogate-Key: post-1"));
+    start();
+    for (List<String> command :
+        List.of(
+            List.of("purge", "/a"),
+            List.of("purge", "--tag", "post-1"),
+            List.of("purge", "--prefix", "/a"),
+            List.of("purge", "--all"))) {
+      inlay.get("/a");
+      assertThat(inlay.get("/a").isHit()).isTrue();
+      assertThat(call(inlay.file(), command.toArray()).status()).isZero();
+      assertThat(inlay.get("/a").isHit()).as(command.toString()).isFalse();
+    }
   }
 
   @Test

@@ -66,7 +66,8 @@ class WarmCommandTest extends Scenario {
         Files.writeString(
             directory.resolve("urls.txt"), "/cookie\n/gone\n/old\n/away\n/wp-cron.php\n");
     assertThat(warm(0, "", "--base", SITE, list).out())
-        .contains("the origin set a cookie (set-cookie)\n    " + SITE + "/cookie\n")
+        .contains(
+            "the origin set a cookie (set-cookie)\n    " + SITE + "/cookie\n  Stop the plugin")
         .contains("it answered 404\n    " + SITE + "/gone\n")
         .contains("another site, http://other.example\n    " + SITE + "/away\n")
         .contains("(admin)\n    " + SITE + "/wp-cron.php\n")
@@ -90,7 +91,7 @@ class WarmCommandTest extends Scenario {
   }
 
   @Test
-  void httpsGoesByATrustedProxysWord() {
+  void httpsIsSentAsATrustedProxyWouldSendIt() {
     start(TRUSTING);
     warm(0, TRUSTING, SECURE);
     assertThat(inlay.get("/a", "X-Forwarded-Proto: https").isHit()).isTrue();
@@ -105,7 +106,7 @@ class WarmCommandTest extends Scenario {
   }
 
   @Test
-  void httpsGoesByTheNodesOwnTlsAndProxyProtocol() throws Exception {
+  void httpsUsesTheNodesOwnTlsAndProxyProtocol() throws Exception {
     X509Bundle authority =
         new CertificateBuilder().subject("CN=ca").setIsCertificateAuthority(true).buildSelfSigned();
     X509Bundle own =

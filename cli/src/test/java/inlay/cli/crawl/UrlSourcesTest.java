@@ -61,7 +61,7 @@ class UrlSourcesTest {
   }
 
   @Test
-  void whatIsInDoubtNamesItsLine() {
+  void aLineThatIsNoUrlIsReportedWithItsNumber() {
     refused("news.example/a\n" + B, ":1: expected a URL that starts with http");
     refused(A + "\nsee also\n", ":2: expected one URL a line");
     refused(A + " " + B, ":1: expected one URL a line");
@@ -73,7 +73,7 @@ class UrlSourcesTest {
   }
 
   @Test
-  void anIndexIsFollowedOnceAndAFaultInItCostsOnlyItself() throws Exception {
+  void anIndexIsFollowedOnceAndABadEntryDoesNotStopTheRest() throws Exception {
     byte[] index = index("posts.xml.gz", "missing.xml", "inner.xml", "page.xml");
     site.put("/inner.xml", index("inner.xml", "posts.xml.gz"));
     site.put("/page.xml", "<html><body>Sorry</body></html>".getBytes(UTF_8));
@@ -125,11 +125,11 @@ class UrlSourcesTest {
   private List<String> read(byte[] content) throws Exception {
     var sources =
         new UrlSources(
-            (link, limit) ->
+            (url, limit) ->
                 new BufferedResponse(
-                    site.containsKey(link.target()) ? 200 : 404,
+                    site.containsKey(url.target()) ? 200 : 404,
                     Headers.NONE,
-                    site.get(link.target())),
+                    site.get(url.target())),
             Optional.empty(),
             notes::add);
     sources.add("-", new ByteArrayInputStream(content));

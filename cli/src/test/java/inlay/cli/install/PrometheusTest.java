@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import inlay.cli.command.Demo;
+import inlay.cli.demo.Demo;
 import inlay.proxy.metrics.Metric;
 import inlay.proxy.purge.Purge;
 import inlay.proxy.testing.Promtool;
@@ -17,6 +17,7 @@ import java.io.UncheckedIOException;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -56,7 +57,8 @@ class PrometheusTest {
     List<String> queries = json.readTree(DASHBOARD.toFile()).findValuesAsText("expr");
     assertThat(queries).hasSizeGreaterThan(20);
 
-    try (Demo demo = Demo.onFreePorts("")) {
+    try (Demo demo = new Demo("127.0.0.1:0", "127.0.0.1:0", "", Demo.DELAY, Clock.systemUTC())) {
+      demo.simulate();
       Process prometheus = start(directory, demo.node().adminAddress().getPort());
       try {
         eventually()

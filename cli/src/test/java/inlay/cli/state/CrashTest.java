@@ -74,6 +74,7 @@ class CrashTest extends StoredStateScenario {
     do {
       answer = admin("POST", "/purge", "{\"tags\":[\"other\"]}");
     } while (answer.status() == 200);
+    assertThat(answer.text()).contains("state-dir cannot be written").doesNotContain("Redis");
     answer = admin("PUT", "/blocks/odds?match=1", "5/2");
     assertThat(answer.status() + answer.text()).startsWith("503").contains("state.db");
     assertThat(admin("POST", "/purge", "{\"tags\":[\"post-1\"]}").status()).isEqualTo(503);

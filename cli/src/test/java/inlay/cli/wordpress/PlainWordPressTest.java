@@ -202,7 +202,7 @@ class PlainWordPressTest {
   }
 
   @Test
-  void phonesAndDesksEachGetTheirOwnPage() {
+  void phonesAndDesktopsEachGetTheirOwnPage() {
     for (int coldThenWarm = 0; coldThenWarm < 2; coldThenWarm++) {
       assertThat(stranger.get("/page/4/", "User-Agent", PHONE).text()).contains("For phones");
       assertThat(stranger.get("/page/4/", "User-Agent", DESKTOP).text()).contains("For desks");

@@ -21,14 +21,14 @@ import org.slf4j.LoggerFactory;
 /**
  * Event loops put lines on a queue without a lock, and one thread formats and writes them. When the
  * disk cannot keep up, lines are dropped and counted, and no reader waits. Each line carries its
- * settings, so a reload loses none and one that fails changes nothing.
+ * settings, so a reload loses no line, and a failed reload changes nothing.
  */
 public final class AccessLog implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(AccessLog.class);
   private static final long MAX_QUEUED_BYTES = 16 << 20;
   private static final int BATCH_CHARS = 64 << 10;
   private static final long PAUSE_MILLIS = 50;
-  private static final long PATIENCE_AT_STOP_MILLIS = 2_000;
+  private static final long CLOSE_TIMEOUT_MILLIS = 2_000;
 
   private final InstantSource clock;
   private final Queue<Line> queue = new ConcurrentLinkedQueue<>();
@@ -134,7 +134,7 @@ public final class AccessLog implements AutoCloseable {
     closed = true;
     LockSupport.unpark(writer);
     try {
-      writer.join(PATIENCE_AT_STOP_MILLIS);
+      writer.join(CLOSE_TIMEOUT_MILLIS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

@@ -42,7 +42,7 @@ public enum Format {
     quote(line.agent(), out.append(' '));
   }
 
-  /** A header's characters are its bytes, so two digits hold each. */
+  /** Each character of a header is one byte, so two hex digits can escape it. */
   private static void quote(String text, StringBuilder out) {
     out.append(text.isEmpty() ? "\"-" : "\"");
     for (int i = 0; i < text.length(); i++) {

@@ -15,8 +15,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Appends to whatever file a path names at the time. So a log that is renamed, removed or cut to
- * nothing needs no signal. For one thread.
+ * Appends to whatever file a path names at the time. So a log that is renamed, removed or truncated
+ * needs no signal. Not thread-safe.
  */
 final class LogFile implements AutoCloseable {
   private @Nullable OutputStream out;

@@ -10,8 +10,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Takes out of a URL what must not be recorded. A value goes if its name suggests a secret, if it
- * looks like a random token whatever its name, or if it is a URL that holds either.
+ * Redacts secrets in a URL. A value is redacted if its name suggests a secret, if it looks like a
+ * random token whatever its name, or if it is a URL that holds either.
  */
 public final class Secrets {
   public static final Secrets USUAL = new Secrets(List.of());

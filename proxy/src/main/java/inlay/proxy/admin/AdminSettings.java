@@ -7,7 +7,7 @@ import java.net.InetSocketAddress;
 import java.util.Optional;
 
 /**
- * Who may run the node.
+ * The admin port, and who may use it.
  *
  * @param token if left out, Inlay makes one
  * @param purgers who may purge on the readers' port without the token
@@ -21,7 +21,7 @@ public record AdminSettings(InetSocketAddress listen, Optional<String> token, Ip
         IpRanges.read(root.section("purge").only("allow"), "allow"));
   }
 
-  /** Throws IllegalArgumentException, without the text, unless it can be a token. */
+  /** Returns the text if it is a valid token. The exception otherwise does not quote it. */
   public static String token(String text) {
     return Units.matching("[!-~]{1,512}", "up to 512 visible ASCII characters, with no spaces")
         .apply(text);

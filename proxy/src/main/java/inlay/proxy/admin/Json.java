@@ -8,7 +8,7 @@ import inlay.proxy.http.Response;
 import java.io.UncheckedIOException;
 import java.util.Map;
 
-/** Replies in JSON. */
+/** Builds JSON responses. */
 public final class Json {
   private static final ObjectMapper MAPPER = new ObjectMapper();
 

@@ -10,7 +10,7 @@ public record PublicPort(PurgeEndpoints purging, Router own, RequestHandler site
     implements RequestHandler {
   @Override
   public CompletableFuture<Response> handle(Request request) {
-    if (purging.claims(request.head())) {
+    if (purging.isPurge(request.head())) {
       return purging.handle(request.head());
     }
     return request.head().target().startsWith("/_inlay/")

@@ -15,18 +15,29 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
-/** The ways in to the purge log: {@code POST /purge}, and the dialects of the readers' port. */
+/**
+ * Accepts purges: {@code POST /purge}, and the purge plugins' requests on the readers' port.
+ *
+ * @param logStore where the purge log is kept, "Redis" or "state-dir", to name it when it fails
+ */
 public record PurgeEndpoints(
-    PurgeLog log, Targets targets, Token token, IpRanges purgers, Executor workers) {
+    PurgeLog log,
+    String logStore,
+    Targets targets,
+    Token token,
+    IpRanges purgers,
+    Executor workers) {
   private static final int MAX_BODY = 8 << 20;
+  private static final String NOT_LOGGED =
+      "purged on this node, but the purge log in %s cannot be written; the purge is kept and retried";
 
   public Route route() {
     return Route.guarded(
         "POST", "/purge", MAX_BODY, call -> submit(PurgeJson.parse(call.body(), targets::keyed)));
   }
 
-  /** For anyone else, {@code GET /purge/...} is a page like any other. */
-  boolean claims(RequestHead request) {
+  /** For a client that may not purge, {@code GET /purge/...} is an ordinary page. */
+  boolean isPurge(RequestHead request) {
     return PurgeDialects.isPurgeMethod(request.method())
         || (PurgeDialects.isPurgePath(request.method(), request.target()) && mayPurge(request));
   }
@@ -34,7 +45,7 @@ public record PurgeEndpoints(
   CompletableFuture<Response> handle(RequestHead request) {
     if (!mayPurge(request)) {
       return completedFuture(
-          Token.demand(
+          Token.unauthorized(
               "a purge needs the token, or an address in purge.allow; yours is "
                   + request.client().address()));
     }
@@ -63,9 +74,9 @@ public record PurgeEndpoints(
   private CompletableFuture<Response> submit(Purge purge) {
     return log.submit(purge)
         .thenApply(
-            everywhere ->
-                everywhere
+            logged ->
+                logged
                     ? Json.response(200, Map.of("purged", purge.targets().size()))
-                    : Json.error(503, "purged on this node only, and kept until Redis is back"));
+                    : Json.error(503, NOT_LOGGED.formatted(logStore)));
   }
 }

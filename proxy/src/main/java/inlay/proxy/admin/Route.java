@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One of Inlay's own endpoints. Its action runs on a worker thread and must not block on I/O. An
- * IllegalArgumentException from it is the caller's mistake, and its message is the answer.
+ * IllegalArgumentException from it is the caller's mistake, and its message is sent with status
+ * 400.
  *
  * @param path exact, or ending in {@code /*} to take everything under it
  * @param open whether it may be called without the token

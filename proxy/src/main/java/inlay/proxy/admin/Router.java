@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHandler;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.EOFException;
@@ -23,43 +24,41 @@ public record Router(List<Route> routes, Token token, Executor workers) implemen
   public CompletableFuture<Response> handle(Request request) {
     String path = request.head().path();
     String method = request.head().isHead() ? "GET" : request.head().method();
-    List<Route> here = routes.stream().filter(route -> route.rest(path) != null).toList();
+    List<Route> onPath = routes.stream().filter(route -> route.rest(path) != null).toList();
     Route route =
-        here.stream()
+        onPath.stream()
             .filter(candidate -> candidate.method().equals(method))
             .findFirst()
             .orElse(null);
-    if (here.isEmpty()) {
+    if (onPath.isEmpty()) {
       return completedFuture(Json.error(404, "no such endpoint"));
     }
     if (route == null) {
       String allowed =
-          here.stream().map(Route::method).distinct().collect(Collectors.joining(", "));
+          onPath.stream().map(Route::method).distinct().collect(Collectors.joining(", "));
       return completedFuture(Json.error(405, "expected " + allowed).with("Allow", allowed));
     }
     if (!route.open() && !token.admits(request.head())) {
       return completedFuture(
-          Token.demand(
+          Token.unauthorized(
               "expected the header \"Authorization: Bearer TOKEN\" with this node's token"));
     }
     return body(request, route.maxBody())
-        .thenComposeAsync(
-            body ->
-                body.isEmpty()
-                    ? completedFuture(
-                        Json.error(
-                            413, "the body is over the limit of " + route.maxBody() + " bytes"))
-                    : route
-                        .action()
-                        .apply(
-                            new Call(
-                                request.head(),
-                                Call.decode(requireNonNull(route.rest(path)).replace("+", "%2b")),
-                                body.get())),
-            workers)
+        .thenComposeAsync(body -> run(route, request.head(), body), workers)
         .exceptionally(Router::failed);
   }
 
+  private static CompletableFuture<Response> run(
+      Route route, RequestHead request, Optional<byte[]> body) {
+    if (body.isEmpty()) {
+      return completedFuture(
+          Json.error(413, "the body is over the limit of " + route.maxBody() + " bytes"));
+    }
+    String rest = requireNonNull(route.rest(request.path())).replace("+", "%2b");
+    return route.action().apply(new Call(request, Call.decode(rest), body.get()));
+  }
+
+  /** Empty if the body is over the limit. */
   private static CompletableFuture<Optional<byte[]>> body(Request request, int limit) {
     Pipe body = request.head().upgrade() ? null : request.body();
     String length = request.head().header(HttpHeaderNames.CONTENT_LENGTH);
@@ -71,7 +70,7 @@ public record Router(List<Route> routes, Token token, Executor workers) implemen
         : body.collect(size -> size <= limit);
   }
 
-  /** Turns what an action threw into an answer, unless it is a fault of Inlay's own. */
+  /** Turns what an action threw into a 400 or 503 response, and rethrows a bug in Inlay. */
   static Response failed(Throwable thrown) {
     Throwable cause =
         thrown instanceof CompletionException && thrown.getCause() != null

@@ -14,7 +14,7 @@ import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
-/** The secret that admits a caller to everything but health and metrics. */
+/** The bearer token that every admin endpoint requires, except health and metrics. */
 public final class Token {
   private static final String SCHEME = "Bearer ";
 
@@ -43,7 +43,7 @@ public final class Token {
     return text;
   }
 
-  /** Takes the same time wherever a guess goes wrong. */
+  /** Compares in constant time. */
   public boolean admits(RequestHead request) {
     String header = request.header(HttpHeaderNames.AUTHORIZATION);
     return header != null
@@ -52,7 +52,7 @@ public final class Token {
             digest, Digest.of(header.substring(SCHEME.length()).strip().getBytes(UTF_8)));
   }
 
-  static Response demand(String message) {
+  static Response unauthorized(String message) {
     return Json.error(401, message).with("WWW-Authenticate", "Bearer realm=\"inlay\"");
   }
 }

@@ -169,7 +169,7 @@ public final class Section {
     return file.environment();
   }
 
-  /** An error about a key, for what no reader of one value can check. */
+  /** An error about a key, for checks that involve more than one value. */
   public BadSettings problem(String key, String message) {
     NodeTuple entry = entries.get(key);
     return problem(entry == null ? node : entry.getKeyNode(), prefix + key, message);
@@ -260,7 +260,7 @@ public final class Section {
     return new BadSettings(file.name() + line + ": " + printable(key) + ": " + message);
   }
 
-  /** Makes visible what looks like a space or like nothing. */
+  /** Shows invisible characters and unusual spaces as code points. */
   private static String printable(String text) {
     String brief = text.length() > 120 ? text.substring(0, 120) + "..." : text;
     return Pattern.compile("[\\p{C}\\p{Z}&&[^ ]]")

@@ -8,6 +8,7 @@ import java.net.URL;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -51,16 +52,18 @@ public final class Units {
     };
   }
 
-  /** The shortest way to write a duration. */
+  /** Writes a duration as in the settings, such as {@code 1h 30m}. */
   public static String show(Duration duration) {
-    long millis = duration.toMillis();
-    for (String unit : List.of("d", "h", "m", "s")) {
+    var parts = new StringJoiner(" ").setEmptyValue("0s");
+    long left = duration.toMillis();
+    for (String unit : List.of("d", "h", "m", "s", "ms")) {
       long each = (long) millisIn(unit);
-      if (millis >= each && millis % each == 0) {
-        return millis / each + unit;
+      if (left >= each) {
+        parts.add(left / each + unit);
+        left %= each;
       }
     }
-    return millis == 0 ? "0s" : millis + "ms";
+    return parts.toString();
   }
 
   /** A kilobyte is 1,024 bytes, as in Varnish and nginx. */

@@ -30,9 +30,7 @@ public record YamlFile(
     String name, Path directory, Map<String, String> environment, Map<String, String> overrides) {
   private static final int MAX_CHARACTERS = 1 << 20;
 
-  /**
-   * In an indent or after a key, where YAML takes it for a letter and complains of something else.
-   */
+  /** A non-breaking space in an indent or after a key, for which YAML's own error misleads. */
   private static final Pattern PASTED_SPACE = Pattern.compile("(?m)^[ -]*+(?:[\\w-]++:)?\u00a0");
 
   private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)(?::-([^}]*))?}");
@@ -64,15 +62,13 @@ public record YamlFile(
               ? "put a value that starts with * in quotes"
               : e.getProblem().strip();
       throw new BadSettings(file + ":" + line + ": not valid YAML: " + why);
-    } catch (YamlEngineException e) {
-      throw new BadSettings(file + ": " + e.getMessage());
     } catch (CharacterCodingException e) {
       throw new BadSettings(file + ": not UTF-8 text; save it as UTF-8");
     } catch (NoSuchFileException e) {
       throw new BadSettings(file + ": no such file");
     } catch (AccessDeniedException e) {
       throw new BadSettings(file + ": this user may not read it");
-    } catch (IOException e) {
+    } catch (IOException | YamlEngineException e) {
       throw new BadSettings(file + ": " + e.getMessage());
     } catch (StackOverflowError e) {
       throw new BadSettings(file + ": nested too deeply");

@@ -1,5 +1,10 @@
 package inlay.proxy.http;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Optional;
+import java.util.regex.Pattern;
+
 /**
  * What the cache did with a request. It feeds the Cache-Status header (RFC 9211), the metrics and
  * the access log.
@@ -9,6 +14,12 @@ package inlay.proxy.http;
  */
 public record CacheStatus(Outcome outcome, Forward forward, boolean collapsed, String detail) {
   public static final String HEADER = "Cache-Status";
+
+  /** The nearest cache adds the header's last member. */
+  private static final Pattern OWN_MEMBER =
+      Pattern.compile(
+          "(?:^|,\\s*)inlay(?=;)(?:; fwd=[\\w-]+)?(; stored)?(?:; detail=([\\w-]+))?[^,]*$");
+
   public static final CacheStatus HIT = new CacheStatus(Outcome.HIT, Forward.NONE, false, "");
   public static final CacheStatus STALE = new CacheStatus(Outcome.STALE, Forward.NONE, false, "");
 
@@ -25,6 +36,20 @@ public record CacheStatus(Outcome outcome, Forward forward, boolean collapsed, S
     Forward(String parameter) {
       this.parameter = parameter;
     }
+  }
+
+  /**
+   * What a client can read from the header: whether its request stored the page, and the detail.
+   */
+  public record Reported(boolean stored, String detail) {}
+
+  /** Empty unless Inlay wrote the header's last member. */
+  public static Optional<Reported> parse(String header) {
+    return OWN_MEMBER
+        .matcher(header)
+        .results()
+        .findFirst()
+        .map(own -> new Reported(own.group(1) != null, requireNonNullElse(own.group(2), "")));
   }
 
   public static CacheStatus unstored(String detail) {

@@ -66,7 +66,7 @@ public final class Metrics implements ResponseObserver, BlockEvents, OriginEvent
       long bypasses,
       long errors,
       long savedBytes,
-      long originAnswers,
+      long originResponses,
       double originSeconds) {}
 
   public Metrics() {

@@ -1,5 +1,6 @@
 package inlay.proxy.metrics;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import inlay.blocks.fragment.Fragment;
 import inlay.proxy.origin.ConcurrencyLimiter;
 import java.util.List;
@@ -22,11 +23,11 @@ public record SiteSnapshot(
     Map<String, Boolean> servers,
     Map<String, ConcurrencyLimiter.Load> queues,
     Memory memory,
-    Optional<Boolean> redisUp,
+    @JsonIgnore Optional<Boolean> redisUp,
     boolean purgeLogUp,
     int pendingPurges,
     long droppedLogLines,
-    List<Map.Entry<String, List<Fragment>>> fragments) {
+    @JsonIgnore List<Map.Entry<String, List<Fragment>>> fragments) {
 
   /**
    * {@code waiting} are the requests that wait for the origin or a block; {@code refused} and

@@ -1,6 +1,8 @@
 package inlay.proxy.policy;
 
 import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Why the cache did not answer. One name serves the header, the log, the counter and explain. */
 public enum Reason {
@@ -42,6 +44,10 @@ public enum Reason {
 
   public String label() {
     return label;
+  }
+
+  public static Optional<Reason> ofLabel(String label) {
+    return Stream.of(values()).filter(reason -> reason.label.equals(label)).findAny();
   }
 
   public String meaning() {

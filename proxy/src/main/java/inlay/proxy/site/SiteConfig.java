@@ -79,7 +79,6 @@ public final class SiteConfig implements AutoCloseable {
     EventLoopGroup loops = host.transport().loops();
     var client = new InternalClient(origin, loops, state.workers);
     cron = settings.cron().map(terms -> new CronTimer(terms, client, state.stores.values()));
-
     Optional<ResponseObserver> accessLog = settings.accessLog().map(state.accessLog::observer);
 
     // Installing a feature changes its state, so everything that can fail has to come before this.
@@ -122,6 +121,7 @@ public final class SiteConfig implements AutoCloseable {
     var purges =
         new PurgeEndpoints(
             state.stores.purges(),
+            settings.store().redis().isPresent() ? "Redis" : "state-dir",
             policy.targets(),
             token,
             settings.admin().purgers(),

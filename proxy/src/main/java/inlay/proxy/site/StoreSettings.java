@@ -44,7 +44,7 @@ public record StoreSettings(
         redis,
         root.readableFile("redis-ca"),
         site,
-        pages.size("memory", "256MB", "1MB", "1TB"),
+        readMemory(root),
         pages.text("disk", "").equals("0") ? 0 : pages.size("disk", "1GB", "0MB", "1TB"),
         pages.size("redis-memory", "512MB", "1MB", "1TB"),
         root.path("state-dir")
@@ -53,6 +53,11 @@ public record StoreSettings(
                     port == 0
                         ? Optional.empty()
                         : Optional.of(stateHome(root.environment()).resolve(site + "-" + port))));
+  }
+
+  /** Reads {@code pages.memory} alone, which the launcher needs in order to size the heap. */
+  public static long readMemory(Section root) {
+    return root.section("pages").size("memory", "256MB", "1MB", "1TB");
   }
 
   private static Path stateHome(Map<String, String> environment) {

@@ -7,9 +7,11 @@ import inlay.proxy.policy.Targets;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
- * Something that keeps requests from being hits, and what to do about it.
+ * Something that keeps requests from being hits, and what to do about it. The status page, {@code
+ * explain}, {@code check} and {@code warm} all take their advice from here.
  *
  * @param kind a {@link Reason}'s label, or {@code parameter} or {@code vary-miss}
  * @param name of the cookie, parameter, header or rule; may be empty
@@ -56,6 +58,14 @@ public record Advice(String kind, String name, String fix, String setting) {
           "amp",
           "");
 
+  /** In order of precedence. */
+  static final List<String> LIFETIME_HEADERS =
+      List.of("Inlay-Cache-Control", "CDN-Cache-Control", "Surrogate-Control", "Cache-Control");
+
+  private static final List<String> OTHER_DECIDING_HEADERS =
+      List.of(
+          "Expires", "Pragma", "Age", "Vary", "Location", "Content-Type", "Content-Disposition");
+
   private static final String OVERRULE =
       " If the page is the same for everyone, change that at the origin, or have it add"
           + " \"Inlay-Cache-Control: max-age=600\", which Inlay obeys first.";
@@ -73,17 +83,17 @@ public record Advice(String kind, String name, String fix, String setting) {
     return new Advice(reason.label(), Text.cut(culprit, MAX_NAME), fix(reason), setting);
   }
 
-  private static String fix(Reason reason) {
+  public static String fix(Reason reason) {
     return switch (reason) {
       case PASS_THROUGH -> "Switch it off and reload.";
       case COOKIE ->
           "If the origin's pages do not depend on this cookie, list it as harmless. If they do and"
               + " it has few values, list it in cookies.key.";
       case SESSION ->
-          "Right for a reader who is signed in. If every reader has this cookie, stop the plugin"
+          "This is correct for a reader who is signed in. If every reader has this cookie, stop the plugin"
               + " that sets it.";
       case METHOD, UPGRADE, AUTHORIZATION, PREVIEW, ADMIN, SHOP, RANGE ->
-          "This is as it should be: the reply is for one reader.";
+          "This is as it should be: the response is for one reader.";
       case RULE -> "Remove or narrow this rule in pages.rules.";
       case SET_COOKIE ->
           "Stop the plugin that sets this cookie for anonymous readers, or set it from a script.";
@@ -92,15 +102,16 @@ public record Advice(String kind, String name, String fix, String setting) {
       case EXPIRED -> "The origin says that the page is out of date at once." + OVERRULE;
       case CSP_NONCE -> "A nonce that readers share protects nobody. Use hashes in the policy.";
       case VARY -> "Take *, X-Forwarded-For and Inlay-Reader out of the origin's Vary.";
-      case STATUS -> "This status answers one request, not the URL. Check who may read the page.";
+      case STATUS ->
+          "This status depends on the request, so it is not stored. Check who may read the page.";
       case NO_LIFETIME ->
-          "If the reply is the same for everyone, have the origin send \"Cache-Control:"
+          "If the response is the same for everyone, have the origin send \"Cache-Control:"
               + " max-age=60\". For a 200, 301 or 308, pages.ttl or a rule can give a lifetime too.";
       case SELF_REDIRECT ->
           "The origin expects another scheme. Add the TLS terminator to trusted-proxies, and make"
               + " the origin believe X-Forwarded-Proto.";
       case TOO_LARGE -> "Raise the limit, or leave the file to stream through.";
-      case NO_MEMORY -> "This passes by itself. If it is frequent, raise pages.memory.";
+      case NO_MEMORY -> "This is temporary. If it happens often, raise pages.memory.";
       case CODING -> "Have the origin send gzip, brotli, zstd or no coding.";
       case BROKEN ->
           "Look in the origin's error log: it most likely failed while rendering. If a minifier drops </html>, give the page a lifetime or set pages.require-closing-tag to false.";
@@ -125,16 +136,24 @@ public record Advice(String kind, String name, String fix, String setting) {
     }
     boolean ruleHelps =
         (status == 200 || status == 301 || status == 308)
-            && response.tokens("Content-Disposition").stream().noneMatch(Advice::isAttachment);
+            && response.tokens("Content-Disposition").stream()
+                .noneMatch(token -> token.startsWith("attachment"));
     return List.of(of(reason, ruleHelps ? path : "status " + status));
   }
 
-  private static boolean isAttachment(String disposition) {
-    return disposition.startsWith("attachment");
+  /** The header lines that decide whether a response is stored, without cookies' values. */
+  public static List<String> evidence(Headers response) {
+    return Stream.concat(
+            Stream.concat(LIFETIME_HEADERS.stream(), OTHER_DECIDING_HEADERS.stream())
+                .filter(response::has)
+                .map(name -> name + ": " + response.text(name)),
+            response.all("Set-Cookie").stream()
+                .map(cookie -> "Set-Cookie: " + cookieName(cookie) + "=..."))
+        .toList();
   }
 
-  /** Empty for a cookie that is all value. */
-  static String cookieName(String cookie) {
+  /** Empty for a cookie without "=", whose whole text is its value. */
+  private static String cookieName(String cookie) {
     String pair = cookie.split(";", 2)[0];
     return pair.substring(0, Math.max(0, pair.indexOf('='))).strip();
   }

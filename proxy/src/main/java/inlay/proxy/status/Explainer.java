@@ -42,7 +42,8 @@ import java.util.stream.Stream;
 /**
  * Answers "why is this page not cached?" by taking a request through the same decisions as a
  * reader's. Where memory has no fresh page, it asks the origin and stores nothing. A request that
- * bypasses the cache is never sent, since it might act: a login link, a cart, cron.
+ * bypasses the cache is never sent, since it might have side effects, as a login link, a cart or
+ * cron does.
  */
 public record Explainer(
     CachePolicy policy,
@@ -64,7 +65,7 @@ public record Explainer(
         MAX_BODY,
         call ->
             explain(ExplainRequest.parse(call.body()), usualSite(listener.get()), loops.next())
-                .thenApplyAsync(done -> Json.response(200, done.answer()), workers));
+                .thenApplyAsync(done -> Json.response(200, done), workers));
   }
 
   private CompletableFuture<Explanation> explain(
@@ -82,10 +83,10 @@ public record Explainer(
     Decision decision = policy.decide(request, now());
     if (decision instanceof Decision.Bypass bypass) {
       return completedFuture(
-          out.conclude(Outcome.BYPASS, bypass.reason()).blame(culprits(request, bypass)));
+          out.conclude(Outcome.BYPASS, bypass.reason()).addCauses(bypassCauses(request, bypass)));
     }
     var key = (CacheKey) decision;
-    out.fact("Key", Explanation.describe(key)).blame(Advice.ofParameters(key.url().target()));
+    out.fact("Key", Explanation.describe(key)).addCauses(Advice.ofParameters(key.url().target()));
     CacheLookup lookup = cache.peek(key, request);
     describeMemory(lookup, key, request, out);
     if (lookup instanceof CacheLookup.Servable found) {
@@ -109,7 +110,7 @@ public record Explainer(
   }
 
   /** The policy stops at the first cookie that bypasses, but the operator has to deal with all. */
-  private List<Advice> culprits(RequestHead request, Decision.Bypass first) {
+  private List<Advice> bypassCauses(RequestHead request, Decision.Bypass first) {
     Stream<Decision> all = Stream.of(first);
     if (first.reason() == Reason.COOKIE || first.reason() == Reason.SESSION) {
       Stream<Decision> alone =
@@ -147,7 +148,7 @@ public record Explainer(
       out.fact("Purged", "softly, or the settings have changed");
     }
     if (cache.isDisconnected()) {
-      out.fact("Redis", "out of reach, so lifetimes are shortened");
+      out.fact("Redis", "unreachable, so lifetimes are shortened");
     }
     if (lookup instanceof CacheLookup.Expired) {
       cache
@@ -170,7 +171,7 @@ public record Explainer(
       Reason reason = failed.failure().reason();
       return completedFuture(
           out.conclude(Outcome.ERROR, reason)
-              .blame(List.of(Advice.of(reason, "")))
+              .addCauses(List.of(Advice.of(reason, "")))
               .fact("Origin", String.valueOf(failed.failure().getMessage())));
     }
     if (result instanceof FetchResult.Unstored unstored) {
@@ -178,7 +179,7 @@ public record Explainer(
       out.response(response.status(), response.headers());
       return completedFuture(
           out.conclude(Outcome.UNSTORED, unstored.reason())
-              .blame(
+              .addCauses(
                   Advice.ofResponse(
                       unstored.reason(), response.status(), response.headers(), key.url().path())));
     }
@@ -188,14 +189,17 @@ public record Explainer(
       out.conclude(Outcome.MISS, "Cacheable, but not in memory now: the next request stores it.");
     } else {
       out.conclude(Outcome.MISS, "Stored, but the origin wants to be asked for every reader.")
-          .blame(List.of(Advice.of(Reason.EXPIRED, "")));
+          .addCauses(List.of(Advice.of(Reason.EXPIRED, "")));
     }
     return describe(stored, key, question, out);
   }
 
   private CompletableFuture<Explanation> describe(
       StoredResponse stored, CacheKey key, ExplainRequest question, Explanation out) {
-    boolean mayRender = question.fetch();
+    String ifNone =
+        question.fetch()
+            ? "gave no fragment, so its placeholder shows; if a render failed, the node's log says why"
+            : "has no fragment in memory, so its placeholder may show";
     out.stored(stored, key, policy.settings());
     Map<String, BlockRef> refs = new LinkedHashMap<>();
     stored.template().placeholders().stream()
@@ -208,10 +212,10 @@ public record Explainer(
         done = done.thenApply(same -> out.fact("Include", String.join(" ", ref.params().values())));
       } else {
         CompletableFuture<Fragment> fragment =
-            mayRender
+            question.fetch()
                 ? block.resolve(ref)
                 : completedFuture(requireNonNullElse(block.ready(ref, now()), Fragment.NONE));
-        done = done.thenCombine(fragment, (same, shown) -> out.block(ref, shown, mayRender, now()));
+        done = done.thenCombine(fragment, (same, shown) -> out.block(ref, shown, ifNone, now()));
       }
     }
     return done;

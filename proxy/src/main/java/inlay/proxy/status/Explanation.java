@@ -1,8 +1,10 @@
 package inlay.proxy.status;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import inlay.blocks.fragment.Fragment;
 import inlay.blocks.page.BlockRef;
 import inlay.proxy.cache.StoredResponse;
+import inlay.proxy.config.Units;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Outcome;
 import inlay.proxy.http.RequestHead;
@@ -12,6 +14,7 @@ import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.PathRule;
 import inlay.proxy.policy.PolicySettings;
 import inlay.proxy.policy.Reason;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -19,40 +22,24 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 
-/** Gathers an answer as labelled facts, which the command and the status page both just print. */
+/** The JSON body that {@code POST /explain} returns. The command and the status page print it. */
+@SuppressWarnings("UnusedVariable") // Jackson reads the fields.
 final class Explanation {
   private static final int MAX_TAGS = 200;
 
-  /** In the order in which they count. */
-  private static final List<String> LIFETIME_HEADERS =
-      List.of("Inlay-Cache-Control", "CDN-Cache-Control", "Surrogate-Control", "Cache-Control");
-
-  private static final List<String> OTHER_TELLING_HEADERS =
-      List.of(
-          "Expires", "Pragma", "Age", "Vary", "Location", "Content-Type", "Content-Disposition");
-
   record Fact(String label, String text) {}
 
-  /**
-   * The answer.
-   *
-   * @param outcome what would become of the request, as in the metrics; or {@code unknown}
-   * @param reason as in Cache-Status; may be empty
-   */
-  record Answer(
-      String url,
-      String outcome,
-      String reason,
-      String summary,
-      List<Advice> causes,
-      List<Fact> facts) {}
+  @JsonProperty private final String url;
 
-  private final String url;
-  private final List<Advice> causes = new ArrayList<>();
-  private final List<Fact> facts = new ArrayList<>();
-  private String outcome = "unknown";
-  private String reason = "";
-  private String summary = "";
+  /** What would become of the request, as in the metrics. */
+  @JsonProperty private String outcome = "unknown";
+
+  /** As in Cache-Status; may be empty. */
+  @JsonProperty private String reason = "";
+
+  @JsonProperty private String summary = "";
+  @JsonProperty private final List<Advice> causes = new ArrayList<>();
+  @JsonProperty private final List<Fact> facts = new ArrayList<>();
 
   Explanation(RequestHead request) {
     this.url = request.url().toString();
@@ -65,7 +52,7 @@ final class Explanation {
 
   Explanation conclude(Outcome result, Reason why) {
     reason = why.label();
-    return conclude(result, Text.sentence("not cached, because " + why.meaning()));
+    return conclude(result, "Not cached, because " + why.meaning() + ".");
   }
 
   Explanation summarise(String sentence) {
@@ -73,7 +60,7 @@ final class Explanation {
     return this;
   }
 
-  Explanation blame(List<Advice> more) {
+  Explanation addCauses(List<Advice> more) {
     causes.addAll(more);
     return this;
   }
@@ -90,31 +77,26 @@ final class Explanation {
     return text.toString();
   }
 
-  /** The lines of the origin's response that bear on storing it. */
+  /** Adds the status, and the headers that decide whether the response is stored. */
   void response(int status, Headers headers) {
     fact("Origin", "status " + status);
-    Stream.concat(LIFETIME_HEADERS.stream(), OTHER_TELLING_HEADERS.stream())
-        .filter(headers::has)
-        .forEach(name -> fact("Origin", name + ": " + headers.text(name)));
-    headers
-        .all("Set-Cookie")
-        .forEach(cookie -> fact("Origin", "Set-Cookie: " + Advice.cookieName(cookie) + "=..."));
+    Advice.evidence(headers).forEach(line -> fact("Origin", line));
   }
 
   void age(Freshness freshness, long now) {
     long left = freshness.ttlSeconds(now);
     fact(
         "Age",
-        Text.duration(freshness.ageSeconds(now))
-            + (left < 0 ? ", expired " + Text.duration(-left) + " ago" : "")
-            + (left >= 0 ? ", fresh for " + Text.duration(left) + " more" : ""));
+        seconds(freshness.ageSeconds(now))
+            + (left < 0 ? ", expired " + seconds(-left) + " ago" : "")
+            + (left >= 0 ? ", fresh for " + seconds(left) + " more" : ""));
   }
 
   void stored(StoredResponse stored, CacheKey key, PolicySettings settings) {
     Freshness freshness = stored.freshness();
     fact(
         "Lifetime",
-        Text.duration((freshness.expiresAt() - freshness.bornAt()) / 1_000)
+        seconds((freshness.expiresAt() - freshness.bornAt()) / 1_000)
             + ", from "
             + givenBy(stored.headers())
                 .orElseGet(() -> setBy(key, settings, freshness.fetchedAt())));
@@ -124,12 +106,12 @@ final class Explanation {
         "Tags",
         (tags.isEmpty() ? "none" : shown)
             + (tags.size() > MAX_TAGS ? " and " + (tags.size() - MAX_TAGS) + " more" : ""));
-    blame(Advice.ofVary(stored.variant().names()));
+    addCauses(Advice.ofVary(stored.variant().names()));
   }
 
   private static Optional<String> givenBy(Headers headers) {
     return Stream.concat(
-            LIFETIME_HEADERS.stream()
+            Advice.LIFETIME_HEADERS.stream()
                 .filter(
                     name ->
                         Stream.of("max-age", "s-maxage", "no-cache")
@@ -144,22 +126,15 @@ final class Explanation {
     return rule == null ? "pages.ttl" : "the rule for " + rule.path() + " in pages.rules";
   }
 
-  Explanation block(BlockRef ref, Fragment fragment, boolean tried, long now) {
+  /** {@code ifNone} says why there may be no fragment. */
+  Explanation block(BlockRef ref, Fragment fragment, String ifNone, long now) {
+    String age = seconds(Math.max(0, now - fragment.madeAt()) / 1_000) + " old";
+    String slot = fragment.until() <= now ? ", from the slot before" : "";
     return fact(
-        "Block",
-        fragment.isNone()
-            ? ref.key()
-                + (tried
-                    ? " gave no fragment, so its placeholder shows; if a render failed, the node's log says why"
-                    : " has no fragment in memory, so its placeholder may show")
-            : fragment.key()
-                + ", "
-                + Text.duration(Math.max(0, now - fragment.madeAt()) / 1_000)
-                + " old"
-                + (fragment.until() <= now ? ", from the slot before" : ""));
+        "Block", fragment.isNone() ? ref.key() + " " + ifNone : fragment.key() + ", " + age + slot);
   }
 
-  Answer answer() {
-    return new Answer(url, outcome, reason, summary, List.copyOf(causes), List.copyOf(facts));
+  private static String seconds(long seconds) {
+    return Units.show(Duration.ofSeconds(seconds));
   }
 }

@@ -5,61 +5,35 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** The last ten minutes of traffic, so that the charts are full when the page opens. */
+/** The totals of the last ten minutes, so that the charts are full when the status page opens. */
 final class History {
   private static final long STEP_MILLIS = 2_000;
   private static final int STEPS = 300;
 
-  /** What happened in the {@code millis} before {@code at}. */
-  record Step(
-      long at,
-      long millis,
-      long hits,
-      long misses,
-      long bypasses,
-      long errors,
-      long originAnswers,
-      double originSeconds) {}
+  record Reading(long at, Metrics.Totals totals) {}
 
   private final Metrics metrics;
-  private final Deque<Step> steps = new ArrayDeque<>();
-  private Metrics.Totals last;
-  private long lastAt;
+  private final Deque<Reading> readings = new ArrayDeque<>();
 
   History(Metrics metrics, long now) {
     this.metrics = metrics;
-    this.last = metrics.totals();
-    this.lastAt = now;
+    readings.add(new Reading(now, metrics.totals()));
   }
 
   void tick(long now) {
-    if (now < lastAt) {
+    if (now < readings.getLast().at()) {
       // The clock was set back.
-      steps.clear();
-      lastAt = now;
+      readings.clear();
     }
-    if (now - lastAt < STEP_MILLIS) {
-      return;
+    if (readings.isEmpty() || now - readings.getLast().at() >= STEP_MILLIS) {
+      readings.add(new Reading(now, metrics.totals()));
     }
-    Metrics.Totals totals = metrics.totals();
-    steps.add(
-        new Step(
-            now,
-            now - lastAt,
-            totals.hits() - last.hits(),
-            totals.misses() - last.misses(),
-            totals.bypasses() - last.bypasses(),
-            totals.errors() - last.errors(),
-            totals.originAnswers() - last.originAnswers(),
-            totals.originSeconds() - last.originSeconds()));
-    if (steps.size() > STEPS) {
-      steps.remove();
+    if (readings.size() > STEPS + 1) {
+      readings.remove();
     }
-    last = totals;
-    lastAt = now;
   }
 
-  List<Step> steps() {
-    return List.copyOf(steps);
+  List<Reading> readings() {
+    return List.copyOf(readings);
   }
 }

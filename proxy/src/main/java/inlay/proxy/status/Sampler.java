@@ -7,10 +7,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ObjIntConsumer;
 
 /**
- * Hands a random share of events from event loops to one reader, without a lock. On a quiet node
- * that is all of them. The odds halve each time a quota has been taken since the last drain, so the
- * queue grows with the logarithm of a burst. Each sample carries the odds that it was drawn at,
- * which keeps the sums unbiased however threads race to change them.
+ * Passes a random sample of events from event loops to one consumer, without a lock. On a quiet
+ * node the sample is all of them. The odds halve each time a quota has been taken since the last
+ * drain, so the queue grows with the logarithm of a burst. Each sample carries the odds that it was
+ * drawn at, which keeps the sums unbiased however threads race to change them.
  */
 final class Sampler<T> {
   private static final int QUOTA = 64;
@@ -35,14 +35,14 @@ final class Sampler<T> {
     }
   }
 
-  void drain(ObjIntConsumer<T> reader) {
+  void drain(ObjIntConsumer<T> consumer) {
     int count = taken.getAndSet(0);
     if (count < QUOTA / 4) {
       stride = Math.max(1, stride / 2);
     }
     for (int i = 0; i < count; i++) {
       Sample<T> sample = queue.remove();
-      reader.accept(sample.event(), sample.weight());
+      consumer.accept(sample.event(), sample.weight());
     }
   }
 }

@@ -2,6 +2,7 @@ package inlay.proxy.status;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import inlay.blocks.fragment.Fragment;
 import inlay.proxy.accesslog.Secrets;
 import inlay.proxy.admin.Json;
@@ -17,7 +18,6 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.jsoup.Jsoup;
 
@@ -31,29 +31,20 @@ public final class Status {
   private static final int MAX_TEXT = 200;
 
   /** Times are epoch milliseconds. {@code store} is embedded, up or down. */
-  record Report(
-      long now,
+  record StatusReport(
+      @JsonUnwrapped SiteSnapshot snapshot,
       long startedAt,
-      String version,
-      String site,
-      boolean passThrough,
       String store,
-      int pendingPurges,
-      Map<String, Boolean> servers,
-      int connections,
-      Memory memory,
       Metrics.Totals totals,
-      List<History.Step> history,
+      List<History.Reading> history,
       Traffic.Lists top,
       List<BlockState> blocks,
       List<RecentPurge> purges) {}
 
-  record Memory(long bytes, long limit, long urls, long evictions) {}
-
   /** {@code fragments} are the newest few of {@code held}. */
-  record BlockState(String name, int held, long fallbacks, List<Content> fragments) {}
+  record BlockState(String name, int held, long fallbacks, List<FragmentPreview> fragments) {}
 
-  record Content(String key, long madeAt, long until, String text, String html) {}
+  record FragmentPreview(String key, long madeAt, long until, String text, String html) {}
 
   /** {@code targets} are the first few of {@code count}. */
   record RecentPurge(long at, boolean soft, long lagMillis, int count, List<String> targets) {}
@@ -107,34 +98,25 @@ public final class Status {
         "GET", "/status.json", 0, call -> completedFuture(Json.response(200, report(site.get()))));
   }
 
-  private Report report(SiteSnapshot site) {
-    long now = site.now();
-    List<History.Step> steps;
+  private StatusReport report(SiteSnapshot site) {
+
+    List<History.Reading> readings;
     Traffic.Lists top;
     List<RecentPurge> recent;
     synchronized (this) {
-      tick(now);
-      steps = history.steps();
+      tick(site.now());
+      readings = history.readings();
       top = traffic.lists();
     }
     synchronized (purges) {
       recent = List.copyOf(purges);
     }
-    SiteSnapshot.Memory memory = site.memory();
-    return new Report(
-        now,
+    return new StatusReport(
+        site,
         startedAt,
-        site.version(),
-        site.site(),
-        site.passThrough(),
         site.redisUp().map(up -> up ? "up" : "down").orElse("embedded"),
-        site.pendingPurges(),
-        site.servers(),
-        site.clients().connections(),
-        new Memory(
-            memory.pages() + memory.hotCopies(), memory.limit(), memory.urls(), memory.evictions()),
         metrics.totals(),
-        steps,
+        readings,
         top,
         site.fragments().stream().map(block -> state(block.getKey(), block.getValue())).toList(),
         recent);
@@ -149,13 +131,13 @@ public final class Status {
             .sorted(Comparator.comparingLong(Fragment::madeAt).reversed())
             .limit(FRAGMENTS_SHOWN)
             .sorted(Comparator.comparing(Fragment::key))
-            .map(Status::content)
+            .map(Status::preview)
             .toList());
   }
 
-  private static Content content(Fragment fragment) {
+  private static FragmentPreview preview(Fragment fragment) {
     String html = Text.cut(fragment.html(), MAX_HTML);
-    return new Content(
+    return new FragmentPreview(
         fragment.key(),
         fragment.madeAt(),
         fragment.until(),

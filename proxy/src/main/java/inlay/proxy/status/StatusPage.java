@@ -10,7 +10,9 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 
-/** The status page's files. They are open, since they hold no data: the script asks for that. */
+/**
+ * The status page's files. They need no token, since they hold no data; the script fetches that.
+ */
 public final class StatusPage {
   /** Trusted types make the browser refuse any text that a script would turn into markup. */
   private static final String POLICY =

@@ -13,7 +13,6 @@ import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.Targets;
 import java.time.InstantSource;
-import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -36,17 +35,17 @@ final class Traffic {
       List<TopList.Rank<Miss>> misses,
       List<TopList.Rank<Advice>> causes) {}
 
-  /** A URL as it came. Tidying it is left to the thread that drains. */
-  private record Visit(String host, String target, Targets targets, Secrets secrets) {
+  /** A URL as it was requested. The thread that drains the samples normalises it. */
+  private record SampledUrl(String host, String target, Targets targets, Secrets secrets) {
     String url() {
       return Text.cut(host + secrets.hide(targets.keyed(target)), MAX_URL);
     }
   }
 
-  private record Loss(Visit visit, String why, List<Advice> causes) {}
+  private record SampledMiss(SampledUrl requested, String why, List<Advice> causes) {}
 
-  private final Sampler<Visit> hits = new Sampler<>();
-  private final Sampler<Loss> losses = new Sampler<>();
+  private final Sampler<SampledUrl> hits = new Sampler<>();
+  private final Sampler<SampledMiss> nonHits = new Sampler<>();
   private final TopList<String> urls = new TopList<>();
   private final TopList<Miss> misses = new TopList<>();
   private final TopList<Advice> causes = new TopList<>();
@@ -67,18 +66,18 @@ final class Traffic {
       if (outcome == Outcome.OWN || outcome == Outcome.REFUSED) {
         return;
       }
-      int weight = hit ? hits.draw() : losses.draw();
+      int weight = hit ? hits.draw() : nonHits.draw();
       if (weight == 0) {
         return;
       }
-      var visit = new Visit(request.host(), request.target(), targets, secrets);
+      var requested = new SampledUrl(request.host(), request.target(), targets, secrets);
       if (hit) {
-        hits.add(visit, weight);
+        hits.add(requested, weight);
       } else {
         String why = response.reason().isEmpty() ? outcome.label() : response.reason();
-        losses.add(
-            new Loss(
-                visit,
+        nonHits.add(
+            new SampledMiss(
+                requested,
                 why,
                 causes(policy.decide(request, clock.millis()), cache, request, response)),
             weight);
@@ -86,7 +85,7 @@ final class Traffic {
     };
   }
 
-  /** Only what an operator could change: a POST or a login is no loss. */
+  /** Lists only causes that an operator could change: a POST or a login could never be a hit. */
   private static List<Advice> causes(
       Decision decision, PageCache cache, RequestHead request, Response response) {
     if (decision instanceof Decision.Bypass bypass) {
@@ -105,16 +104,13 @@ final class Traffic {
         default -> List.of();
       };
     }
-    return Arrays.stream(Reason.values())
-        .filter(reason -> reason != Reason.RANGE && reason.label().equals(response.reason()))
-        .flatMap(
-            reason ->
-                Advice.ofResponse(reason, response.status(), response.headers(), url.path())
-                    .stream())
-        .toList();
+    return Reason.ofLabel(response.reason())
+        .filter(reason -> reason != Reason.RANGE)
+        .map(reason -> Advice.ofResponse(reason, response.status(), response.headers(), url.path()))
+        .orElse(List.of());
   }
 
-  /** A cookie with no "=" is all value, and the policy gives that as its name. */
+  /** The policy names a cookie without "=" by its value, which must not be shown. */
   private static String named(Decision.Bypass bypass, RequestHead request) {
     boolean allValue =
         (bypass.reason() == Reason.COOKIE || bypass.reason() == Reason.SESSION)
@@ -123,13 +119,13 @@ final class Traffic {
   }
 
   void tick(long now) {
-    hits.drain((visit, weight) -> urls.add(visit.url(), weight));
-    losses.drain(
-        (loss, weight) -> {
-          String url = loss.visit().url();
+    hits.drain((requested, weight) -> urls.add(requested.url(), weight));
+    nonHits.drain(
+        (miss, weight) -> {
+          String url = miss.requested().url();
           urls.add(url, weight);
-          misses.add(new Miss(url, loss.why()), weight);
-          loss.causes().forEach(cause -> causes.add(cause, weight));
+          misses.add(new Miss(url, miss.why()), weight);
+          miss.causes().forEach(cause -> causes.add(cause, weight));
         });
     if (Math.abs(now - periodStart) >= PERIOD_MILLIS) {
       List.of(urls, misses, causes).forEach(TopList::startPeriod);

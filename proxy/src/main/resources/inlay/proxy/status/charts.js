@@ -1,10 +1,8 @@
 // Draws the three charts from each "inlay-history" event that status.js sends.
 
-/**
- * What happened in the `millis` before `at`.
- * @typedef {{at: number, millis: number, hits: number, misses: number, bypasses: number,
- *   errors: number, originAnswers: number, originSeconds: number}} Step
- */
+/** @typedef {Record<'hits' | 'misses' | 'bypasses' | 'errors' | 'originResponses' | 'originSeconds', number>} Totals */
+/** @typedef {{at: number, totals: Totals}} Reading */
+/** @typedef {{at: number, millis: number} & Totals} Step What happened in the `millis` before `at`. */
 /** @typedef {{tone: string, value: (step: Step) => number}} Series NaN leaves a gap. */
 
 const OUTCOMES = /** @type {const} */ (['hits', 'misses', 'bypasses', 'errors']);
@@ -13,8 +11,8 @@ const MOST_POINTS = 100;
 const MARGIN = { left: 54, right: 2, top: 8, bottom: 18 };
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 
-/** @type {Step[]} */
-let steps = [];
+/** @type {Reading[]} */
+let readings = [];
 
 /**
  * @param {string} name
@@ -28,19 +26,19 @@ function shape(name, attributes, ...children) {
   return made;
 }
 
-/** @param {Step[]} some @returns {Step} */
-function merged(some) {
-  /** @param {keyof Step} field */
-  const sum = (field) => some.reduce((total, step) => total + step[field], 0);
+/** @param {Reading} from @param {Reading} to @returns {Step} */
+function between(from, to) {
+  /** @param {keyof Totals} name */
+  const gain = (name) => to.totals[name] - from.totals[name];
   return {
-    at: some.at(-1)?.at ?? 0,
-    millis: sum('millis'),
-    hits: sum('hits'),
-    misses: sum('misses'),
-    bypasses: sum('bypasses'),
-    errors: sum('errors'),
-    originAnswers: sum('originAnswers'),
-    originSeconds: sum('originSeconds'),
+    at: to.at,
+    millis: to.at - from.at,
+    hits: gain('hits'),
+    misses: gain('misses'),
+    bypasses: gain('bypasses'),
+    errors: gain('errors'),
+    originResponses: gain('originResponses'),
+    originSeconds: gain('originSeconds'),
   };
 }
 
@@ -49,7 +47,7 @@ const requests = (step) => step.hits + step.misses + step.bypasses + step.errors
 /** @param {Step} step */
 const ratio = (step) => (100 * step.hits) / requests(step);
 /** @param {Step} step */
-const originMillis = (step) => (1000 * step.originSeconds) / step.originAnswers;
+const originMillis = (step) => (1000 * step.originSeconds) / step.originResponses;
 /** @param {number} millis */
 const time = (millis) => (millis < 1000 ? `${compact.format(millis)} ms` : `${compact.format(millis / 1000)} s`);
 
@@ -113,11 +111,12 @@ function figure(id, value, format) {
 }
 
 function drawAll() {
-  const size = Math.ceil(steps.length / MOST_POINTS);
+  const last = readings.length - 1;
+  const size = Math.ceil(last / MOST_POINTS);
   /** @type {Step[]} */
   const points = [];
-  for (let end = steps.length; end > 0; end -= size) {
-    points.unshift(merged(steps.slice(Math.max(0, end - size), end)));
+  for (let end = last; end > 0; end -= size) {
+    points.unshift(between(readings[Math.max(0, end - size)], readings[end]));
   }
   const stacked = OUTCOMES.map((tone, index) => ({
     tone,
@@ -128,16 +127,16 @@ function drawAll() {
   draw('traffic-chart', points, stacked.reverse(), compact.format);
   draw('origin-chart', points, [{ tone: 'misses', value: originMillis }], time);
 
-  const newest = steps.at(-1)?.at ?? 0;
-  const minute = merged(steps.filter((step) => newest - step.at < 60_000));
-  const moment = merged(steps.slice(-3));
+  const newest = readings[last];
+  const minute = between(readings.filter(({ at }) => newest.at - at >= 60_000).at(-1) ?? readings[0], newest);
+  const moment = between(readings[Math.max(0, last - 3)], newest);
   figure('ratio', ratio(minute), (value) => `${(Math.floor(value * 10) / 10).toFixed(1)}%`);
   figure('rate', (1000 * requests(moment)) / moment.millis, compact.format);
   figure('origin-time', originMillis(minute), time);
 }
 
 document.addEventListener('inlay-history', (event) => {
-  steps = /** @type {CustomEvent<Step[]>} */ (event).detail;
+  readings = /** @type {CustomEvent<Reading[]>} */ (event).detail;
   drawAll();
 });
-addEventListener('resize', () => steps.length > 0 && drawAll());
+addEventListener('resize', () => readings.length > 0 && drawAll());

@@ -15,9 +15,9 @@
  * @property {string} store
  * @property {number} pendingPurges
  * @property {Record<string, boolean>} servers
- * @property {number} connections
- * @property {{bytes: number, limit: number, urls: number, evictions: number}} memory
- * @property {Record<'hits' | 'misses' | 'bypasses' | 'errors' | 'savedBytes' | 'originAnswers', number>} totals
+ * @property {{connections: number}} clients
+ * @property {{pages: number, hotCopies: number, limit: number, urls: number, evictions: number}} memory
+ * @property {Record<'hits' | 'misses' | 'bypasses' | 'errors' | 'savedBytes' | 'originResponses', number>} totals
  * @property {unknown[]} history
  * @property {{since: number, urls: Rank<string>[], misses: Rank<{url: string, why: string}>[], causes: Rank<Cause>[]}} top
  * @property {Block[]} blocks
@@ -107,16 +107,16 @@ function showHealth(report) {
 }
 
 /** @param {Report} report */
-function showTotals({ totals, memory, connections }) {
+function showTotals({ totals, memory, clients }) {
   const all = totals.hits + totals.misses + totals.bypasses + totals.errors;
   byId('ratio-note').textContent = `${number(totals.hits)} of ${counted(all, 'request')} since the start`;
-  byId('origin-note').textContent = `${counted(totals.originAnswers, 'answer')} since the start`;
+  byId('origin-note').textContent = `${counted(totals.originResponses, 'response')} since the start`;
   const tiles = {
-    [`Memory, of ${size(memory.limit)}`]: size(memory.bytes),
+    [`Memory, of ${size(memory.limit)}`]: size(memory.pages + memory.hotCopies),
     'Stored URLs': number(memory.urls),
     'Evictions': number(memory.evictions),
     'Sent from the cache': size(totals.savedBytes),
-    'Connections': number(connections),
+    'Connections': number(clients.connections),
     'Error pages': number(totals.errors),
   };
   fill('totals', Object.entries(tiles).map(([name, value]) => make('div', make('dt', name), make('dd', value))));

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 class StatusTest extends Scenario {
   @Test
-  void theShellIsOpenAndAllDataIsBehindTheToken() {
+  void thePageNeedsNoTokenAndAllDataDoes() {
     start();
     try (var admin = new Wire(inlay.adminPort())) {
       assertThat(admin.get("/").read().header("Content-Security-Policy"))
@@ -71,7 +71,8 @@ class StatusTest extends Scenario {
     clock.advance(Duration.ofMinutes(5));
     eventually()
         .until(
-            () -> rows("/history", "/hits", "/misses", "/originAnswers"), List.of("2 1 1")::equals);
+            () -> rows("/history", "/totals/hits", "/totals/misses", "/totals/originResponses"),
+            List.of("0 0 0", "2 1 1")::equals);
     clock.advance(Duration.ofMinutes(5));
     eventually().until(() -> rows("/top/urls", "/of").isEmpty());
   }

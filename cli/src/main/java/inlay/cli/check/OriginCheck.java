@@ -1,5 +1,8 @@
-package inlay.cli.command;
+package inlay.cli.check;
 
+import static java.util.Objects.requireNonNull;
+
+import inlay.cli.crawl.BlockingClient;
 import inlay.cli.crawl.DryRun;
 import inlay.proxy.config.Units;
 import inlay.proxy.fetch.FetchResult;
@@ -23,107 +26,108 @@ import java.util.stream.Collectors;
  * Follows a reader to the home page on one of the origin's servers, and says what would go wrong on
  * the way.
  */
-record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list) {
+public record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list) {
   /** Whether any request can reach the node as one for https. */
-  static boolean knowsHttps(ServerSettings server) {
+  public static boolean knowsHttps(ServerSettings server) {
     return server.tls().isPresent() || !server.trustedProxies().ranges().isEmpty();
   }
 
-  void run(List<Url> homes) throws InterruptedException {
+  public void run(List<Url> homes) throws InterruptedException {
     try {
       for (Url home : homes) {
         follow(home);
       }
+    } catch (BlockingClient.Unreachable e) {
+      fail(requireNonNull(e.getCause()));
     } catch (IOException e) {
-      String why =
-          String.valueOf(e.getMessage()).replaceFirst("^cannot reach the origin \\S+ ", "");
-      list.fail("origin " + url + ": " + why, fixForFailure(why));
+      fail(e);
     }
   }
 
   private void follow(Url home) throws IOException, InterruptedException {
-    List<Url> way = new ArrayList<>(List.of(home));
+    List<Url> chain = new ArrayList<>(List.of(home));
     while (true) {
-      Url link = way.get(way.size() - 1);
-      RequestHead request = origin.request(link);
+      Url current = chain.get(chain.size() - 1);
+      RequestHead request = origin.request(current);
       Decision decision = origin.decide(request);
       if (decision instanceof Decision.Bypass bypass) {
         list.warn(
-            say(way) + " bypasses the cache: " + bypass.reason().meaning(),
-            "Nothing is stored for it until that changes (" + bypass.culprit() + ").");
+            describe(chain) + " bypasses the cache: " + bypass.reason().meaning(),
+            Advice.fix(bypass.reason())
+                + (bypass.culprit().isEmpty() ? "" : " (" + bypass.culprit() + ")"));
         origin.load(home, origin.policy().settings().maxSize());
         return;
       }
       DryRun.Fetched result = origin.neutral(request, (CacheKey) decision);
-      Optional<Url> next = link.redirect(result.status(), result.headers());
+      Optional<Url> next = current.redirect(result.status(), result.headers());
       if (next.isEmpty()) {
-        judge(say(way), link, result);
+        judge(describe(chain), result);
         return;
       }
-      boolean loop = way.contains(next.get()) || way.size() > Url.MAX_REDIRECTS;
-      way.add(next.get());
+      boolean loop = chain.contains(next.get()) || chain.size() > Url.MAX_REDIRECTS;
+      chain.add(next.get());
       if (loop) {
-        list.fail(say(way) + " is a redirect loop", fixForLoop(link, next.get()));
+        list.fail(describe(chain) + " is a redirect loop", fixForLoop(current, next.get()));
         return;
       }
-      if (!leadsBack(way, link, next.get())) {
+      if (!reachesThisNode(chain, current, next.get())) {
         return;
       }
     }
   }
 
   /** Whether a reader who follows the redirect reaches this node as the origin means them to. */
-  private boolean leadsBack(List<Url> way, Url from, Url to) {
+  private boolean reachesThisNode(List<Url> chain, Url from, Url to) {
     String address =
         "Set the site's address in the CMS (WordPress: WP_HOME and WP_SITEURL) to the one that readers use";
     if (!to.host().equals(from.host()) && to.site().equals(Url.parse(url.toString()).site())) {
       list.warn(
-          say(way) + " sends readers past Inlay, to the origin's own address",
+          describe(chain) + " sends readers past Inlay, to the origin's own address",
           address + ", and name that with --url.");
     } else if (!server.hosts().isEmpty() && !to.isAmong(server.hosts())) {
       list.warn(
-          say(way) + " leads to a host that this node would refuse",
+          describe(chain) + " leads to a host that this node would refuse",
           address + ", or add " + to.host() + " to hosts.");
     } else if (to.isSecure() && !from.isSecure() && !knowsHttps(server)) {
       list.fail(
-          say(way) + " will be a redirect loop, since this node takes every request for http",
-          "Add the address of whatever ends TLS in front of Inlay to trusted-proxies, or set tls.");
+          describe(chain)
+              + " will be a redirect loop, since this node takes every request for http",
+          "Add the address of the TLS terminator in front of Inlay to trusted-proxies, or set tls.");
     } else {
       return true;
     }
     return false;
   }
 
-  private String say(List<Url> way) {
+  private String describe(List<Url> chain) {
     return "origin "
         + url
         + ": "
-        + way.stream().map(Url::toString).collect(Collectors.joining(" -> "));
+        + chain.stream().map(Url::toString).collect(Collectors.joining(" -> "));
   }
 
-  private void judge(String page, Url link, DryRun.Fetched answer) {
-    if (Cacheability.isFailure(answer.status())) {
-      list.fail(page + " answers " + answer.status(), "The origin's error log should say why.");
-    } else if (answer.status() >= 400) {
+  private void judge(String page, DryRun.Fetched fetched) {
+    if (Cacheability.isFailure(fetched.status())) {
+      list.fail(page + " answers " + fetched.status(), "The origin's error log should say why.");
+    } else if (fetched.status() >= 400) {
       list.warn(
-          page + " answers " + answer.status(),
-          "See that the origin serves this host to anyone. Name the site's public address in hosts, or with --url.");
-    } else if (answer.result() instanceof FetchResult.Unstored refused) {
+          page + " answers " + fetched.status(),
+          "Check that the origin serves this host to anyone. Name the site's public address in hosts, or with --url.");
+    } else if (fetched.result() instanceof FetchResult.Unstored refused) {
       list.warn(
-          page + " is not stored: " + refused.reason().meaning(),
-          fix(refused.reason(), link, answer));
+          page + " is not stored: " + refused.reason().meaning(), fix(refused.reason(), fetched));
     } else {
-      var freshness = ((FetchResult.Cacheable) answer.result()).response().freshness();
+      var freshness = ((FetchResult.Cacheable) fetched.result()).response().freshness();
       long seconds =
           Math.max(0, Math.round((freshness.expiresAt() - freshness.fetchedAt()) / 1000.0));
       if (seconds == 0) {
         list.warn(
             page + " is stored, but the origin is asked again for every reader",
-            fix(Reason.EXPIRED, link, answer));
+            fix(Reason.EXPIRED, fetched));
       } else {
         list.ok(page + " is stored for " + Units.show(Duration.ofSeconds(seconds)));
       }
-      if (origin.policy().variesBy(answer.headers()).contains("user-agent")) {
+      if (origin.policy().variesBy(fetched.headers()).contains("user-agent")) {
         list.warn(
             page + " has Vary: User-Agent, so each release of each browser needs its own copy",
             "Take that out at the origin, or list it under pages.ignore-vary; Inlay keeps phones apart by itself.");
@@ -143,20 +147,18 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
         : "Two parts of the site disagree about http and https. Make the web server's redirect match the address in the CMS.";
   }
 
-  private static String fix(Reason reason, Url link, DryRun.Fetched answer) {
-    List<Advice> advice = Advice.ofResponse(reason, answer.status(), answer.headers(), link.path());
-    String evidence =
-        switch (reason) {
-          case SET_COOKIE ->
-              "It sets "
-                  + advice.stream().map(Advice::name).collect(Collectors.joining(", "))
-                  + ". ";
-          case PRIVATE, NO_STORE, EXPIRED ->
-              "It sends Cache-Control: " + answer.headers().text("Cache-Control") + ". ";
-          case VARY -> "It sends Vary: " + answer.headers().text("Vary") + ". ";
-          default -> "";
-        };
-    return evidence + advice.get(0).fix();
+  private static String fix(Reason reason, DryRun.Fetched fetched) {
+    return Advice.fix(reason)
+        + " It sent status "
+        + fetched.status()
+        + Advice.evidence(fetched.headers()).stream()
+            .map(line -> " | " + line)
+            .collect(Collectors.joining());
+  }
+
+  private void fail(IOException failure) {
+    String why = String.valueOf(failure.getMessage());
+    list.fail("origin " + url + ": " + why, fixForFailure(why));
   }
 
   private String fixForFailure(String why) {
@@ -164,7 +166,7 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
       return "Its certificate is for another name. Give origin by a name that the certificate has.";
     }
     if (why.matches("(?is).*(NotAfter|NotBefore|expired).*")) {
-      return "Its certificate is out of date. Renew it, or see to this machine's clock.";
+      return "Its certificate is out of date. Renew it, or correct this machine's clock.";
     }
     if (why.matches("(?is).*(certif|PKIX).*")) {
       return "Its certificate is not trusted. Set upstream.ca to the authority that signed it, or have it send its whole chain.";
@@ -172,7 +174,7 @@ record OriginCheck(URI url, DryRun origin, ServerSettings server, Checklist list
     if (why.matches("(?is).*(SSL|TLS).*")) {
       return "TLS failed. If that port speaks plain HTTP, give origin as http://.";
     }
-    return "See that the site's web server runs at that address and port"
+    return "Check that the site's web server runs at that address and port"
         + (url.getScheme().equals("http") ? ", and speaks plain HTTP there." : ".");
   }
 }

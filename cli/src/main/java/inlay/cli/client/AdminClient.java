@@ -1,4 +1,4 @@
-package inlay.cli.command;
+package inlay.cli.client;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -22,17 +22,17 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Calls a running node's admin port, for the commands. Its IOExceptions are worded for the
- * operator, and what the node refuses as bad input is a {@link BadSettings}.
+ * Calls a running node's admin port, for the commands and the demo. Its IOExceptions are worded for
+ * the operator, and what the node refuses as bad input is a {@link BadSettings}.
  */
-final class AdminClient {
+public final class AdminClient {
   private static final String SETTING = "admin.token";
 
-  /** A token, and where it was. */
-  private record Found(String text, String place) {
-    static Found checked(String text, String place) {
+  /** A token, and the setting, file or variable that it came from. */
+  private record Credential(String text, String place) {
+    static Credential checked(String text, String place) {
       try {
-        return new Found(AdminSettings.token(text.strip()), place);
+        return new Credential(AdminSettings.token(text.strip()), place);
       } catch (IllegalArgumentException e) {
         throw new BadSettings(place + ": " + e.getMessage());
       }
@@ -43,36 +43,41 @@ final class AdminClient {
   private final HttpClient http =
       HttpClient.newBuilder()
           .version(HttpClient.Version.HTTP_1_1)
+          .proxy(HttpClient.Builder.NO_PROXY)
           .connectTimeout(Duration.ofSeconds(5))
           .build();
   private final String base;
-  private final Found token;
+  private final Credential token;
 
-  AdminClient(Settings settings) throws IOException {
-    this.base = url("http", settings.admin().listen());
+  public AdminClient(Settings settings) throws IOException {
+    this(settings, settings.admin().listen());
+  }
+
+  /** For a node whose admin port was chosen when it started. */
+  public AdminClient(Settings settings, InetSocketAddress listen) throws IOException {
+    this.base = url(listen);
     this.token = find(settings);
   }
 
-  /** How this machine reaches a listener. */
-  static String url(String scheme, InetSocketAddress listen) {
+  /** The URL at which this machine reaches a listener. */
+  public static String url(InetSocketAddress listen) {
     boolean everywhere = listen.getAddress().isAnyLocalAddress();
-    return scheme
-        + "://"
+    return "http://"
         + (everywhere ? "127.0.0.1:" + listen.getPort() : NetUtil.toSocketAddressString(listen));
   }
 
-  static String token(Settings settings) throws IOException {
+  public static String token(Settings settings) throws IOException {
     return find(settings).text();
   }
 
-  private static Found find(Settings settings) throws IOException {
+  private static Credential find(Settings settings) throws IOException {
     if (settings.admin().token().isPresent()) {
-      return new Found(settings.admin().token().get(), SETTING);
+      return new Credential(settings.admin().token().get(), SETTING);
     }
     Optional<Path> file =
         settings.store().stateDirectory().map(directory -> directory.resolve(StateDirectory.TOKEN));
     if (file.isPresent() && Files.isReadable(file.get())) {
-      return Found.checked(Files.readString(file.get(), ISO_8859_1), file.get().toString());
+      return Credential.checked(Files.readString(file.get(), ISO_8859_1), file.get().toString());
     }
     String given = System.getenv().getOrDefault("INLAY_TOKEN", "");
     if (given.isBlank()) {
@@ -81,22 +86,24 @@ final class AdminClient {
               + file.map(path -> " in " + path).orElse("")
               + "; run as the user that runs Inlay, with the same --config, or set INLAY_TOKEN");
     }
-    return Found.checked(given, "INLAY_TOKEN");
+    return Credential.checked(given, "INLAY_TOKEN");
   }
 
-  /** Sends {@code body}, if any, as JSON, and gives the JSON of a 2xx answer. */
-  JsonNode call(String method, String target, @Nullable Object body)
+  /** Sends {@code body}, if any, as JSON, and returns the JSON of a 2xx response. */
+  public JsonNode call(String method, String target, @Nullable Object body)
       throws IOException, InterruptedException {
-    var content =
-        body == null
-            ? HttpRequest.BodyPublishers.noBody()
-            : HttpRequest.BodyPublishers.ofByteArray(json.writeValueAsBytes(body));
+    return send(
+        method, target, "application/json", body == null ? "" : json.writeValueAsString(body));
+  }
+
+  public JsonNode send(String method, String target, String contentType, String body)
+      throws IOException, InterruptedException {
     HttpRequest request =
         HttpRequest.newBuilder(URI.create(base + target))
-            .method(method, content)
+            .method(method, HttpRequest.BodyPublishers.ofString(body))
             .timeout(Duration.ofMinutes(2))
             .header("Authorization", "Bearer " + token.text())
-            .header("Content-Type", "application/json")
+            .header("Content-Type", contentType)
             .build();
     HttpResponse<byte[]> response;
     try {
@@ -109,12 +116,12 @@ final class AdminClient {
       throw new IOException(
           base + " answered " + response.statusCode() + ", and is not Inlay's admin port");
     }
-    JsonNode answer = json.readTree(response.body());
+    JsonNode result = json.readTree(response.body());
     int status = response.statusCode();
     if (status < 300) {
-      return answer;
+      return result;
     }
-    String error = answer.path("error").asText("the node answered " + status);
+    String error = result.path("error").asText("the node answered " + status);
     switch (status) {
       case 400, 413, 422 -> throw new BadSettings(error);
       case 401 ->

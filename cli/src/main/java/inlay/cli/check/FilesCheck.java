@@ -1,4 +1,4 @@
-package inlay.cli.command;
+package inlay.cli.check;
 
 import inlay.proxy.accesslog.AccessLogSettings;
 import inlay.proxy.site.Settings;
@@ -6,11 +6,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * Looks at where a node would write. It creates nothing, since under sudo that would leave files
- * that the node's own user cannot open.
+ * Checks the paths that a node would write to. It creates nothing, since under sudo that would
+ * leave files that the node's own user cannot open.
  */
-record FilesCheck(Settings settings, Checklist list) {
-  void run() {
+public record FilesCheck(Settings settings, Checklist list) {
+  public void run() {
     settings.store().stateDirectory().ifPresent(this::state);
     settings.accessLog().flatMap(AccessLogSettings::file).ifPresent(this::log);
   }

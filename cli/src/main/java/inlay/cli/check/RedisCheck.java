@@ -1,4 +1,4 @@
-package inlay.cli.command;
+package inlay.cli.check;
 
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.redis.RedisMemory;
@@ -7,18 +7,19 @@ import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 
 /** Tries Redis as a node uses it. The one key that it writes lives for a second. */
-record RedisCheck(RedisLink link, long pageBudget, Checklist list) {
+public record RedisCheck(RedisLink connection, long pageBudget, Checklist list) {
   /** For logs, fragments and stories. */
   private static final long HEADROOM = 200L << 20;
 
-  void run() throws InterruptedException {
-    String redis = "Redis " + link.describe();
+  public void run() throws InterruptedException {
+    String redis = "Redis " + connection.describe();
     try {
-      link.ping().get();
-      link.values()
+      connection.ping().get();
+      connection
+          .values()
           .swap("check:" + UUID.randomUUID(), null, new byte[1], Duration.ofSeconds(1))
           .get();
-      judge(redis, RedisMemory.of(link).get());
+      checkMemory(redis, RedisMemory.of(connection).get());
     } catch (ExecutionException e) {
       String why =
           String.valueOf((e.getCause() == null ? e : e.getCause()).getMessage())
@@ -28,7 +29,7 @@ record RedisCheck(RedisLink link, long pageBudget, Checklist list) {
     }
   }
 
-  private void judge(String redis, RedisMemory memory) {
+  private void checkMemory(String redis, RedisMemory memory) {
     list.ok(redis + " answers, and takes scripts and writes");
     if (memory.limit() > 0 && !memory.policy().equals("noeviction")) {
       list.warn(
