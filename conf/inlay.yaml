@@ -9,10 +9,10 @@ origin: http://127.0.0.1:8080
 # Where readers connect; ":80" is every interface. Restart.
 listen: 127.0.0.1:6081
 
-# Other hosts get 421. Left out, any host is served and each is kept apart. Example.
+# Other hosts get 421. If left out, any host is served, each with its own pages. Example.
 #hosts: [news.example, www.news.example]
 
-# Whose X-Forwarded-For and X-Forwarded-Proto are believed. Loopback too must be named. Example.
+# Proxies whose X-Forwarded-For and X-Forwarded-Proto are trusted. Even loopback must be listed. Example.
 #trusted-proxies: [127.0.0.1, 10.0.0.0/8]
 
 # Whether every connection starts with a PROXY header, which only trusted-proxies may send.
@@ -21,24 +21,25 @@ listen: 127.0.0.1:6081
 # Sends every request to the origin and stores nothing.
 #pass-through: false
 
-# For the token, and without Redis for stories, views, pushed fragments and pages. One for each node. Restart.
+# Holds the token, pending purges and, without Redis, stories, views, pushed fragments, the purge log and pages.
+# One for each node. Restart.
 # The default is ~/.local/state/inlay/SITE-PORT. Example.
 #state-dir: /var/lib/inlay
 
-# What nodes share. Left out, the node stands alone. Restart. Example.
+# The Redis that nodes share. If left out, the node keeps its data in state-dir. Restart. Example.
 #redis: rediss://cache.example:6380
-# The authority behind Redis's certificate, if Java does not know it. Restart. Example.
+# The CA of Redis's certificate, if Java does not trust it. Restart. Example.
 #redis-ca: ca.pem
-# Starts every Redis key, so that sites can share a Redis. Restart.
+# The prefix of every Redis key, so that sites can share a Redis. Restart.
 #site: inlay
 
 admin:
-  # Purges, pushes, stories, metrics and the status page. Keep it from the internet. Restart.
+  # Purges, pushes, stories, metrics and the status page. Do not expose it to the internet. Restart.
   #listen: 127.0.0.1:6082
-  # Left out, Inlay makes one and keeps it in state-dir. Example.
+  # If left out, Inlay generates one and keeps it in state-dir. Example.
   #token: ${INLAY_TOKEN:-}
 
-# HTTPS and HTTP/2. Renewed files are picked up by themselves. Examples.
+# HTTPS and HTTP/2. Renewed files are loaded automatically. Examples.
 tls:
   # Restart.
   #listen: ":443"
@@ -50,7 +51,7 @@ tls:
 pages:
   # A page's lifetime when the origin gives none; 0s stores no such page.
   #ttl: 30m
-  # For pages and fragments. The launcher sizes Java's heap from it. Restart.
+  # For pages and fragments. Java's heap is sized from it. Restart.
   #memory: 256MB
   # For pages in state-dir, from which a node without Redis restarts warm; 0 for none. Restart.
   #disk: 1GB
@@ -62,7 +63,8 @@ pages:
   #by-device: true
   # Keeps a copy for search engines' crawlers, for a site that shows them more than readers.
   #search-engines: false
-  # Request headers for each value of which a page has its own copy. A CDN's count only from trusted-proxies. Example.
+  # A page has its own copy for each value of these request headers. A CDN's headers count only from trusted-proxies.
+  # Example.
   #key-headers: [CF-IPCountry]
   # When false, a page with no </html>, as some minifiers leave it, is stored even without a lifetime from the origin.
   #require-closing-tag: true
@@ -84,14 +86,14 @@ cookies:
   #harmless: [newsletter_seen, "poll_*"]
   # Cookies that always bypass, besides those of WordPress and the common shops. Example.
   #session: [paywall_session]
-  # Cookies for each value of which a page has its own copy. Example.
+  # A page has its own copy for each value of these cookies. Example.
   #key: [edition]
 
 purge:
   # Who may purge on the readers' port without the token. Example.
   #allow: [10.0.0.5]
 
-# Left out, there is none.
+# If left out, no access log is written.
 access-log:
   # A file, or stdout. Example.
   #path: /var/log/inlay/access.log
@@ -110,7 +112,7 @@ cron:
 blocks:
   # Fetched from the origin once a slot.
   #weather: { source: origin, path: /fragments/weather, params: [city], slot: 10m }
-  # Cut from one page and set into all, with no change to the theme.
+  # Cut from one page and inserted into every page, with no change to the theme.
   #sidebar: { source: origin, path: /, extract: "#most-read", selector: "#most-read" }
   # Sent to the admin port. With live-blocks off, slot bounds the page's life.
   #odds: { source: pushed, params: [match], max-age: 1d, slot: 10m }
@@ -155,15 +157,15 @@ newsroom:
     #choices: { edition: [uk, us] }
   # Reads stories from WordPress's REST API, for a site without the plugin.
   import:
-    # Left out, only `inlay stories import` does. Example.
+    # If left out, stories are imported only by `inlay stories import`. Example.
     #every: 5m
     #types: [posts]
     # Left out, the first of hosts. Example.
     #site: https://news.example
 
-# What may be asked of the origin.
+# Connections to the origin, and limits on them.
 upstream:
-  # The authority behind an https origin's certificate, if Java does not know it. Example.
+  # The CA of an https origin's certificate, if Java does not trust it. Example.
   #ca: ca.pem
   # Added to the requests that Inlay makes itself, which carry none of a reader's headers. Example.
   #headers: { X-Origin-Secret: change-me }
@@ -177,11 +179,11 @@ upstream:
   # More wait in a queue; past its size or time, readers get a stale page or 503.
   #queue: 4096
   #queue-timeout: 30s
-  # Asked of each server. The default with several; with one, nothing is asked.
+  # The health check. This is the default with several servers; a single server is not checked by default.
   #health-path: /robots.txt
   #health-every: 2s
 
-# What readers may do.
+# Limits on readers' connections and requests.
 limits:
   #connections: 20000
   # The size of an upload.
@@ -190,5 +192,5 @@ limits:
   #idle-timeout: 75s
   #header-timeout: 20s
   #stall-timeout: 60s
-  # How long replies under way may take once Inlay is told to stop.
+  # How long responses under way may take once Inlay is told to stop.
   #drain-timeout: 20s
