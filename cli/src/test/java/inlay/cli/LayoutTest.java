@@ -48,7 +48,7 @@ class LayoutTest {
           proxy.origin      | config http policy
           proxy.fetch       | cache http origin policy
           proxy.flow        | cache fetch http origin policy
-          proxy.purge       |
+          proxy.purge       | http
           proxy.redis       |
           proxy.server      | config http policy purge
           proxy.admin       | config http policy purge

@@ -8,7 +8,6 @@ import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Transport;
 import inlay.proxy.http.Url;
 import inlay.proxy.origin.Backend;
-import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.origin.OriginSettings;
 import inlay.proxy.server.ServerSettings;
@@ -125,18 +124,10 @@ public final class NodeConnection implements AutoCloseable {
   }
 
   private CompletableFuture<OriginResponse> send(Request request) {
-    return attempt(request, true)
-        .exceptionallyCompose(
-            failure ->
-                OriginFailure.of(failure).kind() == OriginFailure.Kind.CLOSED_IDLE
-                    ? attempt(request, false)
-                    : CompletableFuture.failedFuture(failure));
-  }
 
-  private CompletableFuture<OriginResponse> attempt(Request request, boolean mayReuse) {
     Backend backend = request.head().client().scheme().equals("https") ? secure : plain;
     return CompletableFuture.completedFuture(request)
-        .thenComposeAsync(same -> backend.send(same, mayReuse), request.loop());
+        .thenComposeAsync(backend::send, request.loop());
   }
 
   @Override

@@ -174,7 +174,7 @@ class SettingsExamplesTest {
     Settings settings =
         file.startsWith("conf") ? shipped(file) : load(Files.readString(ROOT.resolve(file)));
 
-    assertThat(settings.cron().orElseThrow().url()).hasPath("/wp-cron.php");
+    assertThat(settings.cron().orElseThrow().url().path()).isEqualTo("/wp-cron.php");
     assertThat(settings.blocks()).extracting("source").containsExactly("popular");
   }
 

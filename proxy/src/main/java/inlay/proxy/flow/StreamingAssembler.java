@@ -158,7 +158,7 @@ final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
   }
 
   @Override
-  public void flow(boolean on) {
+  public void setReading(boolean on) {
     readerIsBehind = !on;
     resumeIfReady();
   }

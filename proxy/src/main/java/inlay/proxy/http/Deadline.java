@@ -8,8 +8,8 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A deadline on one event loop. Putting it off costs a clock reading and no scheduling, so a
- * connection can do that on every request.
+ * A deadline on one event loop. Extending it reads the clock but schedules no task, so a connection
+ * can do that on every request.
  */
 public final class Deadline {
   private final EventLoop loop;
@@ -36,7 +36,7 @@ public final class Deadline {
     armed = false;
   }
 
-  /** Also lets go of the timer, for when the alarm's owner is done. */
+  /** Clears the deadline and cancels its task, for when the connection is done with it. */
   public void close() {
     armed = false;
     unschedule();

@@ -2,6 +2,7 @@ package inlay.proxy.http;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.util.AsciiString;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,7 +26,6 @@ public final class Headers {
   // Made on first use. Threads that race make equal values.
   private volatile byte @Nullable [] wire;
   private volatile AsciiString @Nullable [] lowerCased;
-  private volatile @Nullable String mediaType;
 
   private Headers(String[] pairs) {
     this.pairs = pairs;
@@ -81,19 +81,19 @@ public final class Headers {
 
   /** The last Content-Type, in lower case and without parameters; empty if there is none. */
   public String mediaType() {
-    String known = mediaType;
-    if (known == null) {
-      List<String> lines = all("Content-Type");
-      String last = lines.isEmpty() ? "" : lines.get(lines.size() - 1);
-      known = last.split(";", 2)[0].strip().toLowerCase(Locale.ROOT);
-      mediaType = known;
-    }
-    return known;
+    List<String> lines = all("Content-Type");
+    String last = lines.isEmpty() ? "" : lines.get(lines.size() - 1);
+    return last.split(";", 2)[0].strip().toLowerCase(Locale.ROOT);
   }
 
   /** The members of a comma-separated header, in lower case. */
   public List<String> tokens(String name) {
     return tokensOf(text(name));
+  }
+
+  /** As {@link #tokens}, for Netty's headers. */
+  public static List<String> tokensOf(HttpHeaders headers, CharSequence name) {
+    return headers.contains(name) ? tokensOf(String.join(",", headers.getAll(name))) : List.of();
   }
 
   public static List<String> tokensOf(String list) {

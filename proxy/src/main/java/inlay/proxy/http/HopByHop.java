@@ -25,19 +25,13 @@ public final class HopByHop {
 
   private HopByHop() {}
 
-  /** Removes them, and those that {@code Connection} names. Framing stays out of its reach. */
+  /** Also removes the headers that {@code Connection} names, except for Content-Length. */
   public static void remove(HttpHeaders headers) {
-    if (headers.contains(HttpHeaderNames.CONNECTION)) {
-      for (String line : headers.getAll(HttpHeaderNames.CONNECTION)) {
-        for (String named : Headers.tokensOf(line)) {
-          if (!named.equals("content-length")) {
-            headers.remove(named);
-          }
-        }
+    for (String named : Headers.tokensOf(headers, HttpHeaderNames.CONNECTION)) {
+      if (!named.equals("content-length")) {
+        headers.remove(named);
       }
     }
-    for (int i = 0; i < NAMES.size(); i++) {
-      headers.remove(NAMES.get(i));
-    }
+    NAMES.forEach(headers::remove);
   }
 }

@@ -15,7 +15,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** HTTP dates, in the three forms of RFC 9110 and no other: a wrong Expires must read as past. */
+/**
+ * HTTP dates. Only the three forms of RFC 9110 are read, so that an invalid Expires has expired.
+ */
 public final class HttpDates {
   private static final String MONTHS = "janfebmaraprmayjunjulaugsepoctnovdec";
   private static final String TIME = "(?<hour>\\d\\d):(?<minute>\\d\\d):(?<second>\\d\\d)";

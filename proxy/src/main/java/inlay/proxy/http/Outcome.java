@@ -12,7 +12,7 @@ public enum Outcome {
   MISS,
   /** From the origin, whose response could not be stored. */
   UNSTORED,
-  /** From the origin, without a look at the cache. */
+  /** From the origin, without a cache lookup. */
   BYPASS,
   /** By an error page, because the origin gave nothing usable. */
   ERROR,

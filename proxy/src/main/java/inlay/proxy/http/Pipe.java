@@ -30,10 +30,10 @@ public final class Pipe {
   private static final int QUEUE_BYTES = 32 << 10;
   private static final int PIECE_OVERHEAD = 256;
 
-  /** Where the pieces come from. It hears nothing once it has ended or failed the pipe. */
+  /** Where the pieces come from. It is not called once it has ended or failed the pipe. */
   public interface Source {
-    /** Whether to go on reading. May be repeated. */
-    void flow(boolean on);
+    /** Starts or stops reading. May be called again with the same value. */
+    void setReading(boolean on);
 
     /** The rest is not wanted. */
     void cancelled();
@@ -44,7 +44,7 @@ public final class Pipe {
     /** Takes over the buffer. */
     void data(ByteBuf piece);
 
-    /** No more is at hand for now. */
+    /** No more pieces are available for now. */
     default void flush() {}
 
     void end();
@@ -89,7 +89,7 @@ public final class Pipe {
       queue.add(piece);
       queued += piece.readableBytes() + PIECE_OVERHEAD;
       if (queued > QUEUE_BYTES && source != null) {
-        source.flow(false);
+        source.setReading(false);
       }
     }
   }
@@ -135,7 +135,7 @@ public final class Pipe {
   public void pause() {
     paused = true;
     if (source != null) {
-      source.flow(false);
+      source.setReading(false);
     }
   }
 
@@ -149,7 +149,7 @@ public final class Pipe {
       loop.execute(this::cancel);
       return;
     }
-    Sink untold = closed ? null : sink;
+    Sink waitingSink = closed ? null : sink;
     closed = true;
     for (ByteBuf piece = queue.poll(); piece != null; piece = queue.poll()) {
       piece.release();
@@ -160,14 +160,14 @@ public final class Pipe {
     if (abandoned != null) {
       abandoned.cancelled();
     }
-    if (untold != null && failure != null) {
-      untold.fail(failure);
+    if (waitingSink != null && failure != null) {
+      waitingSink.fail(failure);
     }
   }
 
   /**
    * Reads the whole body, asking {@code room} before each piece whether it may grow to that many
-   * bytes. On a no it gives nothing, and the pipe holds the whole body as before.
+   * bytes. If it may not, the result is empty, and the bytes read so far go back into the pipe.
    */
   public CompletableFuture<Optional<byte[]>> collect(LongPredicate room) {
     var collector = new Collector(room);
@@ -182,7 +182,7 @@ public final class Pipe {
   /** Ends a {@link #collect} that is under way as if it had run out of room. */
   public void stopCollecting() {
     if (sink instanceof Collector collector && !closed) {
-      collector.giveBack();
+      collector.putBack();
     }
   }
 
@@ -216,7 +216,7 @@ public final class Pipe {
         requireNonNull(sink).fail(failure);
       }
     } else if (source != null) {
-      source.flow(true);
+      source.setReading(true);
     }
   }
 
@@ -241,11 +241,11 @@ public final class Pipe {
       parts.add(ByteBufUtil.getBytes(piece));
       piece.release();
       if (!fits) {
-        giveBack();
+        putBack();
       }
     }
 
-    void giveBack() {
+    void putBack() {
       sink = null;
       pause();
       for (int i = parts.size() - 1; i >= 0; i--) {

@@ -20,12 +20,12 @@ public record Request(
     /** Sends a 1xx response. */
     void sendInterim(int status, Headers headers);
 
-    /** Whether the response has left, or the client has gone. */
+    /** Whether the response has been sent, or the client has gone. */
     default boolean isDone() {
       return false;
     }
 
-    /** Breaks the response off, so that the client can tell that it is not whole. */
+    /** Aborts the response, in a way that shows the client that it is incomplete. */
     default void abort() {}
 
     /** Runs a task once {@link #isDone}; at once, if there is no client. */

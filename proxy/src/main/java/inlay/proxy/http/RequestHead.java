@@ -24,7 +24,7 @@ public record RequestHead(
     boolean hasBody,
     boolean upgrade) {
 
-  /** A GET that Inlay makes of its own accord. */
+  /** A GET that Inlay makes itself. */
   public static RequestHead get(Url url, HttpHeaders headers) {
     return get(url, headers, new ClientInfo("127.0.0.1", url.scheme(), false));
   }

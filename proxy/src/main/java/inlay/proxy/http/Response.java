@@ -7,7 +7,7 @@ import inlay.blocks.assemble.Coding;
 import io.netty.handler.codec.http.HttpResponseStatus;
 
 /**
- * An answer to a request. Framing headers are the server's to add.
+ * A response to a client. The server adds the framing headers.
  *
  * @param headers those that many responses share, and that are therefore encoded once
  * @param ownHeaders those of this response alone
@@ -15,9 +15,18 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 public record Response(
     int status, Headers headers, Headers ownHeaders, Content content, CacheStatus cacheStatus) {
 
+  private static final String ERROR_PAGE =
+      """
+      <!doctype html><html lang="en"><meta charset="utf-8">\
+      <meta name="viewport" content="width=device-width">\
+      <meta name="color-scheme" content="light dark"><title>%1$s %2$s</title>\
+      <body style="font:1.1rem/1.5 system-ui,sans-serif;max-width:32rem;margin:20vh auto;padding:0 1rem">\
+      <h1>%2$s</h1><p>%3$s</p></body></html>
+      """;
+
   /** A response from one of Inlay's own endpoints, which nothing may store. */
   public static Response own(int status, String contentType, byte[] body) {
-    return made(status, contentType, body, Outcome.OWN, "");
+    return generated(status, contentType, body, Outcome.OWN, "");
   }
 
   /** A short page that gives away nothing about the origin. */
@@ -27,25 +36,13 @@ public record Response(
         status >= 500
             ? "The site cannot answer just now. Please try again in a moment."
             : "The site cannot answer this request.";
-    String page =
-        "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">"
-            + "<meta name=\"color-scheme\" content=\"light dark\"><title>"
-            + status
-            + " "
-            + title
-            + "</title>"
-            + "<body style=\"font:1.1rem/1.5 system-ui,sans-serif;max-width:32rem;margin:20vh auto;padding:0 1rem\">"
-            + "<h1>"
-            + title
-            + "</h1><p>"
-            + advice
-            + "</p></body></html>\n";
+    String page = ERROR_PAGE.formatted(status, title, advice);
     Response response =
-        made(status, "text/html; charset=utf-8", page.getBytes(UTF_8), outcome, reason);
+        generated(status, "text/html; charset=utf-8", page.getBytes(UTF_8), outcome, reason);
     return status == 503 ? response.with("Retry-After", "5") : response;
   }
 
-  private static Response made(
+  private static Response generated(
       int status, String contentType, byte[] body, Outcome outcome, String reason) {
     var cacheStatus = new CacheStatus(outcome, CacheStatus.Forward.NONE, false, reason);
     Headers headers =

@@ -1,6 +1,8 @@
 package inlay.proxy.http;
 
-/** Hears of each response once it has been sent. It runs on the event loop, so it must be quick. */
+/**
+ * Is told of each response once it has been sent. It runs on the event loop, so it must be quick.
+ */
 public interface ResponseObserver {
   /**
    * Called once for each request.

@@ -25,9 +25,8 @@ public record Url(String scheme, String host, String target) {
   public static final int MAX_REDIRECTS = 10;
 
   private static final int MAX_LENGTH = 8_192;
-  private static final Pattern PARTS = Pattern.compile("(?is)(https?)://([^/?#]*)([^#]*).*");
-  private static final Pattern HOST =
-      Pattern.compile("([a-z0-9._-]{1,249}|\\[[0-9a-f:.]{2,45}])(:\\d{1,5})?");
+  private static final Pattern PARTS = Pattern.compile("(?is)(https?)://([^/?#]*)(.*)");
+  private static final Pattern IPV6_HOST = Pattern.compile("\\[[0-9a-f:.]{2,45}]");
 
   /**
    * The URL as a browser would ask for it, so that it has the key that readers use. Throws
@@ -37,29 +36,60 @@ public record Url(String scheme, String host, String target) {
     if (text.length() > MAX_LENGTH) {
       throw new IllegalArgumentException("expected a URL of at most " + MAX_LENGTH + " characters");
     }
-    Matcher parts = PARTS.matcher(text);
-    if (!parts.matches()) {
-      throw new IllegalArgumentException("expected a URL that starts with http:// or https://");
-    }
-    String scheme = parts.group(1).toLowerCase(Locale.ROOT);
-    String target = parts.group(3).startsWith("/") ? parts.group(3) : "/" + parts.group(3);
-    return new Url(scheme, parseHost(scheme, parts.group(2)), toAscii(target, UTF_8))
-        .withoutDefaultPort();
+    Url written =
+        split(text)
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "expected a URL that starts with http:// or https://"));
+    String host =
+        parseHost(written.host)
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "expected a host name after "
+                            + written.scheme
+                            + "://, with no user or password"));
+    String withoutFragment = written.target.split("#", 2)[0];
+    return new Url(written.scheme, host, toAscii(withoutFragment, UTF_8)).withoutDefaultPort();
   }
 
-  private static String parseHost(String scheme, String authority) {
-    String expected = "expected a host name after " + scheme + "://, with no user or password";
-    String name = withoutPort(authority);
-    String host;
+  /** The parts of an absolute URL, with the host and target unchecked and as they were written. */
+  public static Optional<Url> split(String text) {
+    Matcher parts = PARTS.matcher(text);
+    if (!parts.matches()) {
+      return Optional.empty();
+    }
+    String target = parts.group(3).startsWith("/") ? parts.group(3) : "/" + parts.group(3);
+    return Optional.of(new Url(parts.group(1).toLowerCase(Locale.ROOT), parts.group(2), target));
+  }
+
+  /** A host that a person wrote, with any port, as a browser sends it; empty if it is invalid. */
+  public static Optional<String> parseHost(String text) {
+    String name = withoutPort(text);
     try {
-      host = IDN.toASCII(name).toLowerCase(Locale.ROOT) + authority.substring(name.length());
-    } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(expected, e);
+      String host = IDN.toASCII(name).toLowerCase(Locale.ROOT) + text.substring(name.length());
+      return Optional.of(host).filter(Url::isHost);
+    } catch (IllegalArgumentException notAName) {
+      return Optional.empty();
     }
-    if (!HOST.matcher(host).matches()) {
-      throw new IllegalArgumentException(expected);
+  }
+
+  /** Whether this is a valid Host header in lower case. It runs on every request. */
+  public static boolean isHost(String host) {
+    String name = withoutPort(host);
+    boolean valid = !name.isEmpty() && host.length() <= 255 && host.length() - name.length() <= 6;
+    for (int i = name.length() + 1; i < host.length(); i++) {
+      valid &= host.charAt(i) >= '0' && host.charAt(i) <= '9';
     }
-    return host;
+    if (name.startsWith("[")) {
+      return valid && IPV6_HOST.matcher(name).matches();
+    }
+    for (int i = 0; i < name.length(); i++) {
+      char c = name.charAt(i);
+      valid &= (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '_';
+    }
+    return valid;
   }
 
   public Url withTarget(String other) {
@@ -96,14 +126,20 @@ public record Url(String scheme, String host, String target) {
     return hostWithoutPort().replaceFirst("^www\\.", "");
   }
 
-  /** Where a response to this URL sends a browser; empty if it is no redirect to a web address. */
+  /**
+   * Where a response to this URL sends a browser; empty if it does not redirect to an http or https
+   * URL.
+   */
   public Optional<Url> redirect(int status, Headers response) {
     String location = response.get("Location");
     return status / 100 != 3 || location == null
         ? Optional.empty()
-        : resolve(location)
-            .filter(to -> HOST.matcher(to.host).matches())
-            .map(Url::withoutDefaultPort);
+        : resolve(location).filter(to -> isHost(to.host)).map(Url::withoutDefaultPort);
+  }
+
+  public int port() {
+    String port = host.substring(hostWithoutPort().length());
+    return port.length() > 1 ? Integer.parseInt(port.substring(1)) : (isSecure() ? 443 : 80);
   }
 
   public String hostWithoutPort() {
@@ -116,7 +152,6 @@ public record Url(String scheme, String host, String target) {
   }
 
   public String path() {
-
     int query = target.indexOf('?');
     return query < 0 ? target : target.substring(0, query);
   }

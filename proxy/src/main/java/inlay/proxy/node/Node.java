@@ -81,13 +81,13 @@ public final class Node implements Site.Host, AutoCloseable {
           CERTIFICATE_CHECK_SECONDS,
           SECONDS);
       Supplier<ListenerConfig> forReaders = () -> site.config().readers();
-      readers.add(new Listener(transport, settings.server().listen(), false, forReaders));
+      readers.add(new Listener(transport, settings.server().listen(), "http", forReaders));
       if (settings.server().tls().isPresent()) {
         readers.add(
-            new Listener(transport, settings.server().tls().get().listen(), true, forReaders));
+            new Listener(transport, settings.server().tls().get().listen(), "https", forReaders));
       }
       admin =
-          new Listener(transport, settings.admin().listen(), false, () -> site.config().admin());
+          new Listener(transport, settings.admin().listen(), "http", () -> site.config().admin());
       started = true;
     } finally {
       if (!started) {

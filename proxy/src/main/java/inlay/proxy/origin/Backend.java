@@ -1,11 +1,15 @@
 package inlay.proxy.origin;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.CompletableFuture.supplyAsync;
 
+import com.github.benmanes.caffeine.cache.AsyncLoadingCache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Transport;
 import inlay.proxy.http.Url;
+import inlay.proxy.origin.OriginFailure.Kind;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -39,40 +43,35 @@ public final class Backend {
   private static final long SURELY_OPEN_NANOS = Duration.ofSeconds(1).toNanos();
 
   private final URI url;
+  private final Url site;
   private final String host;
-  private final int port;
   private final @Nullable SslContext tls;
   private final OriginSettings settings;
   private final Transport transport;
-  private final Consumer<Channel> greeting;
+  private final Consumer<Channel> preamble;
   private final Map<EventLoop, Deque<OriginConnection>> idle = new ConcurrentHashMap<>();
   private final Health health;
   private final Semaphore largeReads = new Semaphore(ReadSize.LARGE_AT_ONCE);
   private volatile boolean retired;
-  private volatile @Nullable Lookup lookup;
 
-  private record Lookup(CompletableFuture<InetSocketAddress> address, long madeAt) {}
+  /** The JDK's resolver blocks, so it runs on another thread. Its result is used for a second. */
+  private final AsyncLoadingCache<String, InetSocketAddress> addresses;
 
-  Backend(URI url, OriginSettings settings, Transport transport) {
-    this(url, settings, transport, channel -> {});
-  }
-
-  /** {@code greeting} adds what a new connection needs ahead of HTTP, such as a PROXY header. */
+  /** {@code preamble} adds what a new connection needs ahead of HTTP, such as a PROXY header. */
   public Backend(
-      URI url, OriginSettings settings, Transport transport, Consumer<Channel> greeting) {
-    boolean secure = url.getScheme().equals("https");
-    String authority = url.getRawAuthority();
-    String name = Url.withoutPort(authority);
+      URI url, OriginSettings settings, Transport transport, Consumer<Channel> preamble) {
     this.url = url;
-    this.host = name.replace("[", "").replace("]", "");
-    this.port =
-        name.equals(authority)
-            ? (secure ? 443 : 80)
-            : Integer.parseInt(authority.substring(name.length() + 1));
-    this.tls = secure ? verifying(settings.ca()) : null;
+    this.site = Url.parse(url.toString());
+    this.host = site.hostWithoutPort().replace("[", "").replace("]", "");
+    this.tls = site.isSecure() ? verifying(settings.ca()) : null;
+    this.addresses =
+        Caffeine.newBuilder()
+            .expireAfterWrite(Duration.ofSeconds(1))
+            .buildAsync(
+                (name, unused) -> supplyAsync(() -> new InetSocketAddress(name, site.port())));
     this.settings = settings;
     this.transport = transport;
-    this.greeting = greeting;
+    this.preamble = preamble;
     this.health = new Health(url);
   }
 
@@ -86,63 +85,55 @@ public final class Backend {
     }
   }
 
-  public URI url() {
+  URI url() {
     return url;
-  }
-
-  public boolean isUp() {
-    return health.isUp();
   }
 
   Health health() {
     return health;
   }
 
-  /** Must be called on the request's event loop. */
-  public CompletableFuture<OriginResponse> send(Request request, boolean mayReuse) {
+  /**
+   * Sends on an idle connection if there is one. If the server had closed that, a repeatable
+   * request is sent again on a new one. Must be called on the request's event loop.
+   */
+  public CompletableFuture<OriginResponse> send(Request request) {
+    boolean repeatable = request.head().isRead() && request.body() == null;
     Deque<OriginConnection> pool = pool(request.loop());
     OriginConnection newest = pool.peekFirst();
-    if (mayReuse
-        && newest != null
-        && newest.channel().isActive()
-        && (Origin.isRepeatable(request) || newest.idleNanos() < SURELY_OPEN_NANOS)) {
-      return pool.removeFirst().send(request);
+    if (newest == null
+        || !newest.channel().isActive()
+        || (!repeatable && newest.idleNanos() >= SURELY_OPEN_NANOS)) {
+      return sendOnNewConnection(request);
     }
-    var connected = new CompletableFuture<OriginConnection>();
-    address()
-        .whenCompleteAsync(
-            (address, failure) -> connect(address, request.loop(), connected), request::onLoop);
-    return connected.thenCompose(connection -> connection.send(request));
+    return pool.removeFirst()
+        .send(request)
+        .exceptionallyCompose(
+            failure ->
+                repeatable && OriginFailure.of(failure).kind() == Kind.CLOSED_IDLE
+                    ? sendOnNewConnection(request)
+                    : failedFuture(failure));
   }
 
-  /** The JDK's resolver blocks, so it runs elsewhere; an answer is used for a second. */
-  private CompletableFuture<InetSocketAddress> address() {
-    Lookup last = lookup;
-    if (last == null
-        || (last.address().isDone() && System.nanoTime() - last.madeAt() > SECONDS.toNanos(1))) {
-      last =
-          new Lookup(
-              CompletableFuture.supplyAsync(() -> new InetSocketAddress(host, port)),
-              System.nanoTime());
-      lookup = last;
-    }
-    return last.address();
+  CompletableFuture<OriginResponse> sendOnNewConnection(Request request) {
+    return addresses
+        .get(host)
+        .thenComposeAsync(address -> connect(address, request.loop()), request::onLoop)
+        .thenCompose(connection -> connection.send(request));
   }
 
-  private void connect(
-      InetSocketAddress address, EventLoop loop, CompletableFuture<OriginConnection> result) {
+  private CompletableFuture<OriginConnection> connect(InetSocketAddress address, EventLoop loop) {
     if (address.isUnresolved()) {
-      result.completeExceptionally(
-          new OriginFailure(OriginFailure.Kind.UNREACHABLE, "no address for " + host));
-      return;
+      return failedFuture(new OriginFailure(Kind.UNREACHABLE, "no address for " + host));
     }
+    var result = new CompletableFuture<OriginConnection>();
     ChannelFuture connecting =
         new Bootstrap()
             .group(loop)
             .channel(transport.client())
             .option(
                 ChannelOption.CONNECT_TIMEOUT_MILLIS, (int) settings.connectTimeout().toMillis())
-            // An origin may refuse an upload and close; its answer must still be read.
+            // An origin may refuse an upload and close; its response must still be read.
             .option(ChannelOption.AUTO_CLOSE, false)
             .handler(
                 new ChannelInitializer<>() {
@@ -164,23 +155,23 @@ public final class Backend {
                     } else {
                       connecting.channel().close();
                       result.completeExceptionally(
-                          new OriginFailure(
-                              OriginFailure.Kind.UNREACHABLE, explain(ready.cause())));
+                          new OriginFailure(Kind.UNREACHABLE, rootMessage(ready.cause())));
                     }
                   });
         });
+    return result;
   }
 
-  private static String explain(Throwable failure) {
+  private static String rootMessage(Throwable failure) {
     return failure.getCause() == null
         ? String.valueOf(failure.getMessage())
-        : explain(failure.getCause());
+        : rootMessage(failure.getCause());
   }
 
   private void prepare(Channel channel) {
-    greeting.accept(channel);
+    preamble.accept(channel);
     if (tls != null) {
-      channel.pipeline().addLast(tls.newHandler(channel.alloc(), host, port));
+      channel.pipeline().addLast(tls.newHandler(channel.alloc(), host, site.port()));
     }
     Deque<OriginConnection> pool = pool(channel.eventLoop());
     var connection =
@@ -188,11 +179,11 @@ public final class Backend {
             channel,
             settings.timeout(),
             new ReadSize(largeReads),
-            rested -> {
+            released -> {
               if (retired || pool.size() >= MAX_IDLE_PER_LOOP) {
                 channel.close();
               } else {
-                pool.addFirst(rested);
+                pool.addFirst(released);
               }
             });
     channel.closeFuture().addListener(closed -> pool.removeLastOccurrence(connection));

@@ -9,7 +9,9 @@ import java.util.HexFormat;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
-/** Derives from the token what the origin is told of a reader's address. */
+/**
+ * Signs a client's address for the origin, or replaces it with a stand-in. The token is the key.
+ */
 final class ClientIpSigner {
   private static final String ALGORITHM = "HmacSHA256";
 
@@ -25,24 +27,21 @@ final class ClientIpSigner {
   }
 
   /** Signs the address and scheme, so that the origin can tell that they come from Inlay. */
-  String of(ClientInfo client) {
+  String sign(ClientInfo client) {
     String claim = client.address() + " " + client.scheme();
     return claim + " " + HexFormat.of().formatHex(hmac(claim));
   }
 
   /**
-   * The sender with an address from 198.18.0.0/15, which is reserved for tests but passes PHP's
+   * The client with an address from 198.18.0.0/15, which is reserved for tests but passes PHP's
    * filter for public ones. One reader, or one IPv6 /64, has the same stand-in on every node, so
    * the origin's rate limits still work. Without the token it tells nothing of the real address.
    */
   ClientInfo standIn(ClientInfo client) {
     byte[] real = NetUtil.createByteArrayFromIpAddressString(client.address());
-    byte[] hash =
-        hmac(
-            "stand-in:"
-                + (real == null
-                    ? ""
-                    : HexFormat.of().formatHex(real, 0, Math.min(real.length, 8))));
+    String network =
+        real == null ? "" : HexFormat.of().formatHex(real, 0, Math.min(real.length, 8));
+    byte[] hash = hmac("stand-in:" + network);
     byte[] address = {(byte) 198, (byte) (18 + (hash[0] & 1)), hash[1], hash[2]};
     return new ClientInfo(NetUtil.bytesToIpAddress(address), client.scheme(), false);
   }

@@ -11,23 +11,21 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** Lets so many jobs run at once. The rest wait in a bounded queue, for a bounded time. */
+/** Limits how many jobs run at once. The rest wait in a bounded queue, for a bounded time. */
 public final class ConcurrencyLimiter {
-  private final int width;
+  private final int limit;
   private final int queueLimit;
   private final Duration queueTimeout;
   private final OriginEvents events;
   private final Set<Turn> waiting = new LinkedHashSet<>();
   private int running;
 
-  private static final class Turn {
-    final CompletableFuture<Boolean> admitted = new CompletableFuture<>();
-  }
+  private record Turn(CompletableFuture<Boolean> admitted) {}
 
-  ConcurrencyLimiter(int width, OriginSettings settings, OriginEvents events) {
-    this.width = width;
-    this.queueLimit = settings.queue();
-    this.queueTimeout = settings.queueTimeout();
+  ConcurrencyLimiter(int limit, int queueLimit, Duration queueTimeout, OriginEvents events) {
+    this.limit = limit;
+    this.queueLimit = queueLimit;
+    this.queueTimeout = queueTimeout;
     this.events = events;
   }
 
@@ -54,23 +52,24 @@ public final class ConcurrencyLimiter {
   }
 
   private synchronized CompletableFuture<Boolean> enter(EventLoop loop) {
-    if (running < width) {
+    if (running < limit) {
       running++;
       return completedFuture(true);
     }
     if (waiting.size() >= queueLimit) {
       return completedFuture(false);
     }
-    var turn = new Turn();
+    var turn = new Turn(new CompletableFuture<>());
     waiting.add(turn);
     var timer = loop.schedule(() -> giveUp(turn), queueTimeout.toMillis(), MILLISECONDS);
-    // A fresh task each time, so that a run of jobs that fail at once cannot overflow the stack.
-    return turn.admitted.whenCompleteAsync((admitted, never) -> timer.cancel(false), loop);
+    // The job starts in a new task, so that a run of jobs that fail at once cannot overflow the
+    // stack.
+    return turn.admitted().whenCompleteAsync((admitted, never) -> timer.cancel(false), loop);
   }
 
   private synchronized void giveUp(Turn turn) {
     if (waiting.remove(turn)) {
-      turn.admitted.complete(false);
+      turn.admitted().complete(false);
     }
   }
 
@@ -79,7 +78,7 @@ public final class ConcurrencyLimiter {
     if (next.hasNext()) {
       Turn turn = next.next();
       next.remove();
-      turn.admitted.complete(true);
+      turn.admitted().complete(true);
     } else {
       running--;
     }

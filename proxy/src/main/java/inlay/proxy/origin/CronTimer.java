@@ -4,9 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.store.KeyValueStore;
 import inlay.proxy.config.Section;
-import inlay.proxy.config.Units;
 import inlay.proxy.http.Url;
-import java.net.URI;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -19,16 +17,16 @@ import org.slf4j.LoggerFactory;
  */
 public final class CronTimer {
   private static final Logger LOG = LoggerFactory.getLogger(CronTimer.class);
-  private static final int MAX_ANSWER = 1 << 20;
+  private static final int MAX_RESPONSE_BYTES = 1 << 20;
 
   /** The timer's settings. */
-  public record Schedule(URI url, Duration every) {
+  public record Schedule(Url url, Duration every) {
     public static Optional<Schedule> read(Section root) {
       Section cron = root.section("cron").only("url", "every");
       return root.has("cron")
           ? Optional.of(
               new Schedule(
-                  cron.required("url", Units::httpUrl, "https://news.example/wp-cron.php"),
+                  cron.required("url", Url::parse, "https://news.example/wp-cron.php"),
                   cron.duration("every", "1m", "1s", "1d")))
           : Optional.empty();
     }
@@ -48,7 +46,8 @@ public final class CronTimer {
   }
 
   /**
-   * Called from one thread. Without Redis every node calls, which WordPress's own lock allows for.
+   * Called from one thread. While Redis is down every node makes the call, which is safe because
+   * WordPress has its own lock.
    */
   public void tick(long now) {
     long period = now / schedule.every().toMillis();
@@ -58,20 +57,20 @@ public final class CronTimer {
           values
               .swap("cron:" + period, null, new byte[] {1}, schedule.every().multipliedBy(2))
               .exceptionally(unreachable -> true)
-              .thenCompose(ours -> ours ? fetch() : completedFuture(false));
+              .thenCompose(claimed -> claimed ? fetch() : completedFuture(false));
     }
   }
 
   private CompletableFuture<Boolean> fetch() {
     return internalClient
-        .get(Url.parse(schedule.url().toString()), MAX_ANSWER)
+        .get(schedule.url(), MAX_RESPONSE_BYTES)
         .handle(
-            (answer, failure) -> {
-              boolean failed = failure != null || answer.status() >= 300;
+            (response, failure) -> {
+              boolean failed = failure != null || response.status() >= 300;
               if (failed && !failing) {
                 LOG.warn(
                     "cron.url gave {}",
-                    failure == null ? answer.status() : OriginFailure.of(failure).getMessage());
+                    failure == null ? response.status() : OriginFailure.of(failure).getMessage());
               }
               failing = failed;
               return !failed;

@@ -5,8 +5,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Whether one server is worth trying first. Only refused connections and failed probes count:
- * anyone can cause a 500.
+ * Whether one server is up. Only refused connections and failed health checks mark it down. A 500
+ * to a reader does not, since anyone can cause one.
  */
 final class Health {
   private static final Logger LOG = LoggerFactory.getLogger(Health.class);

@@ -12,9 +12,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 
-/** Fetches whole bodies for Inlay's own use, as no reader, under the cap on origin fetches. */
+/**
+ * Fetches whole bodies for Inlay's own use, with no reader's headers, within {@code
+ * upstream.fetches}.
+ */
 public record InternalClient(Origin origin, EventLoopGroup loops, Executor workers) {
-  /** A whole answer, with its body decoded. */
+  /** A whole response, with its body decoded. */
   public record BufferedResponse(int status, Headers headers, byte[] body) {}
 
   /** Fails if the origin does, or if the body is over {@code limit} bytes. */
@@ -23,7 +26,8 @@ public record InternalClient(Origin origin, EventLoopGroup loops, Executor worke
   }
 
   /**
-   * As {@link #get}, for what readers will see: the origin must not take it for a local request.
+   * As {@link #get}, for content that readers will see. It sends a stand-in address, so that the
+   * origin does not treat the request as local.
    */
   public CompletableFuture<BufferedResponse> getNeutral(Url url, int limit) {
     return fetch(url, limit, origin::sendNeutral);
@@ -55,7 +59,7 @@ public record InternalClient(Origin origin, EventLoopGroup loops, Executor worke
                       .orElseThrow(
                           () ->
                               new IllegalStateException(
-                                  "the answer is in an unknown coding, or over "
+                                  "the response is in an unknown coding, or over "
                                       + limit
                                       + " bytes"));
               return new BufferedResponse(response.status(), response.headers(), body);

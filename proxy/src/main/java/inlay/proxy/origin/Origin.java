@@ -14,6 +14,7 @@ import inlay.proxy.origin.OriginFailure.Kind;
 import io.netty.channel.EventLoop;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -22,12 +23,12 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends requests to the origin's servers in turn, passing over those that are down. */
+/** Sends requests to the origin's servers in turn, skipping those that are down. */
 public final class Origin implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Origin.class);
   private static final long PROBE_TIMEOUT_SECONDS = 5;
@@ -46,12 +47,18 @@ public final class Origin implements AutoCloseable {
   public Origin(OriginSettings settings, Transport transport, String token, OriginEvents events) {
     this.settings = settings;
     this.backends =
-        settings.urls().stream().map(url -> new Backend(url, settings, transport)).toList();
+        settings.urls().stream()
+            .map(url -> new Backend(url, settings, transport, channel -> {}))
+            .toList();
     this.signer = new ClientIpSigner(token);
     this.events = events;
-    this.fetches = new ConcurrencyLimiter(settings.fetches(), settings, events);
-    this.bypasses = new ConcurrencyLimiter(settings.bypasses(), settings, events);
-    this.uploads = new ConcurrencyLimiter(settings.bypasses(), settings, events);
+    this.fetches = limiter(settings.fetches());
+    this.bypasses = limiter(settings.bypasses());
+    this.uploads = limiter(settings.bypasses());
+  }
+
+  private ConcurrencyLimiter limiter(int limit) {
+    return new ConcurrencyLimiter(limit, settings.queue(), settings.queueTimeout(), events);
   }
 
   public OriginSettings settings() {
@@ -62,7 +69,10 @@ public final class Origin implements AutoCloseable {
   public Map<String, Boolean> serversUp() {
     return backends.stream()
         .collect(
-            Collectors.toMap(server -> server.url().toString(), Backend::isUp, Boolean::logicalOr));
+            Collectors.toMap(
+                server -> server.url().toString(),
+                server -> server.health().isUp(),
+                Boolean::logicalOr));
   }
 
   /** For pages and fragments that may be stored, and for previews' fragments. */
@@ -74,14 +84,14 @@ public final class Origin implements AutoCloseable {
     return bypasses;
   }
 
-  /** Apart from other bypasses, so that slow senders cannot lock editors out. */
+  /** Separate from other bypasses, so that slow uploads cannot lock editors out. */
   public ConcurrencyLimiter uploads() {
     return uploads;
   }
 
   /**
-   * Sends a reader's own request, whose headers are the caller's copy. The future completes on the
-   * request's event loop, and fails with an {@link OriginFailure}.
+   * Sends a reader's own request. It adds to the request's headers, so the caller must pass a copy.
+   * The future completes on the request's event loop, and fails with an {@link OriginFailure}.
    */
   public CompletableFuture<OriginResponse> send(Request request) {
     return exchange(sign(request, request.head().client()));
@@ -99,18 +109,10 @@ public final class Origin implements AutoCloseable {
 
   private CompletableFuture<OriginResponse> exchange(Request request) {
     long start = System.nanoTime();
-    int first = turn.getAndIncrement();
-    List<Backend> order = new ArrayList<>(backends);
-    Collections.rotate(order, first % order.size());
-    order =
-        Stream.concat(
-                order.stream().filter(Backend::isUp),
-                order.stream().filter(backend -> !backend.isUp()))
-            .distinct()
-            .toList();
-    List<Backend> candidates = order.isEmpty() ? backends : order;
+    List<Backend> candidates =
+        inOrder(backends, turn.getAndIncrement(), server -> server.health().isUp());
     return completedFuture(request)
-        .thenComposeAsync(signed -> attempt(signed, candidates, true), request::onLoop)
+        .thenComposeAsync(signed -> attempt(signed, candidates), request::onLoop)
         .whenComplete(
             (response, failure) -> {
               if (failure == null) {
@@ -119,6 +121,17 @@ public final class Origin implements AutoCloseable {
                 report(OriginFailure.of(failure));
               }
             });
+  }
+
+  /** The order in which a request tries the servers: round robin, with those that are down last. */
+  static <T> List<T> inOrder(List<T> servers, int turn, Predicate<T> isUp) {
+    List<T> up = new ArrayList<>();
+    List<T> down = new ArrayList<>();
+    servers.forEach(server -> (isUp.test(server) ? up : down).add(server));
+    Collections.rotate(up, turn);
+    Collections.rotate(down, turn);
+    up.addAll(down);
+    return up;
   }
 
   private Request signOwn(Request request, ClientInfo client) {
@@ -134,7 +147,7 @@ public final class Origin implements AutoCloseable {
             .set("Host", request.head().host())
             .set("X-Forwarded-For", client.address())
             .set("X-Forwarded-Proto", request.head().client().scheme())
-            .set("Inlay-Reader", signer.of(client))
+            .set("Inlay-Reader", signer.sign(client))
             .set("Surrogate-Capability", "inlay=\"Surrogate/1.0 ESI/1.0\"");
     if (request.head().upgrade()) {
       headers.set("Connection", "Upgrade").set("Upgrade", "websocket");
@@ -142,35 +155,27 @@ public final class Origin implements AutoCloseable {
     return request;
   }
 
-  private CompletableFuture<OriginResponse> attempt(
-      Request request, List<Backend> candidates, boolean mayReuse) {
+  private CompletableFuture<OriginResponse> attempt(Request request, List<Backend> candidates) {
     Backend backend = candidates.get(0);
     return backend
-        .send(request, mayReuse)
+        .send(request)
         .whenComplete(
             (response, failure) -> {
-              if (failure == null && !backend.isUp() && settings.healthPath().isEmpty()) {
+              if (failure == null && !backend.health().isUp() && settings.healthPath().isEmpty()) {
                 backend.health().passed();
               }
             })
         .exceptionallyCompose(
             thrown -> {
               OriginFailure failure = OriginFailure.of(thrown);
-              if (failure.kind() == Kind.CLOSED_IDLE && isRepeatable(request)) {
-                return attempt(request, candidates, false);
-              }
               if (failure.kind() == Kind.UNREACHABLE) {
                 backend.health().down(String.valueOf(failure.getMessage()));
                 if (candidates.size() > 1) {
-                  return attempt(request, candidates.subList(1, candidates.size()), mayReuse);
+                  return attempt(request, candidates.subList(1, candidates.size()));
                 }
               }
               return failedFuture(failure);
             });
-  }
-
-  static boolean isRepeatable(Request request) {
-    return request.head().isRead() && request.body() == null;
   }
 
   /** Counts a failure, and logs one every ten seconds at most. */
@@ -193,36 +198,33 @@ public final class Origin implements AutoCloseable {
    * own.
    */
   public void watch(EventLoop loop, Optional<String> host) {
-    settings
-        .healthPath()
-        .ifPresent(
-            path ->
-                backends.forEach(
-                    backend ->
-                        loop.execute(
-                            () ->
-                                probe(
-                                    loop,
-                                    backend,
-                                    host.orElse(backend.url().getRawAuthority()),
-                                    path))));
+    if (settings.healthPath().isPresent()) {
+      for (Backend backend : backends) {
+        URI server = backend.url();
+        var url =
+            new Url(
+                server.getScheme(),
+                host.orElse(server.getRawAuthority()),
+                settings.healthPath().get());
+        loop.execute(() -> probe(loop, backend, url));
+      }
+    }
   }
 
-  private void probe(EventLoop loop, Backend backend, String host, String path) {
+  private void probe(EventLoop loop, Backend backend, Url url) {
     if (closed) {
       return;
     }
     var headers = new DefaultHttpHeaders().set("User-Agent", "Inlay health check");
-    Request request =
-        Request.of(RequestHead.get(new Url(backend.url().getScheme(), host, path), headers), loop);
+    Request request = Request.of(RequestHead.get(url, headers), loop);
     backend
-        .send(signOwn(request, request.head().client()), false)
+        .sendOnNewConnection(signOwn(request, request.head().client()))
         .thenApply(
             response -> {
               response.body().cancel();
               return response.status();
             })
-        // A stage that has timed out no longer runs, and a late response must be cancelled too.
+        // Times out a copy, so that the stage above still cancels the body of a late response.
         .copy()
         .orTimeout(PROBE_TIMEOUT_SECONDS, SECONDS)
         .whenComplete(
@@ -230,21 +232,15 @@ public final class Origin implements AutoCloseable {
               if (failure == null && status < 500) {
                 backend.health().passed();
               } else {
-                backend
-                    .health()
-                    .failedProbe(
-                        path
-                            + " gave "
-                            + (failure == null ? status : OriginFailure.of(failure).getMessage()));
+                Object result = failure == null ? status : OriginFailure.of(failure).getMessage();
+                backend.health().failedProbe(url.target() + " gave " + result);
               }
               loop.schedule(
-                  () -> probe(loop, backend, host, path),
-                  settings.healthEvery().toMillis(),
-                  MILLISECONDS);
+                  () -> probe(loop, backend, url), settings.healthEvery().toMillis(), MILLISECONDS);
             });
   }
 
-  /** Requests under way finish. */
+  /** Stops the health checks and closes idle connections. Requests under way still finish. */
   @Override
   public void close() {
     closed = true;

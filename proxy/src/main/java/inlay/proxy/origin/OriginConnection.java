@@ -28,8 +28,8 @@ import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.util.ReferenceCountUtil;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -42,9 +42,8 @@ import org.jspecify.annotations.Nullable;
  * on to the reader in one write. The timeout runs only while Inlay is waiting for the origin, not
  * while a slow reader holds either body back.
  */
-final class OriginConnection extends ChannelInboundHandlerAdapter
-    implements Pipe.Source, Upload.Progress {
-  private static final Duration IDLE_LIFE = Duration.ofSeconds(30);
+final class OriginConnection extends ChannelInboundHandlerAdapter implements Pipe.Source {
+  private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(30);
   private static final Duration OPEN_ENDED_TIMEOUT = Duration.ofHours(1);
   private static final int MAX_INTERIM_RESPONSES = 16;
 
@@ -65,9 +64,9 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     @Nullable Upload upload;
     @Nullable OriginResponse response;
     int interimResponses;
-    boolean heard;
+    boolean responseBegun;
     boolean keepAlive;
-    boolean held;
+    boolean paused;
 
     Call(Request request, Duration timeout) {
       this.request = request;
@@ -89,7 +88,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     this.usualTimeout = timeout;
     this.whenIdle = whenIdle;
     this.deadline =
-        new Deadline(channel.eventLoop(), () -> abandon(Kind.TIMEOUT, "no answer in time"));
+        new Deadline(channel.eventLoop(), () -> abandon(Kind.TIMEOUT, "no response in time"));
   }
 
   @Override
@@ -111,7 +110,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
   CompletableFuture<OriginResponse> send(Request request) {
     var started = new Call(request, usualTimeout);
     call = started;
-    decoder.expect(request.head().isHead());
+    decoder.expect(request.head());
     deadline.set(usualTimeout);
     var head =
         new DefaultHttpRequest(
@@ -134,17 +133,16 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     if (body == null) {
       channel.writeAndFlush(LastHttpContent.EMPTY_LAST_CONTENT);
     } else {
-      upload(started, body, false);
+      upload(started);
       channel.flush();
     }
     return started.result;
   }
 
-  private void upload(Call current, Pipe body, boolean raw) {
-    var upload = new Upload(channel, body, raw, this);
-    current.upload = upload;
-    moved();
-    body.drainTo(upload);
+  private void upload(Call current) {
+    current.upload = new Upload(this, current.request);
+    resetTimeout();
+    requireNonNull(current.request.body()).drainTo(current.upload);
   }
 
   @Override
@@ -156,9 +154,9 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
       } else if (message instanceof HttpObject part && part.decoderResult().isFailure()) {
         abandon(
             Kind.BROKEN,
-            "malformed answer: " + part.decoderResult().cause().getClass().getSimpleName());
+            "malformed response: " + part.decoderResult().cause().getClass().getSimpleName());
       } else if (message instanceof HttpResponse head) {
-        current.heard = true;
+        current.responseBegun = true;
         head(current, head);
       } else if (current.response != null) {
         content(current, current.response, message);
@@ -171,16 +169,14 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
   private void head(Call current, HttpResponse head) {
     int status = head.status().code();
     boolean tunnel = status == 101 && current.request.head().upgrade();
-    List<String> codings =
-        Headers.tokensOf(
-            String.join(",", head.headers().getAll(HttpHeaderNames.TRANSFER_ENCODING)));
+    List<String> codings = Headers.tokensOf(head.headers(), HttpHeaderNames.TRANSFER_ENCODING);
     boolean chunked = codings.contains("chunked");
     if (status < 100
         || status > 999
         || (status == 101 && !tunnel)
         || (chunked && codings.size() > 1)
         || current.interimResponses > MAX_INTERIM_RESPONSES) {
-      abandon(Kind.BROKEN, "an answer that cannot be passed on, with status " + status);
+      abandon(Kind.BROKEN, "a response that cannot be passed on, with status " + status);
       return;
     }
     current.keepAlive = HttpUtil.isKeepAlive(head) && !tunnel;
@@ -200,9 +196,9 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     current.response =
         new OriginResponse(status, headers, new Pipe(channel.eventLoop(), this), length);
     if (tunnel) {
-      decoder.goRaw();
+      decoder.stopDecoding();
       channel.pipeline().remove(HttpRequestEncoder.class);
-      upload(current, requireNonNull(current.request.body()), true);
+      upload(current);
     }
   }
 
@@ -210,11 +206,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     HopByHop.remove(headers);
     headers.remove(HttpHeaderNames.CONTENT_LENGTH).remove(HttpHeaderNames.TRAILER);
     List<String> pairs = new ArrayList<>(2 * headers.size());
-    for (var lines = headers.iteratorAsString(); lines.hasNext(); ) {
-      Map.Entry<String, String> line = lines.next();
-      pairs.add(line.getKey());
-      pairs.add(line.getValue());
-    }
+    headers.forEach(line -> Collections.addAll(pairs, line.getKey(), line.getValue()));
     return Headers.of(pairs);
   }
 
@@ -224,14 +216,14 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     if (message instanceof LastHttpContent && response.status() != 101 && current.equals(call)) {
       call = null;
       readSize.bodyEnds();
-      decoder.goRaw();
+      decoder.stopDecoding();
       boolean uploaded = current.upload == null || current.upload.isDone();
       if (!uploaded) {
         requireNonNull(current.request.body()).cancel();
       }
       if (current.keepAlive && uploaded) {
-        // Not at once: more bytes in this same read would be taken for the next request's answer.
-        channel.eventLoop().execute(this::rest);
+        // Deferred, or further bytes in this read would be taken for the next request's response.
+        channel.eventLoop().execute(this::returnToPool);
       } else {
         channel.close();
       }
@@ -240,12 +232,12 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     }
   }
 
-  private void rest() {
+  private void returnToPool() {
     if (channel.isActive()) {
       reused = true;
       idleSince = System.nanoTime();
       channel.config().setAutoRead(true);
-      deadline.set(IDLE_LIFE);
+      deadline.set(IDLE_TIMEOUT);
       whenIdle.accept(this);
     }
   }
@@ -254,7 +246,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
   public void channelReadComplete(ChannelHandlerContext context) {
     Call current = call;
     if (current != null) {
-      moved();
+      resetTimeout();
       if (current.response != null && current.result.isDone()) {
         current.response.body().flush();
       }
@@ -263,17 +255,17 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
   }
 
   @Override
-  public void flow(boolean on) {
+  public void setReading(boolean on) {
     if (call != null) {
-      call.held = !on;
-      moved();
+      call.paused = !on;
+      resetTimeout();
       channel.config().setAutoRead(on);
     }
   }
 
-  @Override
-  public void moved() {
-    if (call != null && (call.held || (call.upload != null && call.upload.awaitsReader()))) {
+  /** Restarts the timeout, or stops it while Inlay is waiting for the reader. */
+  void resetTimeout() {
+    if (call != null && (call.paused || (call.upload != null && call.upload.awaitsReader()))) {
       deadline.clear();
     } else if (call != null) {
       deadline.set(call.timeout);
@@ -282,12 +274,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
 
   @Override
   public void cancelled() {
-    abandon(Kind.BROKEN, "not wanted");
-  }
-
-  @Override
-  public void brokeOff() {
-    abandon(Kind.UPLOAD, "the reader's upload broke off");
+    abandon(Kind.BROKEN, "the body was no longer needed");
   }
 
   /**
@@ -300,7 +287,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
       if (closure.isSuccess() || isTunnel()) {
         channel.close();
       } else {
-        lost("the connection closed before the answer was whole, with no TLS closing alert");
+        lost("the connection closed before the response was complete, with no TLS closing alert");
       }
     }
   }
@@ -314,7 +301,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
     if (isTunnel()) {
       requireNonNull(requireNonNull(call).response).body().end();
     }
-    lost("the connection closed before the answer was whole");
+    lost("the connection closed before the response was complete");
     deadline.close();
   }
 
@@ -324,10 +311,10 @@ final class OriginConnection extends ChannelInboundHandlerAdapter
   }
 
   private void lost(String why) {
-    abandon(reused && call != null && !call.heard ? Kind.CLOSED_IDLE : Kind.BROKEN, why);
+    abandon(reused && call != null && !call.responseBegun ? Kind.CLOSED_IDLE : Kind.BROKEN, why);
   }
 
-  private void abandon(Kind kind, String why) {
+  void abandon(Kind kind, String why) {
     Call current = call;
     call = null;
     readSize.bodyEnds();

@@ -1,6 +1,6 @@
 package inlay.proxy.origin;
 
-/** What the origin's client tells whoever counts. */
+/** The results of requests to the origin, for the metrics. */
 public interface OriginEvents {
   /** {@code nanos} is the time until the response's header came. */
   void answered(int status, long nanos);

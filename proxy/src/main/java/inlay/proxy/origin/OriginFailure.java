@@ -4,7 +4,7 @@ import inlay.proxy.policy.Reason;
 import java.util.Locale;
 import java.util.concurrent.CompletionException;
 
-/** The origin gave no whole answer. */
+/** The origin gave no complete response. */
 public final class OriginFailure extends RuntimeException {
   private static final long serialVersionUID = 1;
 
@@ -12,10 +12,10 @@ public final class OriginFailure extends RuntimeException {
   public enum Kind {
     /** No connection was made, so nothing was sent. */
     UNREACHABLE,
-    /** A connection that had been idle closed before any answer. */
+    /** A connection that had been idle closed before any response. */
     CLOSED_IDLE,
     TIMEOUT,
-    /** The answer was cut short or malformed. */
+    /** The response was cut short or malformed. */
     BROKEN,
     /** The queue for the origin is full or too slow. */
     BUSY,
@@ -38,7 +38,7 @@ public final class OriginFailure extends RuntimeException {
     return kind;
   }
 
-  /** Looks through a future's wrapping. Anything unforeseen counts as a broken answer. */
+  /** Unwraps a CompletionException. Any other exception counts as a broken response. */
   public static OriginFailure of(Throwable failure) {
     Throwable cause =
         failure instanceof CompletionException && failure.getCause() != null

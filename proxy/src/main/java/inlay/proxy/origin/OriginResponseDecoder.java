@@ -1,5 +1,6 @@
 package inlay.proxy.origin;
 
+import inlay.proxy.http.RequestHead;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.HttpDecoderConfig;
@@ -9,7 +10,7 @@ import java.util.List;
 
 /**
  * Netty's response decoder, made to decode only while a response is due. Other bytes pass as they
- * are: Netty would keep a few stray ones unseen, and read them as the start of the next response.
+ * are: Netty would buffer stray bytes, and read them as the start of the next response.
  */
 final class OriginResponseDecoder extends HttpResponseDecoder {
   private static final int MAX_HEADER_BYTES = 128 << 10;
@@ -25,12 +26,12 @@ final class OriginResponseDecoder extends HttpResponseDecoder {
             .setMaxChunkSize(ReadSize.LARGE));
   }
 
-  void expect(boolean toHead) {
+  void expect(RequestHead request) {
     due = true;
-    headOnly = toHead;
+    headOnly = request.isHead();
   }
 
-  void goRaw() {
+  void stopDecoding() {
     due = false;
   }
 

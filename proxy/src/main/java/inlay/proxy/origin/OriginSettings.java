@@ -3,6 +3,7 @@ package inlay.proxy.origin;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import inlay.proxy.http.Headers;
+import inlay.proxy.http.Url;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -90,7 +91,7 @@ public record OriginSettings(
 
   private static URI url(String text) {
     URI url = Units.httpUrl(text);
-    if (url.getHost() == null && !url.getRawAuthority().matches("[\\w.-]+(:\\d+)?")) {
+    if (Url.parseHost(url.getRawAuthority()).isEmpty()) {
       throw new IllegalArgumentException("expected a host name or an address");
     }
     if (!url.getRawPath().matches("/?") || url.getRawQuery() != null) {

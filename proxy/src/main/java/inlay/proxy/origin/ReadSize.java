@@ -14,22 +14,22 @@ final class ReadSize extends DefaultMaxMessagesRecvByteBufAllocator {
   private static final int SMALL = 16 << 10;
   private static final long LARGE_BODY = 1 << 20;
 
-  private final Semaphore places;
+  private final Semaphore largeReads;
   private boolean large;
 
-  /** {@code places} is shared by a server's connections. All else belongs to one event loop. */
-  ReadSize(Semaphore places) {
-    this.places = places;
+  /** {@code largeReads} is shared by a server's connections; the rest belongs to one event loop. */
+  ReadSize(Semaphore largeReads) {
+    this.largeReads = largeReads;
   }
 
   void bodyBegins(long length) {
-    large = large || (length >= LARGE_BODY && places.tryAcquire());
+    large = large || (length >= LARGE_BODY && largeReads.tryAcquire());
   }
 
   void bodyEnds() {
     if (large) {
       large = false;
-      places.release();
+      largeReads.release();
     }
   }
 

@@ -1,6 +1,9 @@
 package inlay.proxy.origin;
 
+import static java.util.Objects.requireNonNull;
+
 import inlay.proxy.http.Pipe;
+import inlay.proxy.http.Request;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -9,26 +12,22 @@ import io.netty.handler.codec.http.LastHttpContent;
 
 /** Writes a request's body to the origin, reading it no faster than the origin takes it. */
 final class Upload implements Pipe.Sink {
-  /** Hears how the upload goes. */
-  interface Progress {
-    void moved();
-
-    void brokeOff();
-  }
 
   private final Channel channel;
   private final Pipe body;
-  private final boolean raw;
-  private final Progress progress;
+
+  /** After a WebSocket upgrade, the client's bytes have no HTTP framing. */
+  private final boolean tunnel;
+
+  private final OriginConnection connection;
   private boolean blocked;
   private boolean done;
 
-  /** {@code raw} is for a tunnel, whose bytes have no HTTP framing. */
-  Upload(Channel channel, Pipe body, boolean raw, Progress progress) {
-    this.channel = channel;
-    this.body = body;
-    this.raw = raw;
-    this.progress = progress;
+  Upload(OriginConnection connection, Request request) {
+    this.connection = connection;
+    this.channel = connection.channel();
+    this.body = requireNonNull(request.body());
+    this.tunnel = request.head().upgrade();
   }
 
   boolean isDone() {
@@ -37,21 +36,21 @@ final class Upload implements Pipe.Sink {
 
   /** Whether the origin has taken all that the reader has sent, and more is to come. */
   boolean awaitsReader() {
-    return !raw && !done && !blocked;
+    return !tunnel && !done && !blocked;
   }
 
   @Override
   public void data(ByteBuf piece) {
-    ChannelFuture written = channel.writeAndFlush(raw ? piece : new DefaultHttpContent(piece));
+    ChannelFuture written = channel.writeAndFlush(tunnel ? piece : new DefaultHttpContent(piece));
     blocked = !written.isSuccess();
-    progress.moved();
+    connection.resetTimeout();
     if (blocked) {
       body.pause();
       written.addListener(
           result -> {
             if (result.isSuccess()) {
               blocked = false;
-              progress.moved();
+              connection.resetTimeout();
               body.resume();
             }
           });
@@ -61,8 +60,8 @@ final class Upload implements Pipe.Sink {
   @Override
   public void end() {
     done = true;
-    progress.moved();
-    if (raw) {
+    connection.resetTimeout();
+    if (tunnel) {
       channel.close();
     } else {
       channel.writeAndFlush(LastHttpContent.EMPTY_LAST_CONTENT);
@@ -71,6 +70,6 @@ final class Upload implements Pipe.Sink {
 
   @Override
   public void fail(Throwable cause) {
-    progress.brokeOff();
+    connection.abandon(OriginFailure.Kind.UPLOAD, "the reader's upload broke off");
   }
 }

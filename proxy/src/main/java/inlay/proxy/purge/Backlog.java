@@ -8,8 +8,9 @@ import java.util.Map;
 import java.util.UUID;
 
 /**
- * Purges that may have to be sent to the journal, oldest first. Past its budget, the older half
- * becomes one purge of everything, so it is bounded and still loses no page's purge.
+ * Purges that may have to be sent to the journal, oldest first. When it is over its budget, the
+ * older half is replaced by one purge of everything. Its size is thus bounded, and no purged page
+ * survives.
  */
 final class Backlog {
   private static final long BUDGET = 4 << 20;

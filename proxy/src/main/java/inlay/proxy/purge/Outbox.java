@@ -13,12 +13,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * This node's purges that may have to be sent to the journal: the pending ones, which it lacks and
- * which are kept on disk, and the ones that it took recently.
+ * This node's purges that may have to be sent to the journal: pending ones, which the journal lacks
+ * and which are kept on disk, and recent ones, which it has accepted.
  *
  * <p>The recent ones are sent again when the epoch changes. A new epoch makes each node drop its
- * pages, but during a failover nodes change over at different times, and an early one may fetch a
- * page in the new epoch that a late one then purges in the old.
+ * pages, but during a failover nodes change over at different times, so one node may fetch a page
+ * in the new epoch that another then purges in the old.
  */
 final class Outbox {
   private static final Logger LOG = LoggerFactory.getLogger(Outbox.class);
@@ -53,13 +53,13 @@ final class Outbox {
 
   synchronized void keep(Item item) {
     pending.add(item);
-    touch();
+    markChanged();
   }
 
   /** Notes that the journal's present epoch has this purge. */
   synchronized void delivered(Item item, Instant now) {
     if (pending.remove(item.id())) {
-      touch();
+      markChanged();
     }
     recent.add(item);
     recent.removeBefore(now.minus(RECENT));
@@ -77,7 +77,7 @@ final class Outbox {
     recent.removeBefore(now.minus(RECENT));
     if (recent.size() > 0) {
       recent.moveTo(pending);
-      touch();
+      markChanged();
     }
   }
 
@@ -109,7 +109,7 @@ final class Outbox {
     return !failing;
   }
 
-  private void touch() {
+  private void markChanged() {
     size = pending.size();
     changed = true;
   }

@@ -8,10 +8,10 @@ import inlay.blocks.store.Purges;
  * 24)}, and purges applied without the journal count in the low bits. Each unbroken run of entries
  * has its own base, chosen so that marks only grow.
  *
- * @param heard the last entry applied
+ * @param lastRead the last entry applied
  * @param start the mark at which this run began
  */
-record PurgeClock(Position heard, long base, long start, long now) {
+record PurgeClock(Position lastRead, long base, long start, long now) {
   static final PurgeClock BEGINNING = new PurgeClock(Position.NOWHERE, 0, 0, 0);
 
   private static final int LOCAL_BITS = 24;
@@ -26,28 +26,31 @@ record PurgeClock(Position heard, long base, long start, long now) {
     return new PurgeClock(position, base, start, markOf(position.number()));
   }
 
-  /** When the low bits are used up, a new run starts from the same place. */
+  /** When the low bits are used up, a new run starts at the same journal position. */
   PurgeClock afterLocalPurge() {
-    return now + 1 < markOf(heard.number() + 1)
-        ? new PurgeClock(heard, base, start, now + 1)
-        : restartedAt(heard);
+    return now + 1 < markOf(lastRead.number() + 1)
+        ? new PurgeClock(lastRead, base, start, now + 1)
+        : restartedAt(lastRead);
   }
 
   Position share(long mark) {
-    if (mark < start || heard.epoch().isEmpty()) {
+    if (mark < start || lastRead.epoch().isEmpty()) {
       return Position.NOWHERE;
     }
-    return new Position(heard.epoch(), (Math.min(mark, now) - base) >> LOCAL_BITS);
+    return new Position(lastRead.epoch(), (Math.min(mark, now) - base) >> LOCAL_BITS);
   }
 
-  /** A position ahead of this node counts as its present, so entries on their way still apply. */
+  /**
+   * A position that this node has not reached maps to its last entry, so that the entries in
+   * between still apply.
+   */
   long adopt(Position position) {
     if (position.epoch().isEmpty()
-        || !position.epoch().equals(heard.epoch())
+        || !position.epoch().equals(lastRead.epoch())
         || position.number() < (start - base) >> LOCAL_BITS) {
       return Purges.UNTRUSTED;
     }
-    return markOf(Math.min(position.number(), heard.number()));
+    return markOf(Math.min(position.number(), lastRead.number()));
   }
 
   private long markOf(long number) {

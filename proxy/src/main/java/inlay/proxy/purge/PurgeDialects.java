@@ -3,7 +3,7 @@ package inlay.proxy.purge;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import inlay.proxy.purge.TargetParser.Place;
+import inlay.proxy.http.Url;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -17,9 +17,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The purge requests that plugins for Varnish and nginx send. Where one can be read in two ways, or
- * says more than a purge can, the purge covers all that it might mean. One that says what to purge
- * in a way that is not known here is refused.
+ * The purge requests that plugins for Varnish and nginx send. If a request is ambiguous, or more
+ * selective than a purge can be, the purge covers everything that it might mean. A request with
+ * purge instructions that Inlay does not know is refused.
  */
 public final class PurgeDialects {
   private static final Set<String> METHODS = Set.of("PURGE", "BAN", "PURGEKEYS");
@@ -38,24 +38,26 @@ public final class PurgeDialects {
           "(?i)purge|invalidat|(^|-)(ban|tags?|pattern|regexp?|xkey|ykey)(-|$)"
               + "|(surrogate|cache)-keys?$|^x-(url|pool)$");
 
-  /** Such names that only carry a sender's password, or ask for less than a hard purge does. */
+  /** Those among them that can be ignored: they carry a password, or ask for a soft purge. */
   private static final Pattern HARMLESS =
       Pattern.compile("(?i)purge-(key|token|secret|password|auth|soft)$|soft-purge$");
 
   private static final Pattern SEPARATORS = Pattern.compile("[\\s,]+");
   private static final Pattern REGEX_SIGNS = Pattern.compile("[\\\\*|]|[\\])][+?]|\\.\\+|\\$$");
 
-  /** Plain URLs hold these too, so they count only in what is an expression by its ending. */
+  /**
+   * Plain URLs hold these too, so they suggest a pattern only in a path that ends in a wildcard.
+   */
   private static final Pattern WEAK_SIGNS = Pattern.compile("[\\[({]|\\?(?:/|$)|\\.\\.");
 
-  private final Place place;
+  private final String path;
   private final Map<String, List<String>> headers;
-  private final TargetParser locations;
+  private final TargetParser parser;
 
-  private PurgeDialects(Place place, Map<String, List<String>> headers, TargetParser locations) {
-    this.place = place;
+  private PurgeDialects(String path, Map<String, List<String>> headers, TargetParser parser) {
+    this.path = path;
     this.headers = headers;
-    this.locations = locations;
+    this.parser = parser;
   }
 
   public static boolean isPurgeMethod(String method) {
@@ -83,11 +85,13 @@ public final class PurgeDialects {
     headerLines.forEach(
         line ->
             headers.computeIfAbsent(line.getKey(), name -> new ArrayList<>()).add(line.getValue()));
-    var request =
-        new PurgeDialects(TargetParser.place(host, rawTarget), headers, new TargetParser(keyed));
+    Optional<Url> absolute = Url.split(rawTarget);
+    var parser = new TargetParser(absolute.map(Url::host).orElse(host), keyed);
+    var request = new PurgeDialects(absolute.map(Url::target).orElse(rawTarget), headers, parser);
     request.refuseUnknownInstructions(method);
     if (isPurgePath(method, rawTarget)) {
-      return new Purge(List.of(request.nginxHelper()), false);
+      return new Purge(
+          List.of(parser.urlOrPrefix(rawTarget.substring(NGINX_PATH.length() - 1))), false);
     }
     return request
         .tags()
@@ -99,7 +103,7 @@ public final class PurgeDialects {
                   case "PURGEKEYS" ->
                       throw new IllegalArgumentException(
                           "PURGEKEYS needs an xkey-purge or xkey-softpurge header");
-                  default -> throw new IllegalArgumentException("this request is no purge");
+                  default -> throw new IllegalArgumentException("this request is not a purge");
                 });
   }
 
@@ -128,11 +132,6 @@ public final class PurgeDialects {
               + method
               + " takes no body; send JSON to POST /purge on the admin port");
     }
-  }
-
-  private Target nginxHelper() {
-    return locations.urlOrPrefix(
-        new Place(place.host(), place.path().substring(NGINX_PATH.length() - 1)));
   }
 
   /** Proxy Cache Purge in tag mode, Drupal, FOSHttpCache and Magento. */
@@ -167,19 +166,18 @@ public final class PurgeDialects {
   }
 
   private List<Target> purge() {
-    String path = place.path();
     if (!path.startsWith("/")) {
       // Ace Redis Cache sends an expression in place of a path.
-      return locations.pattern(place.host(), path.equals("*") ? ".*" : path);
+      return parser.pattern(path.equals("*") ? ".*" : path);
     }
     if (path.equals("/purgeall")) {
       return Purge.EVERYTHING.targets();
     }
-    String way = values("X-Purge-Method").findFirst().orElse("").toLowerCase(Locale.ROOT);
-    return switch (way) {
-      case "default", "exact" -> List.of(locations.urlOrPrefix(place));
-      case "regex" -> pathOrPattern(!isPrefix(), looksLikePattern());
-      case "" -> pathOrPattern(false, looksLikePattern());
+    String purgeMethod = values("X-Purge-Method").findFirst().orElse("").toLowerCase(Locale.ROOT);
+    return switch (purgeMethod) {
+      case "default", "exact" -> List.of(parser.urlOrPrefix(path));
+      case "regex" -> declaredPattern();
+      case "" -> looksLikePattern() ? pathAndPatternIfValid() : List.of(parser.urlOrPrefix(path));
       case "tags" ->
           throw new IllegalArgumentException(
               "X-Purge-Method: tags needs an X-Cache-Tags-Pattern header");
@@ -191,23 +189,33 @@ public final class PurgeDialects {
 
   /** W3 Total Cache sends paths and its sitemap expression alike, with nothing to tell which. */
   private boolean looksLikePattern() {
-    String stem = place.stem().path();
+    String stem = TargetParser.stem(path);
     return REGEX_SIGNS.matcher(stem).find() || (isPrefix() && WEAK_SIGNS.matcher(stem).find());
   }
 
-  private List<Target> pathOrPattern(boolean declaredPattern, boolean mayBePattern) {
-    List<Target> targets = new ArrayList<>(List.of(locations.urlOrPrefix(place)));
-    if (declaredPattern || mayBePattern) {
-      try {
-        targets.addAll(locations.pattern(place.host(), place.path()));
-      } catch (IllegalArgumentException notAPattern) {
-        // No URL holds a backslash; without one, this may well be only a URL.
-        if (declaredPattern || place.path().contains("\\")) {
-          throw notAPattern;
-        }
-      }
+  /** Proxy Cache Purge also calls a plain prefix, such as {@code /c++/.*}, a regex. */
+  private List<Target> declaredPattern() {
+    if (!isPrefix()) {
+      return pathAndPattern();
     }
-    return targets;
+    return looksLikePattern() ? pathAndPatternIfValid() : List.of(parser.urlOrPrefix(path));
+  }
+
+  private List<Target> pathAndPattern() {
+    return Stream.concat(Stream.of(parser.urlOrPrefix(path)), parser.pattern(path).stream())
+        .toList();
+  }
+
+  private List<Target> pathAndPatternIfValid() {
+    try {
+      return pathAndPattern();
+    } catch (IllegalArgumentException notAPattern) {
+      // URLs never hold a backslash, so a path with one was meant as a pattern.
+      if (path.contains("\\")) {
+        throw notAPattern;
+      }
+      return List.of(parser.urlOrPrefix(path));
+    }
   }
 
   /** FOSHttpCache puts its expressions in headers; Drupal's is the request's target. */
@@ -215,17 +223,17 @@ public final class PurgeDialects {
     List<String> urls = values("X-Url").toList();
     List<String> hosts = values("X-Host").flatMap(PurgeDialects::hosts).toList();
     if (urls.isEmpty() && hosts.isEmpty()) {
-      boolean path = place.path().startsWith("/");
-      return path
-          ? pathOrPattern(!isPrefix(), true)
-          : locations.pattern(place.host(), place.path());
+      if (!path.startsWith("/")) {
+        return parser.pattern(path);
+      }
+      return isPrefix() ? pathAndPatternIfValid() : pathAndPattern();
     }
-    // Several expressions go for every host, or the targets would be as many as their product.
+    // Several URL expressions apply to every host, to avoid a target for each pair of host and URL.
     if (urls.size() > 1 || hosts.isEmpty()) {
-      return urls.stream().flatMap(url -> locations.pattern("", url).stream()).toList();
+      return urls.stream().flatMap(url -> parser.forHost("").pattern(url).stream()).toList();
     }
     String url = urls.isEmpty() ? "" : urls.get(0);
-    return hosts.stream().flatMap(host -> locations.pattern(host, url).stream()).toList();
+    return hosts.stream().flatMap(host -> parser.forHost(host).pattern(url).stream()).toList();
   }
 
   /** The names that an expression lists, or the empty name, which stands for every host. */
@@ -239,7 +247,7 @@ public final class PurgeDialects {
   }
 
   private boolean isPrefix() {
-    return !place.stem().equals(place);
+    return !TargetParser.stem(path).equals(path);
   }
 
   /** Headers arrive as one character for each byte, while tags and URLs are UTF-8. */

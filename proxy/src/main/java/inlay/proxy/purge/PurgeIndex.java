@@ -25,7 +25,10 @@ final class PurgeIndex {
   private static final int MOST_PATTERNS = 16;
   private static final int MOST_INSTRUCTIONS = 2 * Regexes.LARGEST_PROGRAM;
 
-  /** Longer URLs are judged by a pattern's plain opening, which bounds the cost of matching. */
+  /**
+   * Longer URLs are matched only against a pattern's literal prefix, which bounds the cost of
+   * matching.
+   */
   private static final int LONGEST_MATCHED = 1_024;
 
   private final Map<String, PurgeTimes> tags = new ConcurrentHashMap<>();
@@ -41,11 +44,12 @@ final class PurgeIndex {
   private volatile long lastPrefix = Long.MIN_VALUE;
   private volatile long floor;
 
-  private record Rule(Target.Pattern target, Pattern compiled, String opening, PurgeTimes stamp) {
+  private record Rule(
+      Target.Pattern target, Pattern compiled, String literalPrefix, PurgeTimes times) {
     boolean matches(PurgeSubject subject) {
       String path = subject.target();
       return (target.host().isEmpty() || target.host().equals(subject.host()))
-          && path.startsWith(opening)
+          && path.startsWith(literalPrefix)
           && (path.length() > LONGEST_MATCHED || compiled.matcher(path).find());
     }
   }
@@ -59,29 +63,32 @@ final class PurgeIndex {
   }
 
   void add(Purge purge, long mark) {
-    add(purge, PurgeTimes.of(mark, purge.soft(), false));
+    add(purge, PurgeTimes.of(purge, mark));
   }
 
-  /** A purge that was sent again holds for pages, but spares what has been pushed in between. */
+  /**
+   * Adds a purge that was sent again. It applies to pages, but not to fragments pushed since it was
+   * first applied.
+   */
   void repeat(Purge purge, long mark) {
-    add(purge, PurgeTimes.of(mark, purge.soft(), true));
+    add(purge, PurgeTimes.of(purge, mark).asRepeat());
   }
 
-  private void add(Purge purge, PurgeTimes stamp) {
+  private void add(Purge purge, PurgeTimes times) {
     for (Target target : purge.targets()) {
       if (target instanceof Target.Tag tag) {
-        put(tags, tag.name(), stamp);
-        lastTag = stamp.latest();
+        put(tags, tag.name(), times);
+        lastTag = times.latest();
       } else if (target instanceof Target.ExactUrl url) {
-        put(urls, key(url.host(), url.path()), stamp);
+        put(urls, key(url.host(), url.path()), times);
       } else if (target instanceof Target.Prefix prefix) {
-        addPrefix(prefix.host(), prefix.path(), stamp);
+        addPrefix(prefix.host(), prefix.path(), times);
       } else if (target instanceof Target.Host host) {
-        addPrefix(host.name(), "", stamp);
+        addPrefix(host.name(), "", times);
       } else if (target instanceof Target.Pattern pattern) {
-        addPattern(pattern, stamp);
+        addPattern(pattern, times);
       } else {
-        everything = everything.and(stamp);
+        everything = everything.and(times);
       }
     }
     while (bytes > budget) {
@@ -99,8 +106,8 @@ final class PurgeIndex {
     String path = subject.target();
     if (!path.isEmpty()) {
       for (Rule rule : patterns) {
-        if (rule.stamp().latest() > mark && rule.matches(subject)) {
-          found = found.and(rule.stamp());
+        if (rule.times().latest() > mark && rule.matches(subject)) {
+          found = found.and(rule.times());
         }
       }
       for (String url : List.of(key(subject.host(), path), key("", path))) {
@@ -117,7 +124,7 @@ final class PurgeIndex {
   }
 
   boolean tagsSince(long mark, List<String> names) {
-    return anyTagSince(mark) && ofTags(names).news() > mark;
+    return anyTagSince(mark) && ofTags(names).latestNew() > mark;
   }
 
   long bytes() {
@@ -156,17 +163,17 @@ final class PurgeIndex {
     return found;
   }
 
-  private void addPrefix(String host, String path, PurgeTimes stamp) {
-    put(prefixes, key(host, path), stamp);
-    lastPrefix = Math.max(lastPrefix, stamp.latest());
+  private void addPrefix(String host, String path, PurgeTimes times) {
+    put(prefixes, key(host, path), times);
+    lastPrefix = Math.max(lastPrefix, times.latest());
   }
 
-  private void addPattern(Target.Pattern target, PurgeTimes stamp) {
+  private void addPattern(Target.Pattern target, PurgeTimes times) {
     List<Rule> rules = new ArrayList<>();
-    PurgeTimes merged = stamp;
+    PurgeTimes merged = times;
     for (Rule rule : patterns) {
       if (rule.target().equals(target)) {
-        merged = merged.and(rule.stamp());
+        merged = merged.and(rule.times());
       } else {
         rules.add(rule);
       }
@@ -177,14 +184,14 @@ final class PurgeIndex {
         || rules.stream().mapToInt(rule -> rule.compiled().programSize()).sum()
             > MOST_INSTRUCTIONS) {
       Rule oldest = rules.remove(0);
-      addPrefix(oldest.target().host(), oldest.opening(), oldest.stamp());
+      addPrefix(oldest.target().host(), oldest.literalPrefix(), oldest.times());
     }
     patterns = List.copyOf(rules);
   }
 
-  private void put(Map<String, PurgeTimes> map, String key, PurgeTimes stamp) {
+  private void put(Map<String, PurgeTimes> map, String key, PurgeTimes times) {
     PurgeTimes before = map.get(key);
-    map.put(key, stamp.and(before));
+    map.put(key, times.and(before));
     if (before == null) {
       bytes += weight(key);
     }
@@ -198,8 +205,8 @@ final class PurgeIndex {
     distrustBefore(last);
     for (Map<String, PurgeTimes> map : maps) {
       map.forEach(
-          (key, stamp) -> {
-            if (stamp.latest() <= last) {
+          (key, times) -> {
+            if (times.latest() <= last) {
               map.remove(key);
               bytes -= weight(key);
             }

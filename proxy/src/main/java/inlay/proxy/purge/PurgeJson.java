@@ -1,18 +1,19 @@
 package inlay.proxy.purge;
 
+import static inlay.proxy.purge.TargetParser.stem;
+
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import inlay.proxy.purge.TargetParser.Place;
+import inlay.proxy.http.Url;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The body of {@code POST /purge}. */
@@ -22,8 +23,6 @@ public final class PurgeJson {
           .reader()
           .with(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
           .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
-  private static final Pattern HOST =
-      Pattern.compile("(?:[\\p{L}\\p{M}\\p{N}_.-]+|\\[[\\p{XDigit}:.]+])(?::\\d*)?");
   private static final String FIELDS = "urls, tags, prefixes, hosts, all and soft";
 
   private PurgeJson() {}
@@ -35,15 +34,18 @@ public final class PurgeJson {
    * @throws IllegalArgumentException with a message for the sender
    */
   public static Purge parse(byte[] body, UnaryOperator<String> keyed) {
-    var locations = new TargetParser(keyed);
+    var anyHost = new TargetParser("", keyed);
     List<Target> targets = new ArrayList<>();
     boolean soft = false;
     for (Map.Entry<String, JsonNode> field : read(body).properties()) {
       switch (field.getKey()) {
         case "urls" ->
-            strings(field).forEach(url -> targets.add(locations.urlOrPrefix(place(url))));
+            strings(field)
+                .forEach(url -> targets.add(anyHost.forHost(hostOf(url)).urlOrPrefix(pathOf(url))));
         case "prefixes" ->
-            strings(field).forEach(prefix -> targets.add(locations.prefix(place(prefix).stem())));
+            strings(field)
+                .forEach(
+                    url -> targets.add(anyHost.forHost(hostOf(url)).prefix(stem(pathOf(url)))));
         case "tags" -> strings(field).forEach(text -> tags(text).forEach(targets::add));
         case "hosts" -> strings(field).forEach(host -> targets.add(new Target.Host(host(host))));
         case "all" -> targets.addAll(flag(field) ? Purge.EVERYTHING.targets() : List.of());
@@ -61,7 +63,7 @@ public final class PurgeJson {
     try {
       root = JSON.readTree(body);
     } catch (IOException e) {
-      throw new IllegalArgumentException("the body is not valid JSON: " + fault(e), e);
+      throw new IllegalArgumentException("the body is not valid JSON: " + describe(e), e);
     }
     if (!root.isObject()) {
       throw new IllegalArgumentException("the body must be a JSON object with some of " + FIELDS);
@@ -69,8 +71,11 @@ public final class PurgeJson {
     return root;
   }
 
-  /** Jackson's own words name its classes and switches, but for those about a repeated field. */
-  private static String fault(IOException failure) {
+  /**
+   * Jackson's messages name its own classes and options, so only the one about a repeated field is
+   * passed on.
+   */
+  private static String describe(IOException failure) {
     if (!(failure instanceof JsonProcessingException json) || json.getLocation() == null) {
       return "expected one small object, in UTF-8";
     }
@@ -103,20 +108,22 @@ public final class PurgeJson {
     return PurgeDialects.splitTags(text).map(Target.Tag::new);
   }
 
-  private static Place place(String text) {
-    Place place = TargetParser.place("", text);
-    if (!place.path().startsWith("/")) {
-      throw new IllegalArgumentException(quote(text) + " must start with /, http:// or https://");
+  /** Empty for a bare path. A user and password are ignored. */
+  private static String hostOf(String url) {
+    return Url.split(url).map(parts -> host(parts.host().replaceFirst("^[^@]*@", ""))).orElse("");
+  }
+
+  private static String pathOf(String url) {
+    String path = Url.split(url).map(Url::target).orElse(url);
+    if (!path.startsWith("/")) {
+      throw new IllegalArgumentException(quote(url) + " must start with /, http:// or https://");
     }
-    return new Place(
-        place.host().isEmpty() ? "" : host(place.host()), place.path().replace(" ", "%20"));
+    return path.replace(" ", "%20");
   }
 
   private static String host(String text) {
-    if (!HOST.matcher(text).matches()) {
-      throw new IllegalArgumentException(quote(text) + " is not a host name");
-    }
-    return text;
+    return Url.parseHost(text)
+        .orElseThrow(() -> new IllegalArgumentException(quote(text) + " is not a host name"));
   }
 
   private static String quote(String text) {

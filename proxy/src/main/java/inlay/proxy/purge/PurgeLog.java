@@ -2,6 +2,7 @@ package inlay.proxy.purge;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import inlay.blocks.store.ClockDeadline;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.Position;
@@ -9,6 +10,7 @@ import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.sqlite.PendingPurges;
 import inlay.proxy.purge.Backlog.Item;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -21,8 +23,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -58,28 +61,28 @@ public final class PurgeLog implements Purges, AutoCloseable {
   private final PurgeIndex index = new PurgeIndex();
   private final Map<UUID, Submission> waiting = new ConcurrentHashMap<>();
   private final List<Consumer<AppliedPurge>> listeners = new CopyOnWriteArrayList<>();
-  private final Semaphore room = new Semaphore(MOST_TARGETS_WAITING);
+  private final Semaphore waitingTargets = new Semaphore(MOST_TARGETS_WAITING);
   private final CountDownLatch firstOutcome = new CountDownLatch(1);
-  private final ScheduledThreadPoolExecutor worker =
-      new ScheduledThreadPoolExecutor(
-          1,
-          task -> {
-            var thread = new Thread(task, "inlay-purges");
-            thread.setDaemon(true);
-            return thread;
-          });
+  private final ScheduledExecutorService worker =
+      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("inlay-purges", true));
 
-  private volatile PurgeClock timeline = PurgeClock.BEGINNING;
+  private volatile PurgeClock purgeClock = PurgeClock.BEGINNING;
   private volatile long disconnectedSince;
   private volatile boolean caughtUp;
   private volatile boolean historyRead;
 
   /** The highest number that the journal has given to a purge that was applied here directly. */
-  private volatile long awaited;
+  private volatile long awaitedNumber;
 
   private boolean resending;
 
-  private record Submission(PurgeLogEntry entry, CompletableFuture<Boolean> done) {}
+  /**
+   * A purge that this node has accepted.
+   *
+   * @param overdue completes when the node stops waiting to read the purge back from the journal
+   */
+  private record Submission(
+      PurgeLogEntry entry, CompletableFuture<Boolean> overdue, CompletableFuture<Boolean> done) {}
 
   /** Throws UncheckedIOException if a pending purge is from a later release. */
   public PurgeLog(Journal journal, PendingPurges pending, InstantSource clock) {
@@ -88,17 +91,15 @@ public final class PurgeLog implements Purges, AutoCloseable {
     this.outbox = new Outbox(pending);
     this.follower = new JournalFollower("purges", journal, new JournalListener());
     this.disconnectedSince = Math.max(1, clock.millis());
-    worker.setRemoveOnCancelPolicy(true);
-    worker.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
 
   /** Follows the journal, and waits at most this long to catch up with it or fail to. */
-  public void start(Duration patience) {
+  public void start(Duration longestWait) {
     outbox.oldest(Integer.MAX_VALUE).forEach(item -> applyDirectly(decode(item.bytes()).purge()));
     follower.start();
     worker.scheduleWithFixedDelay(this::resend, RETRY_MILLIS, RETRY_MILLIS, MILLISECONDS);
     try {
-      if (!firstOutcome.await(patience.toMillis(), MILLISECONDS) || !historyRead) {
+      if (!firstOutcome.await(longestWait.toMillis(), MILLISECONDS) || !historyRead) {
         LOG.warn("Starting without the purge log; pages get short lifetimes until it is read");
       }
     } catch (InterruptedException e) {
@@ -113,16 +114,17 @@ public final class PurgeLog implements Purges, AutoCloseable {
    * nor the disk can take it.
    */
   public CompletableFuture<Boolean> submit(Purge purge) {
-    int share = TARGETS_PER_PURGE + purge.targets().size();
-    if (!room.tryAcquire(share)) {
+    int permits = TARGETS_PER_PURGE + purge.targets().size();
+    if (!waitingTargets.tryAcquire(permits)) {
       return CompletableFuture.failedFuture(
           new RejectedExecutionException("too many purges are waiting; send this one again"));
     }
     var submission =
         new Submission(
             new PurgeLogEntry(UUID.randomUUID(), clock.instant(), purge),
+            new CompletableFuture<>(),
             new CompletableFuture<>());
-    submission.done().whenComplete((shared, failure) -> room.release(share));
+    submission.done().whenComplete((shared, failure) -> waitingTargets.release(permits));
     try {
       worker.execute(() -> send(submission));
     } catch (RejectedExecutionException closed) {
@@ -146,7 +148,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
 
   @Override
   public long now() {
-    return timeline.now();
+    return purgeClock.now();
   }
 
   @Override
@@ -166,15 +168,17 @@ public final class PurgeLog implements Purges, AutoCloseable {
 
   @Override
   public Position share(long mark) {
-    return timeline.share(mark);
+    return purgeClock.share(mark);
   }
 
   @Override
   public long adopt(Position position) {
-    // A purge enters the outbox before the clock moves, and is awaited before it leaves.
-    PurgeClock present = timeline;
-    boolean whole = caughtUp && outbox.size() == 0 && present.heard().number() >= awaited;
-    return whole ? present.adopt(position) : UNTRUSTED;
+    // No direct purge is missed: it enters the outbox before the clock moves, and raises
+    // awaitedNumber before it leaves the outbox.
+    PurgeClock present = purgeClock;
+    boolean complete =
+        caughtUp && outbox.size() == 0 && present.lastRead().number() >= awaitedNumber;
+    return complete ? present.adopt(position) : UNTRUSTED;
   }
 
   @Override
@@ -194,9 +198,9 @@ public final class PurgeLog implements Purges, AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    List<Submission> unheard = waiting.values().stream().filter(this::takeOver).toList();
+    List<Submission> unconfirmed = waiting.values().stream().filter(this::applyIfWaiting).toList();
     outbox.save();
-    unheard.forEach(submission -> submission.done().complete(false));
+    unconfirmed.forEach(submission -> submission.done().complete(false));
   }
 
   private void send(Submission submission) {
@@ -205,22 +209,20 @@ public final class PurgeLog implements Purges, AutoCloseable {
         .append(submission.entry().encode())
         .whenCompleteAsync(
             (position, failure) -> {
+              CompletableFuture<Boolean> overdue = submission.overdue();
+              overdue.thenRunAsync(() -> applyUnconfirmed(submission, position), worker);
               if (failure != null || !caughtUp) {
-                applyUnconfirmed(submission, position);
-              } else if (!submission.done().isDone()) {
-                var timer =
-                    worker.schedule(
-                        () -> applyUnconfirmed(submission, position),
-                        READ_BACK_MILLIS,
-                        MILLISECONDS);
-                submission.done().whenComplete((shared, never) -> timer.cancel(false));
+                overdue.complete(true);
+              } else {
+                ClockDeadline.in(READ_BACK_MILLIS, clock)
+                    .ifNotDone(submission.done(), () -> overdue.complete(true));
               }
             },
             worker);
   }
 
   private void applyUnconfirmed(Submission submission, @Nullable Position position) {
-    if (!takeOver(submission)) {
+    if (!applyIfWaiting(submission)) {
       return;
     }
     if (position != null) {
@@ -244,7 +246,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
   }
 
   /** Applies a submission directly, unless it has been read back meanwhile. */
-  private synchronized boolean takeOver(Submission submission) {
+  private synchronized boolean applyIfWaiting(Submission submission) {
     if (waiting.remove(submission.entry().id()) == null) {
       return false;
     }
@@ -254,15 +256,17 @@ public final class PurgeLog implements Purges, AutoCloseable {
   }
 
   private synchronized void applyDirectly(Purge purge) {
-    PurgeClock next = timeline.afterLocalPurge();
+    PurgeClock next = purgeClock.afterLocalPurge();
     index.add(purge, next.now());
-    timeline = next;
+    purgeClock = next;
   }
 
-  /** A number from another epoch proves nothing, since that epoch may be the one that was lost. */
+  /**
+   * An acknowledgement from another epoch is ignored, since that may be the epoch that was lost.
+   */
   private synchronized void acknowledged(Item item, Position position) {
-    if (position.epoch().equals(timeline.heard().epoch())) {
-      awaited = Math.max(awaited, position.number());
+    if (position.epoch().equals(purgeClock.lastRead().epoch())) {
+      awaitedNumber = Math.max(awaitedNumber, position.number());
       outbox.delivered(item, clock.instant());
     }
   }
@@ -316,20 +320,20 @@ public final class PurgeLog implements Purges, AutoCloseable {
   }
 
   private final class JournalListener implements JournalFollower.Listener {
-    private final Set<UUID> heard = new LinkedHashSet<>();
+    private final Set<UUID> appliedIds = new LinkedHashSet<>();
 
     private void apply(Position position, PurgeLogEntry entry) {
-      PurgeClock next = timeline.afterEntry(position);
-      if (heard.contains(entry.id())) {
+      PurgeClock next = purgeClock.afterEntry(position);
+      if (appliedIds.contains(entry.id())) {
         index.repeat(entry.purge(), next.now());
       } else {
         index.add(entry.purge(), next.now());
-        heard.add(entry.id());
+        appliedIds.add(entry.id());
       }
-      if (heard.size() > IDS_REMEMBERED) {
-        heard.remove(heard.iterator().next());
+      if (appliedIds.size() > IDS_REMEMBERED) {
+        appliedIds.remove(appliedIds.iterator().next());
       }
-      timeline = next;
+      purgeClock = next;
     }
 
     @Override
@@ -356,18 +360,24 @@ public final class PurgeLog implements Purges, AutoCloseable {
     @Override
     public void restarted(Position position) {
       synchronized (PurgeLog.this) {
-        caughtUp = false;
-        if (!position.epoch().equals(timeline.heard().epoch())) {
-          awaited = 0;
+        fellBehind();
+        if (!position.epoch().equals(purgeClock.lastRead().epoch())) {
+          awaitedNumber = 0;
           outbox.epochChanged(clock.instant());
         }
-        PurgeClock next = timeline.restartedAt(position);
+        PurgeClock next = purgeClock.restartedAt(position);
         index.distrustBefore(next.now());
-        timeline = next;
+        purgeClock = next;
       }
       if (historyRead) {
         LOG.warn("Part of the purge log was lost, so no page from before now is trusted");
       }
+    }
+
+    /** Waiting purges may now never be read back, so they are applied directly. */
+    private void fellBehind() {
+      caughtUp = false;
+      waiting.values().forEach(submission -> submission.overdue().complete(true));
     }
 
     @Override
@@ -381,7 +391,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
 
     @Override
     public void lost() {
-      caughtUp = false;
+      fellBehind();
       if (disconnectedSince == 0) {
         disconnectedSince = Math.max(1, clock.millis());
       }

@@ -13,10 +13,10 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * A purge as the journal and the pending file hold it. Stored entries outlive releases, so the
- * letters and fields of format 1 never change.
+ * A purge as the journal and the table of pending purges hold it. Stored entries outlive releases,
+ * so the letters and fields of format 1 never change.
  *
- * @param id lets a node know its own purges when it hears them
+ * @param id lets a node recognise its own purges when it reads them back
  */
 record PurgeLogEntry(UUID id, Instant submitted, Purge purge) {
   private static final int FORMAT = 1;

@@ -6,13 +6,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * When one target was last purged hard, and last purged at all.
  *
- * @param news like {@code latest}, but leaving out purges that this node had heard before
+ * @param latestNew like {@code latest}, but leaving out repeats of purges that this node had
+ *     already applied
  */
-record PurgeTimes(long hard, long latest, long news) {
+record PurgeTimes(long hard, long latest, long latestNew) {
   static final PurgeTimes NEVER = new PurgeTimes(Long.MIN_VALUE, Long.MIN_VALUE, Long.MIN_VALUE);
 
-  static PurgeTimes of(long mark, boolean soft, boolean repeat) {
-    return new PurgeTimes(soft ? Long.MIN_VALUE : mark, mark, repeat ? Long.MIN_VALUE : mark);
+  static PurgeTimes of(Purge purge, long mark) {
+    return new PurgeTimes(purge.soft() ? Long.MIN_VALUE : mark, mark, mark);
+  }
+
+  PurgeTimes asRepeat() {
+    return new PurgeTimes(hard, latest, Long.MIN_VALUE);
   }
 
   /** Both histories in one, so that a soft purge never hides a hard one before it. */
@@ -20,7 +25,9 @@ record PurgeTimes(long hard, long latest, long news) {
     return other == null
         ? this
         : new PurgeTimes(
-            Math.max(hard, other.hard), Math.max(latest, other.latest), Math.max(news, other.news));
+            Math.max(hard, other.hard),
+            Math.max(latest, other.latest),
+            Math.max(latestNew, other.latestNew));
   }
 
   Verdict since(long mark) {

@@ -10,7 +10,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The tags that a stretch of a purge log names, for judging what is in a store and not in memory.
+ * The tags named in part of a purge log. It shows which stored stories and pushed fragments have
+ * been purged.
  *
  * @param lastPurged for each tag, the number of the last entry that names it
  * @param end the position of the last entry read

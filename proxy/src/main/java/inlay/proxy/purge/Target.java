@@ -1,5 +1,6 @@
 package inlay.proxy.purge;
 
+import inlay.proxy.http.Url;
 import java.net.IDN;
 import java.util.Locale;
 
@@ -71,12 +72,11 @@ public sealed interface Target {
   }
 
   private static String bare(String host) {
-    int colon = host.lastIndexOf(':');
-    String name = colon > host.lastIndexOf(']') ? host.substring(0, colon) : host;
+    String name = Url.withoutPort(host);
     boolean ascii = name.chars().allMatch(c -> c < 0x80);
     String bare = (ascii ? name : IDN.toASCII(name)).toLowerCase(Locale.ROOT);
-    // Other nodes read the stored name through here again, and must get the same.
-    if (bare.lastIndexOf(':') > bare.lastIndexOf(']')) {
+    // Other nodes normalise the stored name again, which must not change it.
+    if (!Url.withoutPort(bare).equals(bare)) {
       throw new IllegalArgumentException("a purge names a host with a colon in it");
     }
     return bare;

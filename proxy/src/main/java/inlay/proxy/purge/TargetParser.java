@@ -7,10 +7,13 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Turns what a sender says about URLs into targets that match the cache's keys. */
-final class TargetParser {
-  private static final Pattern ABSOLUTE =
-      Pattern.compile("(?is)https?://(?:[^/?#@]*@)?([^/?#]+)(.*)");
+/**
+ * Turns the paths and patterns that a sender names into targets that match the cache's keys.
+ *
+ * @param host empty for every host
+ * @param keyed gives a path and query as the cache keys them
+ */
+record TargetParser(String host, UnaryOperator<String> keyed) {
   private static final Pattern ANY_URL = Pattern.compile("\\^?/?(?:\\.[*+]\\$?|\\.)?");
   private static final Pattern PLAIN_ENDING =
       Pattern.compile("\\^(?<slash>/\\?)?(?<query>\\(\\\\\\?\\.\\*\\)\\?)?\\$");
@@ -18,66 +21,51 @@ final class TargetParser {
   private static final Pattern WILDCARD_ENDING = Pattern.compile("^([^#]*?)\\.?\\*$");
   private static final Pattern TO_FOLD = Pattern.compile("%\\p{XDigit}{2}|[^\\x00-\\x7f]+");
 
-  private final UnaryOperator<String> keyed;
+  /** The path without a closing {@code *} or {@code .*}. */
+  static String stem(String path) {
+    return WILDCARD_ENDING.matcher(path).replaceFirst("$1");
+  }
 
-  /** A host, which may be empty, and a path with its query. */
-  record Place(String host, String path) {
-    /** Without a closing {@code *} or {@code .*}. */
-    Place stem() {
-      return new Place(host, WILDCARD_ENDING.matcher(path).replaceFirst("$1"));
+  TargetParser forHost(String other) {
+    return new TargetParser(other, keyed);
+  }
+
+  Target urlOrPrefix(String path) {
+    return stem(path).equals(path) ? url(path) : prefix(stem(path));
+  }
+
+  private Target url(String path) {
+    return new Target.ExactUrl(host, keyed.apply(path.split("#", 2)[0]));
+  }
+
+  Target prefix(String path) {
+    if (path.isEmpty() || path.equals("/")) {
+      return host.isEmpty() ? new Target.Prefix("", "/") : new Target.Host(host);
     }
+    return new Target.Prefix(host, keyed.apply(path));
   }
 
-  TargetParser(UnaryOperator<String> keyed) {
-    this.keyed = keyed;
-  }
-
-  /** Splits an absolute URL; anything else is a path on the host given. */
-  static Place place(String host, String text) {
-    Matcher absolute = ABSOLUTE.matcher(text);
-    if (!absolute.matches()) {
-      return new Place(host, text);
-    }
-    String path = absolute.group(2);
-    return new Place(absolute.group(1), path.startsWith("/") ? path : "/" + path);
-  }
-
-  Target urlOrPrefix(Place place) {
-    Place stem = place.stem();
-    return stem.equals(place) ? url(place) : prefix(stem);
-  }
-
-  private Target url(Place place) {
-    int fragment = place.path().indexOf('#');
-    String path = fragment < 0 ? place.path() : place.path().substring(0, fragment);
-    return new Target.ExactUrl(place.host(), keyed.apply(path));
-  }
-
-  Target prefix(Place place) {
-    if (place.path().isEmpty() || place.path().equals("/")) {
-      return place.host().isEmpty() ? new Target.Prefix("", "/") : new Target.Host(place.host());
-    }
-    return new Target.Prefix(place.host(), keyed.apply(place.path()));
-  }
-
-  /** A regular expression, as URLs and prefixes where it says no more than they can. */
-  List<Target> pattern(String host, String regex) {
+  /**
+   * The targets for a regular expression: URLs and prefixes if they mean the same, or else a
+   * pattern.
+   */
+  List<Target> pattern(String regex) {
     if (ANY_URL.matcher(regex).matches()) {
-      return List.of(prefix(new Place(host, "/")));
+      return List.of(prefix("/"));
     }
     Regexes.Opening opening = Regexes.opening(regex);
     String literal = opening.literal();
     if (literal.startsWith("/") && OPEN_ENDING.matcher(opening.rest()).matches()) {
-      return List.of(prefix(new Place(host, literal)));
+      return List.of(prefix(literal));
     }
     Matcher ending = PLAIN_ENDING.matcher(opening.rest());
     List<Target> targets = new ArrayList<>();
     if (ending.matches()) {
       for (String path : List.of(literal, ending.group("slash") == null ? "" : literal + "/")) {
         if (path.startsWith("/")) {
-          targets.add(url(new Place(host, path)));
+          targets.add(url(path));
           if (ending.group("query") != null) {
-            targets.add(prefix(new Place(host, path + "?")));
+            targets.add(prefix(path + "?"));
           }
         }
       }

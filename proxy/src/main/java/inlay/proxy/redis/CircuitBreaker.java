@@ -29,15 +29,15 @@ import org.slf4j.LoggerFactory;
  * A circuit breaker over the connections to Redis, so that no caller waits on one that is silent.
  *
  * <p>A command that times out or loses its connection opens the breaker: later commands fail at
- * once. After a timeout the keeper thread pings on the same connection, and an answer closes the
- * breaker, so a hiccup costs one round trip. Silence or a broken connection makes it dial again.
- * Only the keeper dials.
+ * once. After a timeout the monitor thread pings on the same connection, and a response closes the
+ * breaker, so a short stall costs one round trip. If the ping fails or the connection is broken, it
+ * reconnects. Only the monitor thread connects.
  *
  * <p>Timeouts run on the thread that reads responses, which reads before it runs timers. A pause of
  * this process therefore does not time out a command whose response has arrived.
  *
- * <p>Lane 0 carries ordinary commands. Each further lane is a connection for one blocking reader.
- * All lanes are dialled and dropped together, so they follow a failover together.
+ * <p>Connection 0 carries ordinary commands. Each further one serves one blocking reader. All are
+ * opened and closed together, so they follow a failover together.
  */
 final class CircuitBreaker implements AutoCloseable {
   static final Duration TIMEOUT = Duration.ofMillis(950);
@@ -52,33 +52,37 @@ final class CircuitBreaker implements AutoCloseable {
 
   private final RedisAddress address;
   private final @Nullable Path caFile;
-  private final Thread keeper = new Thread(this::keep, "inlay-redis");
-  private final Semaphore deadline = new Semaphore(0);
-  private final Semaphore room = new Semaphore(MOST_IN_FLIGHT);
+  private final Thread monitor = new Thread(this::monitorConnections, "inlay-redis");
+  private final Semaphore wakeMonitor = new Semaphore(0);
+  private final Semaphore inFlight = new Semaphore(MOST_IN_FLIGHT);
   private final AtomicLong responses = new AtomicLong();
-  private final AtomicInteger lanes = new AtomicInteger(1);
+  private final AtomicInteger connectionsWanted = new AtomicInteger(1);
   private final AtomicReference<@Nullable Fault> broken = new AtomicReference<>();
   private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
 
-  private volatile List<RedisConnection> wires = List.of();
-  private volatile @Nullable String trouble = "not connected yet";
+  private volatile List<RedisConnection> connections = List.of();
+  private volatile @Nullable String openReason = "not connected yet";
   private volatile boolean closed;
 
-  /** A failure that no ping on lane 0 can clear. */
-  private record Fault(RedisConnection wire, String reason) {}
+  /** A failure that no ping on connection 0 can clear. */
+  private record Fault(RedisConnection connection, String reason) {}
 
   CircuitBreaker(RedisAddress address, @Nullable Path caFile) {
     this.address = address;
     this.caFile = caFile;
-    keeper.setDaemon(true);
+    monitor.setDaemon(true);
   }
 
   void start() {
-    keeper.start();
+    monitor.start();
+  }
+
+  RedisAddress address() {
+    return address;
   }
 
   boolean isUp() {
-    return trouble == null && !closed;
+    return openReason == null && !closed;
   }
 
   /** Completes when the first attempt to connect has ended, either way. */
@@ -86,33 +90,33 @@ final class CircuitBreaker implements AutoCloseable {
     return firstAttempt;
   }
 
-  int addLane() {
-    int lane = lanes.getAndIncrement();
-    deadline.release();
-    return lane;
+  int addConnection() {
+    int index = connectionsWanted.getAndIncrement();
+    wakeMonitor.release();
+    return index;
   }
 
-  boolean hasLane(int lane) {
-    return lane < wires.size();
+  boolean hasConnection(int index) {
+    return index < connections.size();
   }
 
   <T> CompletableFuture<T> run(
-      int lane,
+      int index,
       Duration timeout,
       Function<RedisClusterAsyncCommands<String, byte[]>, ? extends CompletionStage<T>> command) {
-    List<RedisConnection> current = wires;
-    String reason = trouble;
-    if (reason != null || lane >= current.size()) {
+    List<RedisConnection> current = connections;
+    String reason = openReason;
+    if (reason != null || index >= current.size()) {
       return CompletableFuture.failedFuture(unavailable(reason == null ? "not connected" : reason));
     }
-    if (!room.tryAcquire()) {
+    if (!inFlight.tryAcquire()) {
       return CompletableFuture.failedFuture(unavailable(MOST_IN_FLIGHT + " commands are waiting"));
     }
-    RedisConnection wire = current.get(lane);
+    RedisConnection connection = current.get(index);
     var response = new CompletableFuture<T>();
     try {
       command
-          .apply(wire.commands())
+          .apply(connection.commands())
           .whenComplete(
               (value, failure) -> {
                 if (failure == null) {
@@ -123,15 +127,15 @@ final class CircuitBreaker implements AutoCloseable {
                 }
               });
       // Queued behind the write, so that time spent waiting for the I/O thread does not count.
-      wire.loop().execute(() -> watch(wire, response, timeout, MOST_EXTENSIONS));
+      connection.loop().execute(() -> startTimeout(connection, response, timeout, MOST_EXTENSIONS));
     } catch (RuntimeException e) {
       response.completeExceptionally(e);
     }
     return response.handle(
         (value, failure) -> {
-          room.release();
+          inFlight.release();
           if (failure != null) {
-            throw judge(wire, failure);
+            throw recordFailure(connection, failure);
           }
           return value;
         });
@@ -140,30 +144,34 @@ final class CircuitBreaker implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    trouble = "the link is closed";
-    keeper.interrupt();
+    openReason = "the link is closed";
+    monitor.interrupt();
   }
 
-  /** A command that is late while others are answered is in a queue, not in an outage. */
-  private void watch(
-      RedisConnection wire, CompletableFuture<?> response, Duration wait, int extensions) {
+  /**
+   * Times a command out. The timeout is extended while others get responses, since the command is
+   * then only queued.
+   */
+  private void startTimeout(
+      RedisConnection connection, CompletableFuture<?> response, Duration wait, int extensions) {
     long answered = responses.get();
     Runnable expire =
         () -> {
           if (extensions > 0 && isUp() && responses.get() != answered) {
-            watch(wire, response, TIMEOUT, extensions - 1);
+            startTimeout(connection, response, TIMEOUT, extensions - 1);
           } else {
             response.completeExceptionally(new TimeoutException());
           }
         };
-    Future<?> timer = wire.loop().schedule(expire, wait.toMillis(), MILLISECONDS);
+    Future<?> timer = connection.loop().schedule(expire, wait.toMillis(), MILLISECONDS);
     response.whenComplete((value, failure) -> timer.cancel(false));
   }
 
   /**
-   * An error response shows that Redis is there, unless it says that this is no master any more.
+   * Opens the breaker for any failure but an error response, which shows that Redis is up. READONLY
+   * opens it too, since the server is no longer the master.
    */
-  private RuntimeException judge(RedisConnection wire, Throwable failure) {
+  private RuntimeException recordFailure(RedisConnection connection, Throwable failure) {
     Throwable cause =
         failure instanceof CompletionException && failure.getCause() != null
             ? failure.getCause()
@@ -172,37 +180,37 @@ final class CircuitBreaker implements AutoCloseable {
     if (cause instanceof RedisCommandExecutionException refusal && !reason.contains("READONLY")) {
       return refusal;
     }
-    int lane = wires.indexOf(wire);
-    if (lane >= 0) {
-      if (lane > 0 || !(cause instanceof TimeoutException)) {
-        broken.set(new Fault(wire, reason));
+    int index = connections.indexOf(connection);
+    if (index >= 0) {
+      if (index > 0 || !(cause instanceof TimeoutException)) {
+        broken.set(new Fault(connection, reason));
       }
-      trouble = reason;
-      deadline.release();
+      openReason = reason;
+      wakeMonitor.release();
     }
     return unavailable(reason);
   }
 
-  private void keep() {
-    try (var dialer = new RedisConnector(address, caFile)) {
+  private void monitorConnections() {
+    try (var connector = new RedisConnector(address, caFile)) {
       int failures = 0;
       while (!closed) {
         try {
-          check(dialer);
+          check(connector);
           if (failures > 0) {
             LOG.info("Redis at {} answers again", address);
           }
           failures = 0;
-          trouble = null;
+          openReason = null;
           firstAttempt.complete(null);
-          if (deadline.tryAcquire(HEARTBEAT_MILLIS, MILLISECONDS)) {
-            deadline.drainPermits();
+          if (wakeMonitor.tryAcquire(HEARTBEAT_MILLIS, MILLISECONDS)) {
+            wakeMonitor.drainPermits();
           }
         } catch (ExecutionException | TimeoutException | RuntimeException e) {
-          trouble = reason(e);
-          hangUp();
+          openReason = reason(e);
+          disconnect();
           if (++failures == 1 && !closed) {
-            LOG.warn("Redis at {} is unavailable: {}", address, trouble);
+            LOG.warn("Redis at {} is unavailable: {}", address, openReason);
           }
           firstAttempt.complete(null);
           Thread.sleep(Math.min(LONGEST_PAUSE_MILLIS, FIRST_PAUSE_MILLIS * failures));
@@ -211,48 +219,49 @@ final class CircuitBreaker implements AutoCloseable {
     } catch (InterruptedException closing) {
       Thread.currentThread().interrupt();
     } finally {
-      trouble = "the link is closed";
+      openReason = "the link is closed";
       firstAttempt.complete(null);
     }
   }
 
-  private void check(RedisConnector dialer)
+  private void check(RedisConnector connector)
       throws ExecutionException, InterruptedException, TimeoutException {
     Fault fault = broken.getAndSet(null);
-    if (fault != null && wires.contains(fault.wire())) {
+    if (fault != null && connections.contains(fault.connection())) {
       throw new RedisException(fault.reason());
     }
-    if (wires.stream().anyMatch(wire -> !wire.connection().isOpen())) {
+    if (connections.stream().anyMatch(connection -> !connection.connection().isOpen())) {
       throw new RedisException("the connection was closed");
     }
-    if (wires.isEmpty()) {
-      dialer.survey();
+    if (connections.isEmpty()) {
+      connector.refreshTopology();
     }
-    while (wires.size() < lanes.get()) {
-      List<RedisConnection> more = new ArrayList<>(wires);
-      more.add(dialer.dial());
-      wires = List.copyOf(more);
+    while (connections.size() < connectionsWanted.get()) {
+      List<RedisConnection> more = new ArrayList<>(connections);
+      more.add(connector.connect());
+      connections = List.copyOf(more);
     }
-    CompletableFuture<?> answer = wires.get(0).probe().get();
-    // A ping may be queued too, but in a cluster the responses may all be from other nodes.
+    CompletableFuture<?> pong = connections.get(0).probe().get();
+    // The ping's timeout is extended too, except in a cluster, where responses may be from other
+    // nodes.
     for (int extensions = address.cluster() ? 0 : MOST_EXTENSIONS; ; extensions--) {
       long answered = responses.get();
       try {
-        answer.get(TIMEOUT.toMillis(), MILLISECONDS);
+        pong.get(TIMEOUT.toMillis(), MILLISECONDS);
         return;
       } catch (TimeoutException late) {
         if (extensions == 0 || responses.get() == answered) {
-          trouble = reason(late);
-          answer.get(GRACE_MILLIS, MILLISECONDS);
+          openReason = reason(late);
+          pong.get(GRACE_MILLIS, MILLISECONDS);
           return;
         }
       }
     }
   }
 
-  private void hangUp() {
-    List<RedisConnection> old = wires;
-    wires = List.of();
+  private void disconnect() {
+    List<RedisConnection> old = connections;
+    connections = List.of();
     old.forEach(RedisConnection::close);
   }
 
@@ -266,7 +275,7 @@ final class CircuitBreaker implements AutoCloseable {
       root = root.getCause();
     }
     if (root instanceof TimeoutException) {
-      return "no answer in time";
+      return "no response in time";
     }
     if (root instanceof ClosedChannelException) {
       return "the connection was closed";

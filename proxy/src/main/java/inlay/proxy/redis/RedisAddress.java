@@ -98,7 +98,7 @@ record RedisAddress(List<RedisURI> seeds, boolean cluster, String shown) {
     RedisURI uri;
     try {
       uri = RedisURI.create(url);
-    } catch (IllegalArgumentException | IllegalStateException quotesThePassword) {
+    } catch (IllegalArgumentException | IllegalStateException mayQuoteThePassword) {
       throw new IllegalArgumentException(
           "the Redis URL has a bad option, or a character that must be percent-encoded");
     }

@@ -2,11 +2,10 @@ package inlay.proxy.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import inlay.blocks.page.Digest;
 import inlay.blocks.store.BlobCache;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.ScriptOutputType;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
@@ -16,19 +15,22 @@ import java.util.concurrent.Semaphore;
 
 /**
  * Pages or fragments as Redis strings, spread by the digest of their keys over sections that each
- * have a cluster slot, an equal share of the budget, and an index that says which goes next.
+ * have a cluster slot, an equal share of the budget, and an index of what to evict next.
  *
- * <p>One that has been read, or written a second time, outranks for an hour those that were written
- * once and never asked for, so a crawl of junk URLs pushes out only other junk.
+ * <p>A value that has been read, or written a second time, outranks for an hour those that were
+ * written once and never asked for, so a crawl of junk URLs pushes out only other junk.
  */
 final class RedisBlobCache implements BlobCache {
-  private static final Script PUT = Script.load("shelf-open.lua", "shelf-put.lua");
-  private static final Script TOUCH = Script.load("shelf-open.lua", "shelf-touch.lua");
-  private static final Script DELETE = Script.load("shelf-open.lua", "shelf-delete.lua");
+  private static final Script PUT = Script.load("blobs-open.lua", "blobs-put.lua");
+  private static final Script TOUCH = Script.load("blobs-open.lua", "blobs-touch.lua");
+  private static final Script DELETE = Script.load("blobs-open.lua", "blobs-delete.lua");
   private static final int SECTIONS = 16;
   private static final int MOST_BYTES_IN_FLIGHT = 16 << 20;
 
-  /** A page goes by its digest, since a URL may be long; a fragment's key is there to be read. */
+  /**
+   * A page's Redis key holds a digest, since a URL may be long. A fragment's holds its readable
+   * key.
+   */
   enum Kind {
     PAGES,
     FRAGMENTS
@@ -76,12 +78,7 @@ final class RedisBlobCache implements BlobCache {
   }
 
   private List<String> keys(String key) {
-    byte[] digest;
-    try {
-      digest = MessageDigest.getInstance("SHA-256").digest(key.getBytes(UTF_8));
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("every Java platform has SHA-256", e);
-    }
+    byte[] digest = Digest.of(key.getBytes(UTF_8));
     boolean page = kind == Kind.PAGES;
     String section = (page ? "pages:" : "fragments:") + Math.floorMod(digest[0], SECTIONS);
     return List.of(

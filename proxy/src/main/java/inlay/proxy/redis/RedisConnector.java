@@ -44,8 +44,8 @@ final class RedisConnector implements AutoCloseable {
   private static final Duration TOPOLOGY_PERIOD = Duration.ofSeconds(10);
 
   private final DefaultEventLoopGroupProvider loops = new DefaultEventLoopGroupProvider(1);
-  private final DefaultEventExecutorGroup chores =
-      new DefaultEventExecutorGroup(1, new DefaultThreadFactory("inlay-redis-chores", true));
+  private final DefaultEventExecutorGroup tasks =
+      new DefaultEventExecutorGroup(1, new DefaultThreadFactory("inlay-redis-tasks", true));
   private final ClientResources resources;
   private final AbstractRedisClient client;
   private volatile @Nullable EventLoop loop;
@@ -54,7 +54,7 @@ final class RedisConnector implements AutoCloseable {
     resources =
         ClientResources.builder()
             .eventLoopGroupProvider(loops)
-            .eventExecutorGroup(chores)
+            .eventExecutorGroup(tasks)
             .addressResolverGroup(DefaultAddressResolverGroup.INSTANCE)
             .eventBus(new NoEvents())
             .commandLatencyRecorder(CommandLatencyRecorder.disabled())
@@ -86,7 +86,7 @@ final class RedisConnector implements AutoCloseable {
   }
 
   /** Reads a cluster's topology, which takes until a timeout if any of its nodes is silent. */
-  void survey() {
+  void refreshTopology() {
     if (client instanceof RedisClusterClient cluster) {
       cluster.refreshPartitions();
       if (cluster.getPartitions().stream().mapToInt(node -> node.getSlots().size()).sum()
@@ -96,8 +96,11 @@ final class RedisConnector implements AutoCloseable {
     }
   }
 
-  /** Connects to whichever servers are the masters now; in a cluster, as of the last survey. */
-  RedisConnection dial() {
+  /**
+   * Connects to whichever servers are the masters now; in a cluster, as of the last topology
+   * refresh.
+   */
+  RedisConnection connect() {
     if (client instanceof RedisClusterClient cluster) {
       StatefulRedisClusterConnection<String, byte[]> connection = cluster.connect(CODEC);
       try {
@@ -125,7 +128,7 @@ final class RedisConnector implements AutoCloseable {
             (done, failure) -> {
               resources.shutdown(0, 1, TimeUnit.SECONDS);
               loops.shutdown(0, 1, TimeUnit.SECONDS);
-              chores.shutdownGracefully(0, 1, TimeUnit.SECONDS);
+              tasks.shutdownGracefully(0, 1, TimeUnit.SECONDS);
             });
   }
 

@@ -18,37 +18,37 @@ import java.util.concurrent.TimeUnit;
  * epoch.
  *
  * <p>A reader does not wait on that stream, because a new epoch starts again at 1 and would not
- * wake it. It waits on a second stream, the bell, which holds one entry with a time as its ID, and
- * then reads through the script that checks the epoch.
+ * wake it. It waits on a second stream, the signal, whose one entry is replaced on every change,
+ * and then reads through the script that checks the epoch.
  */
 final class RedisJournal implements Journal {
   private static final Script APPEND = Script.load("journal-open.lua", "journal-append.lua");
   private static final Script READ = Script.load("journal-open.lua", "journal-read.lua");
   private static final long MAX_BYTES = 64 << 20;
 
-  /** An epoch can end without a ring, so a reader looks at least this often. */
+  /** An epoch can end without a signal, so a reader checks at least this often. */
   private static final long LONGEST_WAIT_MILLIS = 1_000;
 
-  private static final long WAIT_WITHOUT_LANE_MILLIS = 20;
+  private static final long WAIT_WITHOUT_CONNECTION_MILLIS = 20;
 
   private final RedisLink link;
   private final CircuitBreaker breaker;
-  private final int lane;
-  private final String bell;
+  private final int connection;
+  private final String signalKey;
   private final List<String> keys;
   private final int maxEntries;
   private final Duration maxAge;
 
-  private record Reading(Batch batch, String lastRing) {}
+  private record Reading(Batch batch, String lastSignal) {}
 
   RedisJournal(
       RedisLink link, CircuitBreaker breaker, String name, int maxEntries, Duration maxAge) {
     String group = "journal:" + name;
     this.link = link;
     this.breaker = breaker;
-    this.lane = breaker.addLane();
-    this.bell = link.key(group, "bell");
-    this.keys = List.of(link.key(group, "state"), link.key(group, "entries"), bell);
+    this.connection = breaker.addConnection();
+    this.signalKey = link.key(group, "bell");
+    this.keys = List.of(link.key(group, "state"), link.key(group, "entries"), signalKey);
     this.maxEntries = maxEntries;
     this.maxAge = maxAge;
   }
@@ -68,24 +68,25 @@ final class RedisJournal implements Journal {
   }
 
   @Override
-  public CompletableFuture<Batch> read(Position after, Duration patience) {
-    long millis = Math.min(patience.toMillis(), LONGEST_WAIT_MILLIS);
-    // A link that is still making its first connection is no outage.
+  public CompletableFuture<Batch> read(Position after, Duration longestWait) {
+    long millis = Math.min(longestWait.toMillis(), LONGEST_WAIT_MILLIS);
+    // Waits for the first attempt to connect, so that a start is not reported as an outage.
     return breaker
         .firstAttempt()
-        .thenCompose(ended -> look(after))
+        .thenCompose(ended -> readNow(after))
         .thenCompose(
             first -> {
               Batch batch = first.batch();
               if (millis <= 0 || !batch.entries().isEmpty() || !batch.after().equals(after)) {
                 return completedFuture(first);
               }
-              return awaitRing(first.lastRing(), millis).thenCompose(rung -> look(after));
+              return awaitSignal(first.lastSignal(), millis)
+                  .thenCompose(signalled -> readNow(after));
             })
         .thenApply(Reading::batch);
   }
 
-  private CompletableFuture<Reading> look(Position after) {
+  private CompletableFuture<Reading> readNow(Position after) {
     return link.<List<Object>>eval(
             READ, ScriptOutputType.MULTI, keys, UUID.randomUUID(), after.epoch(), after.number())
         .thenApply(
@@ -97,17 +98,18 @@ final class RedisJournal implements Journal {
   }
 
   @SuppressWarnings("unchecked") // Lettuce takes the streams as generic varargs.
-  private CompletableFuture<?> awaitRing(String lastRing, long millis) {
-    if (!breaker.hasLane(lane)) {
+  private CompletableFuture<?> awaitSignal(String lastSignal, long millis) {
+    if (!breaker.hasConnection(connection)) {
       return new CompletableFuture<Boolean>()
-          .completeOnTimeout(false, WAIT_WITHOUT_LANE_MILLIS, TimeUnit.MILLISECONDS);
+          .completeOnTimeout(false, WAIT_WITHOUT_CONNECTION_MILLIS, TimeUnit.MILLISECONDS);
     }
     return breaker.run(
-        lane,
+        connection,
         CircuitBreaker.TIMEOUT.plusMillis(millis),
         redis ->
             redis.xread(
-                XReadArgs.Builder.block(millis), XReadArgs.StreamOffset.from(bell, lastRing)));
+                XReadArgs.Builder.block(millis),
+                XReadArgs.StreamOffset.from(signalKey, lastSignal)));
   }
 
   private static Position position(List<Object> response) {

@@ -24,22 +24,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One site's connection to Redis: a server, a Sentinel group or a cluster. No call waits for Redis,
- * and futures complete on the link's one I/O thread, so what is chained to them must be quick.
+ * and futures complete on the link's one I/O thread, so callbacks must be quick.
  */
 public final class RedisLink implements AutoCloseable {
-  private final RedisAddress address;
   private final String site;
   private final CircuitBreaker breaker;
   private final CompletableFuture<?> ready;
   private final String refusal;
 
   private RedisLink(
-      RedisAddress address,
-      String site,
-      CircuitBreaker breaker,
-      CompletableFuture<?> ready,
-      String refusal) {
-    this.address = address;
+      String site, CircuitBreaker breaker, CompletableFuture<?> ready, String refusal) {
     this.site = site;
     this.breaker = breaker;
     this.ready = ready;
@@ -59,15 +53,14 @@ public final class RedisLink implements AutoCloseable {
     if (caFile != null) {
       checkCertificates(caFile);
     }
-    RedisAddress address = RedisAddress.parse(url);
-    var breaker = new CircuitBreaker(address, caFile);
+    var breaker = new CircuitBreaker(RedisAddress.parse(url), caFile);
     breaker.start();
-    return new RedisLink(address, site, breaker, CompletableFuture.completedFuture(true), "");
+    return new RedisLink(site, breaker, CompletableFuture.completedFuture(true), "");
   }
 
   /** A view of the same connections whose commands fail with this message until {@code ready}. */
   public RedisLink refusingUntil(CompletableFuture<?> ready, String refusal) {
-    return new RedisLink(address, site, breaker, ready, refusal);
+    return new RedisLink(site, breaker, ready, refusal);
   }
 
   /** Throws IllegalArgumentException if the URL is bad; the message holds no password. */
@@ -86,7 +79,7 @@ public final class RedisLink implements AutoCloseable {
 
   /** The URL without its credentials. */
   public String describe() {
-    return address.shown();
+    return breaker.address().shown();
   }
 
   public KeyValueStore values() {
@@ -102,7 +95,7 @@ public final class RedisLink implements AutoCloseable {
     return new RedisBlobCache(this, RedisBlobCache.Kind.PAGES, budgetBytes);
   }
 
-  /** A shelf apart from that of pages, for rendered fragments. */
+  /** Rendered fragments have a budget separate from that of pages. */
   public BlobCache fragments(long budgetBytes) {
     return new RedisBlobCache(this, RedisBlobCache.Kind.FRAGMENTS, budgetBytes);
   }

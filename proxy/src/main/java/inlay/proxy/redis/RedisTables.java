@@ -22,8 +22,8 @@ import org.jsoup.nodes.Range;
 
 /**
  * Redis hashes and sorted sets. A site's all lie in one cluster slot, so that one script can change
- * a story and its pools. A large read goes in parts, one after another, so that it holds up neither
- * Redis nor the commands behind it.
+ * a story and its indexes. A large read goes in parts, one after another, so that it holds up
+ * neither Redis nor the commands behind it.
  */
 public final class RedisTables implements Tables {
   private static final Script APPLY = Script.load("tables-apply.lua");
@@ -76,13 +76,14 @@ public final class RedisTables implements Tables {
   @Override
   public CompletableFuture<List<List<Scored>>> top(List<Range> ranges, int limit) {
     CompletableFuture<List<byte[]>> heads =
-        inParts(ranges, Math.max(1, MEMBERS_PER_PART / (limit + 5)), part -> ask(TOP, part, limit));
+        inParts(
+            ranges, Math.max(1, MEMBERS_PER_PART / (limit + 5)), part -> query(TOP, part, limit));
     return heads.thenApply(all -> all.stream().map(RedisTables::members).toList());
   }
 
   @Override
   public CompletableFuture<List<Long>> count(List<Range> ranges) {
-    return inParts(ranges, NAMES_PER_PART, part -> ask(COUNT, part, 0));
+    return inParts(ranges, NAMES_PER_PART, part -> query(COUNT, part, 0));
   }
 
   @Override
@@ -116,20 +117,20 @@ public final class RedisTables implements Tables {
     if (changes.steps().isEmpty()) {
       return completedFuture(true);
     }
-    Map<String, Integer> places = new LinkedHashMap<>();
+    Map<String, Integer> keyIndexes = new LinkedHashMap<>();
     List<Object> arguments = new ArrayList<>();
     for (Step step : changes.steps()) {
-      places.putIfAbsent(step.key(), places.size() + 1);
+      keyIndexes.putIfAbsent(step.key(), keyIndexes.size() + 1);
       arguments.add(step.verb().code());
-      arguments.add(places.get(step.key()));
+      arguments.add(keyIndexes.get(step.key()));
       arguments.add(step.field());
       arguments.add(step.value());
     }
-    List<String> keys = places.keySet().stream().map(this::key).toList();
+    List<String> keys = keyIndexes.keySet().stream().map(this::key).toList();
     return onWorkers(link.eval(APPLY, ScriptOutputType.BOOLEAN, keys, arguments.toArray()));
   }
 
-  private <T> CompletableFuture<List<T>> ask(Script script, List<Range> ranges, int limit) {
+  private <T> CompletableFuture<List<T>> query(Script script, List<Range> ranges, int limit) {
     List<Object> arguments = new ArrayList<>(List.of(limit));
     ranges.forEach(range -> arguments.addAll(List.of(range.min(), range.max())));
     List<String> keys = ranges.stream().map(range -> key(range.set())).toList();
@@ -137,17 +138,17 @@ public final class RedisTables implements Tables {
   }
 
   private <Q, A> CompletableFuture<List<A>> inParts(
-      List<Q> questions, int size, Function<List<Q>, CompletableFuture<List<A>>> ask) {
-    List<A> answers = new ArrayList<>();
-    CompletableFuture<List<A>> all = completedFuture(answers);
-    for (int from = 0; from < questions.size(); from += size) {
-      List<Q> part = questions.subList(from, Math.min(questions.size(), from + size));
+      List<Q> inputs, int size, Function<List<Q>, CompletableFuture<List<A>>> query) {
+    List<A> results = new ArrayList<>();
+    CompletableFuture<List<A>> all = completedFuture(results);
+    for (int from = 0; from < inputs.size(); from += size) {
+      List<Q> part = inputs.subList(from, Math.min(inputs.size(), from + size));
       all =
-          all.thenCompose(before -> onWorkers(ask.apply(part)))
+          all.thenCompose(before -> onWorkers(query.apply(part)))
               .thenApply(
                   more -> {
-                    answers.addAll(more);
-                    return answers;
+                    results.addAll(more);
+                    return results;
                   });
     }
     return all;

@@ -8,7 +8,7 @@ import java.util.Objects;
 
 /** The source of a Lua script. */
 record Script(String source) {
-  /** Joins resources of this package, so that scripts can share an opening. */
+  /** Joins resources of this package, so that scripts can share their first part. */
   static Script load(String... names) {
     var source = new StringBuilder();
     for (String name : names) {

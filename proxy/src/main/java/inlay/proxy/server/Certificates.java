@@ -4,15 +4,13 @@ import inlay.proxy.server.ServerSettings.KeyFiles;
 import io.netty.handler.codec.http2.Http2SecurityUtil;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ApplicationProtocolNames;
-import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.OpenSslSessionContext;
 import io.netty.handler.ssl.OpenSslSessionTicketKey;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.ssl.SupportedCipherSuiteFilter;
+import java.io.File;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,7 +18,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,13 +32,13 @@ public final class Certificates {
   record Loaded(SslContext context, List<String> names) {}
 
   private final List<KeyFiles> pairs;
-  private final List<String> seen = new ArrayList<>();
+  private final List<List<Long>> loadedVersions = new ArrayList<>();
   private final List<Loaded> loaded = new CopyOnWriteArrayList<>();
 
   public Certificates(List<KeyFiles> pairs) {
     this.pairs = pairs;
     for (KeyFiles pair : pairs) {
-      seen.add(stamp(pair));
+      loadedVersions.add(fileVersions(pair));
       loaded.add(load(pair));
     }
   }
@@ -60,13 +57,14 @@ public final class Certificates {
   }
 
   /**
-   * A pair that is only half renewed, or broken, leaves the old one in use. Called from one thread.
+   * Reloads the pairs whose files have changed. If the new files are invalid or do not match, the
+   * old pair stays in use. Called from one thread.
    */
   public void renew() {
     for (int i = 0; i < pairs.size(); i++) {
       KeyFiles pair = pairs.get(i);
-      String stamp = stamp(pair);
-      if (!stamp.equals(seen.set(i, stamp))) {
+      List<Long> fileVersions = fileVersions(pair);
+      if (!fileVersions.equals(loadedVersions.set(i, fileVersions))) {
         try {
           loaded.set(i, load(pair));
           LOG.info("Loaded the renewed certificate {}", pair.cert());
@@ -77,17 +75,14 @@ public final class Certificates {
     }
   }
 
-  private static String stamp(KeyFiles pair) {
-    return Stream.of(pair.cert(), pair.key())
-        .map(Path::toFile)
-        .map(file -> file.lastModified() + "/" + file.length())
-        .toList()
-        .toString();
+  private static List<Long> fileVersions(KeyFiles pair) {
+    File cert = pair.cert().toFile();
+    File key = pair.key().toFile();
+    return List.of(cert.lastModified(), cert.length(), key.lastModified(), key.length());
   }
 
   static Loaded load(KeyFiles pair) {
     try {
-      SslProvider provider = OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK;
       var alpn =
           new ApplicationProtocolConfig(
               ApplicationProtocolConfig.Protocol.ALPN,
@@ -98,7 +93,6 @@ public final class Certificates {
       Pem pem = Pem.read(pair.cert(), pair.key());
       SslContext context =
           SslContextBuilder.forServer(pem.key(), pem.chain())
-              .sslProvider(provider)
               .protocols("TLSv1.3", "TLSv1.2")
               .ciphers(Http2SecurityUtil.CIPHERS, SupportedCipherSuiteFilter.INSTANCE)
               .applicationProtocolConfig(alpn)

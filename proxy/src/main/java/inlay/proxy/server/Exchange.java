@@ -41,13 +41,14 @@ abstract class Exchange implements Pipe.Sink, Request.Connection {
   private static final byte[] NOTHING = {};
 
   protected final Peer peer;
-  private final ListenerConfig service;
+  protected @Nullable RequestBody body;
+  private final ListenerConfig config;
   private @Nullable Request request;
   private @Nullable Response response;
   private long nanos;
   private long sent;
-  private boolean over;
-  private @Nullable List<Runnable> afterwards;
+  private boolean done;
+  private final List<Runnable> whenDone = new ArrayList<>(0);
 
   // A whole body: where the next byte is, and how many are left.
   private Iterator<byte[]> parts = Collections.emptyIterator();
@@ -62,75 +63,89 @@ abstract class Exchange implements Pipe.Sink, Request.Connection {
 
   Exchange(Peer peer) {
     this.peer = peer;
-    this.service = peer.service();
+    this.config = peer.config();
   }
 
   /**
-   * Starts a response. Gives a buffer with {@code room} bytes free, which goes to {@link #write}
-   * next.
-   *
-   * @param withContent false if the response's length is only to be stated, as for HEAD
+   * Starts a response. Returns a buffer with {@code room} bytes free, which must be written next.
    */
-  protected abstract ByteBuf begin(Response answer, boolean withContent, int room);
+  protected abstract ByteBuf begin(Response outgoing, int room);
 
-  /** Writes what {@link #begin} gave, or more of a whole body. */
-  protected abstract ChannelFuture write(ByteBuf bytes, boolean last);
+  /** Writes what {@link #begin} returned, or more of the body. */
+  protected abstract ChannelFuture write(ByteBuf bytes);
 
-  /** Writes more of a streamed body. */
-  protected abstract ChannelFuture writeStreamed(ByteBuf bytes, boolean last);
+  /** As {@link #write}, and ends the response. A streamed body ends with an empty buffer. */
+  protected abstract ChannelFuture writeLast(ByteBuf bytes);
 
   protected abstract void flushWrites();
 
   protected abstract void writeInterim(int status, Headers headers);
 
-  /** The exchange is over; if not {@code whole}, the reader must be able to tell. */
-  protected abstract void finish(boolean whole);
+  /** Lets the client send more of the request's body, or holds it back. */
+  protected abstract void setReading(boolean on);
+
+  /** Called once the whole response has been written. */
+  protected abstract void onCompleted();
+
+  /**
+   * Called in place of {@link #onCompleted}. The client must be able to tell that the response is
+   * cut.
+   */
+  protected abstract void onAborted();
 
   final ServerSettings.Limits limits() {
-    return service.limits();
+    return config.limits();
   }
 
   final boolean isAnswered() {
-    return response != null || over;
+    return response != null || done;
   }
 
   final boolean isEventStream() {
     return response != null && MediaType.of(response.headers()).isEventStream();
   }
 
-  final void start(RequestValidator.Head head) {
-    CompletableFuture<Response> answer;
-    Request admitted;
+  /** False for a HEAD, and for a status that has no content. */
+  final boolean sendsContent(Response outgoing) {
+    return !requireNonNull(request).head().isHead() && Response.mayHaveContent(outgoing.status());
+  }
+
+  final void start(RequestHead decoded) {
+    body = decoded.hasBody() ? new RequestBody(this, decoded) : null;
+    RequestHead head;
     try {
-      admitted = service.admission().admit(head, peer, this);
+      head = config.validator().validate(decoded);
     } catch (RejectedRequest refusal) {
-      refuse(head.method(), refusal);
+      reject(decoded.method(), refusal);
       return;
     }
-    request = admitted;
+    var valid =
+        new Request(head, body == null ? null : body.pipe(), peer.loop(), this, System.nanoTime());
+    request = valid;
+    CompletableFuture<Response> handled;
     try {
-      answer = service.handler().handle(admitted);
+      handled = config.handler().handle(valid);
     } catch (RuntimeException bug) {
-      answer = failedFuture(bug);
+      handled = failedFuture(bug);
     }
-    if (answer.isDone() && !answer.isCompletedExceptionally()) {
-      // After the loop's other reads: a run of lookups and then a run of writes each keep the
+    if (handled.isDone() && !handled.isCompletedExceptionally()) {
+      // Written after the loop's other reads. Doing all lookups and then all writes keeps the
       // processor's caches warm, which saves about a microsecond a hit.
-      Response ready = answer.join();
-      peer.loop().execute(() -> answer(ready));
+      Response ready = handled.join();
+      peer.loop().execute(() -> respond(ready));
     } else {
-      answer.whenComplete(
-          (late, bug) -> admitted.onLoop(() -> answer(bug == null ? late : crashed(bug))));
+      handled.whenComplete(
+          (result, bug) -> valid.onLoop(() -> respond(bug == null ? result : internalError(bug))));
     }
   }
 
-  private static Response crashed(Throwable bug) {
+  private static Response internalError(Throwable bug) {
     LOG.error("A request failed inside Inlay", bug);
     return Response.error(500, Outcome.ERROR, "internal");
   }
 
-  /** Answers with an error or, if a response has begun, breaks it off. */
-  final void refuse(String method, RejectedRequest refusal) {
+  /** Answers with an error or, if a response has begun, aborts it. */
+  final void reject(String method, RejectedRequest refusal) {
     if (response != null) {
       abort();
       return;
@@ -141,7 +156,7 @@ abstract class Exchange implements Pipe.Sink, Request.Connection {
               method, "", "", "", EmptyHttpHeaders.INSTANCE, peer.client(), false, false);
       request = new Request(head, null, peer.loop(), this, System.nanoTime());
     }
-    answer(refusal.response());
+    respond(refusal.response());
   }
 
   @Override
@@ -153,42 +168,39 @@ abstract class Exchange implements Pipe.Sink, Request.Connection {
 
   @Override
   public final boolean isDone() {
-    return over;
+    return done;
   }
 
   @Override
   public final void whenDone(Runnable task) {
-    if (over) {
+    if (done) {
       task.run();
     } else {
-      afterwards = afterwards == null ? new ArrayList<>(2) : afterwards;
-      afterwards.add(task);
+      whenDone.add(task);
     }
   }
 
-  private void answer(Response answer) {
+  private void respond(Response outgoing) {
     if (isAnswered()) {
-      answer.content().discard();
-      if (over && request != null && request.body() != null) {
+      outgoing.content().discard();
+      if (done && request != null && request.body() != null) {
         request.body().cancel();
       }
       return;
     }
-    response = answer;
+    response = outgoing;
     nanos = System.nanoTime() - requireNonNull(request).receivedAt();
-    boolean withContent = !request.head().isHead() && Response.mayHaveContent(answer.status());
-    if (!withContent) {
-      answer.content().discard();
-      sendWhole(begin(answer, false, 0), 0);
-    } else if (answer.content() instanceof Content.Whole whole) {
+    if (!sendsContent(outgoing)) {
+      outgoing.content().discard();
+      sendWhole(begin(outgoing, 0), 0);
+    } else if (outgoing.content() instanceof Content.Whole whole) {
       parts = whole.body().parts().iterator();
-
       left = whole.length();
       int size = (int) Math.min(left, peer.writeSize());
-      sendWhole(begin(answer, true, size), size);
+      sendWhole(begin(outgoing, size), size);
     } else {
-      pipe = ((Content.Streamed) answer.content()).pipe();
-      lastWrite = write(begin(answer, true, 0), false);
+      pipe = ((Content.Streamed) outgoing.content()).pipe();
+      lastWrite = write(begin(outgoing, 0));
       pipe.drainTo(this);
     }
   }
@@ -198,28 +210,28 @@ abstract class Exchange implements Pipe.Sink, Request.Connection {
     long turnEnds = sent + BYTES_PER_TURN;
     for (int size = firstSize; ; out = peer.alloc().ioBuffer(size)) {
       copy(out, size);
-      ChannelFuture written = write(out, left == 0);
+      ChannelFuture written = left == 0 ? writeLast(out) : write(out);
       flushWrites();
       if (!written.isSuccess()) {
-        peer.await(written, size, this::wroteWhole);
+        peer.await(written, size, this, this::continueWhole);
         return;
       }
       if (left == 0) {
-        end(true);
+        complete();
         return;
       }
       if (sent >= turnEnds) {
         // Scheduled, since Netty runs queued tasks for up to a second before it reads again.
-        peer.loop().schedule(() -> wroteWhole(!over), 0, NANOSECONDS);
+        peer.loop().schedule(this::continueWhole, 0, NANOSECONDS);
         return;
       }
       size = (int) Math.min(left, peer.writeSize());
     }
   }
 
-  private void wroteWhole(boolean succeeded) {
-    if (!succeeded || left == 0 || over) {
-      end(succeeded);
+  private void continueWhole() {
+    if (left == 0 || done) {
+      complete();
     } else {
       int size = (int) Math.min(left, peer.writeSize());
       sendWhole(peer.alloc().ioBuffer(size), size);
@@ -246,7 +258,7 @@ abstract class Exchange implements Pipe.Sink, Request.Connection {
   public final void data(ByteBuf piece) {
     unflushed += piece.readableBytes();
     sent += piece.readableBytes();
-    lastWrite = writeStreamed(piece, false);
+    lastWrite = write(piece);
     if (unflushed >= Math.min(FLUSH_AT, peer.writeSize())) {
       flush();
     }
@@ -265,27 +277,18 @@ abstract class Exchange implements Pipe.Sink, Request.Connection {
     if (!written.isSuccess()) {
       Pipe source = requireNonNull(pipe);
       source.pause();
-      peer.await(
-          written,
-          bytes,
-          succeeded -> {
-            if (succeeded) {
-              source.resume();
-            } else {
-              abort();
-            }
-          });
+      peer.await(written, bytes, this, source::resume);
     }
   }
 
   @Override
   public final void end() {
-    ChannelFuture written = writeStreamed(Unpooled.EMPTY_BUFFER, true);
+    ChannelFuture written = writeLast(Unpooled.EMPTY_BUFFER);
     flushWrites();
     if (written.isSuccess()) {
-      end(true);
+      complete();
     } else {
-      peer.await(written, unflushed, this::end);
+      peer.await(written, unflushed, this, this::complete);
     }
   }
 
@@ -298,23 +301,33 @@ abstract class Exchange implements Pipe.Sink, Request.Connection {
   /** The reader has gone, or the response cannot be finished. */
   @Override
   public final void abort() {
-    end(false);
+    if (!done) {
+      release();
+      onAborted();
+    }
   }
 
-  private void end(boolean whole) {
-    if (over) {
-      return;
+  private void complete() {
+    if (!done) {
+      release();
+      if (body != null) {
+        body.pipe().cancel();
+      }
+      onCompleted();
     }
-    over = true;
+  }
+
+  private void release() {
+    done = true;
     if (pipe != null) {
       pipe.cancel();
     }
-    if (afterwards != null) {
-      afterwards.forEach(Runnable::run);
-    }
+    whenDone.forEach(Runnable::run);
     if (request != null && response != null) {
-      service.observer().answered(request.head(), response, sent, nanos);
+      config.observer().answered(request.head(), response, sent, nanos);
     }
-    finish(whole);
+    if (body != null) {
+      body.close();
+    }
   }
 }

@@ -3,12 +3,14 @@ package inlay.proxy.server;
 import static java.util.Objects.requireNonNull;
 
 import inlay.proxy.http.Deadline;
+import inlay.proxy.http.RequestHead;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.codec.http.DefaultHttpRequest;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
@@ -27,7 +29,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A reader's HTTP/1.1 connection: one exchange at a time, its framing checks and its timeouts. */
-final class Http1Connection extends ChannelInboundHandlerAdapter implements Http1Exchange.Owner {
+final class Http1Connection extends ChannelInboundHandlerAdapter {
   /** Closing with unread input resets the connection, and the reader would lose the response. */
   private static final Duration LINGER = Duration.ofSeconds(2);
 
@@ -37,9 +39,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
   private final Channel channel;
   private @Nullable ChannelHandlerContext context;
   private @Nullable Http1Exchange exchange;
-  private @Nullable RequestBody body;
   private boolean upgrade;
-  private boolean decoding;
   private boolean headerBegun;
   private boolean inputEnded;
   private boolean draining;
@@ -60,67 +60,63 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
   @Override
   public void handlerAdded(ChannelHandlerContext added) {
     context = added;
-    deadline.set(peer.service().limits().idleTimeout());
+    deadline.set(peer.config().limits().idleTimeout());
   }
 
   @Override
   public void channelRead(ChannelHandlerContext ignored, Object message) {
-    decoding = true;
     try {
       if (message instanceof HttpRequest head) {
         begin(head);
       } else if (message instanceof HttpContent content) {
         content(content);
-      } else if (body != null) {
-        body.push(((ByteBuf) message).retain());
+      } else if (exchange != null && exchange.body != null) {
+        exchange.body.push(((ByteBuf) message).retain());
       }
     } finally {
-      decoding = false;
       ReferenceCountUtil.release(message);
     }
   }
 
   private void begin(HttpRequest head) {
-    boolean modern = head.protocolVersion().equals(HttpVersion.HTTP_1_1);
-    var started =
-        new Http1Exchange(requireNonNull(context), peer, this, modern, HttpUtil.isKeepAlive(head));
+    boolean http11 = head.protocolVersion().equals(HttpVersion.HTTP_1_1);
+    var started = new Http1Exchange(requireNonNull(context), peer, this, head);
     exchange = started;
     headerBegun = false;
     deadline.clear();
     HttpHeaders headers = head.headers();
+    boolean hasContent;
     try {
-      boolean hasContent = checkFraming(head, modern, started.limits());
-      upgrade =
-          modern
-              && !hasContent
-              && head.method().equals(HttpMethod.GET)
-              && headers.containsValue(HttpHeaderNames.UPGRADE, HttpHeaderValues.WEBSOCKET, true);
-      if (hasContent || upgrade) {
-        body =
-            new RequestBody(
-                started, modern && HttpUtil.is100ContinueExpected(head), upgrade, this::read);
-      }
+      hasContent = checkFraming(head, started.limits());
     } catch (RejectedRequest refusal) {
       decoder.discardAll();
-      started.refuse(head.decoderResult().isFailure() ? "GET" : head.method().name(), refusal);
+      started.reject(head.decoderResult().isFailure() ? "GET" : head.method().name(), refusal);
       return;
     }
+    upgrade =
+        http11
+            && !hasContent
+            && head.method().equals(HttpMethod.GET)
+            && headers.containsValue(HttpHeaderNames.UPGRADE, HttpHeaderValues.WEBSOCKET, true);
     started.start(
-        new RequestValidator.Head(
+        new RequestHead(
             head.method().name(),
+            "",
             head.uri(),
             head.protocolVersion().text(),
             headers,
-            body == null ? null : body.pipe(),
+            peer.client(),
+            hasContent || upgrade,
             upgrade));
   }
 
   /**
-   * Whether the request has content. A failed request must never be looked up: its cookies are
-   * missing.
+   * Returns whether the request has content. A request that Netty failed to decode must be rejected
+   * before any lookup, since its cookies may be missing.
    */
-  private static boolean checkFraming(
-      HttpRequest head, boolean modern, ServerSettings.Limits limits) throws RejectedRequest {
+  private static boolean checkFraming(HttpRequest head, ServerSettings.Limits limits)
+      throws RejectedRequest {
+    boolean http11 = head.protocolVersion().equals(HttpVersion.HTTP_1_1);
     Throwable failure = head.decoderResult().cause();
     if (failure instanceof TooLongHttpLineException) {
       throw new RejectedRequest(414, "target-too-long");
@@ -128,13 +124,13 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
       throw new RejectedRequest(431, "headers-too-large");
     } else if (failure != null) {
       throw new RejectedRequest(400, "malformed");
-    } else if (!modern && !head.protocolVersion().equals(HttpVersion.HTTP_1_0)) {
+    } else if (!http11 && !head.protocolVersion().equals(HttpVersion.HTTP_1_0)) {
       throw new RejectedRequest(505, "version");
     }
     HttpHeaders headers = head.headers();
     if (headers.contains(HttpHeaderNames.TRANSFER_ENCODING)) {
       List<String> codings = headers.getAll(HttpHeaderNames.TRANSFER_ENCODING);
-      if (!modern
+      if (!http11
           || codings.size() > 1
           || !codings.get(0).equalsIgnoreCase("chunked")
           || headers.contains(HttpHeaderNames.CONTENT_LENGTH)) {
@@ -155,9 +151,9 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
   }
 
   private void content(HttpContent content) {
-    RequestBody current = upgrade ? null : body;
+    RequestBody current = upgrade || exchange == null ? null : exchange.body;
     if (current != null && content.decoderResult().isFailure()) {
-      current.breakOff(new RejectedRequest(400, "framing"));
+      current.reject(new RejectedRequest(400, "framing"));
       return;
     }
     if (current != null) {
@@ -181,49 +177,38 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
         exchange == null && !closing && (decoder.hasBytes() || decoder.isInHeader());
     if (partOfHeader && !headerBegun) {
       headerBegun = true;
-      deadline.set(peer.service().limits().headerTimeout());
+      deadline.set(peer.config().limits().headerTimeout());
     }
   }
 
-  @Override
-  public boolean canGoOn() {
-    return !draining && (body == null || body.isComplete());
+  boolean isDraining() {
+    return draining;
   }
 
-  @Override
-  public void upgraded() {
-    decoder.goRaw();
+  void upgraded() {
+    decoder.stopDecoding();
     channel.eventLoop().execute(this::decodeWaiting);
   }
 
-  @Override
-  public void finished(boolean whole, boolean keepAlive) {
+  void closeNow() {
     exchange = null;
-    if (body != null) {
-      body.close();
-      if (whole) {
-        body.pipe().cancel();
-      }
-      body = null;
-    }
-    if (!whole) {
-      closing = true;
-      decoder.discardAll();
-      channel.close();
-    } else if (!keepAlive || draining) {
-      linger();
-    } else {
-      deadline.set(peer.service().limits().idleTimeout());
-      decoder.release();
-      read(true);
-      if (!decoding && (decoder.hasBytes() || inputEnded)) {
-        channel.eventLoop().execute(this::decodeWaiting);
-      }
+    closing = true;
+    decoder.discardAll();
+    channel.close();
+  }
+
+  void readNextRequest() {
+    exchange = null;
+    deadline.set(peer.config().limits().idleTimeout());
+    decoder.release();
+    setReading(true);
+    if (decoder.hasBytes() || inputEnded) {
+      channel.eventLoop().execute(this::decodeWaiting);
     }
   }
 
   /** Netty closes a connection that is asked to read past the end of its input. */
-  private void read(boolean on) {
+  void setReading(boolean on) {
     if (!inputEnded) {
       channel.config().setAutoRead(on);
     }
@@ -240,7 +225,9 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
     }
   }
 
-  private void linger() {
+  /** Ends the output, and discards input until the client closes or {@link #LINGER} passes. */
+  void linger() {
+    exchange = null;
     closing = true;
     decoder.discardAll();
     if (inputEnded) {
@@ -249,16 +236,16 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
     }
     SslHandler tls = channel.pipeline().get(SslHandler.class);
     (tls == null ? channel.newSucceededFuture() : tls.closeOutbound())
-        .addListener(said -> ((DuplexChannel) channel).shutdownOutput());
-    read(true);
+        .addListener(alertSent -> ((DuplexChannel) channel).shutdownOutput());
+    setReading(true);
     deadline.set(LINGER);
   }
 
   private void timedOut() {
     if (headerBegun && !closing) {
-      var late = new Http1Exchange(requireNonNull(context), peer, this, true, false);
-      exchange = late;
-      late.refuse("GET", new RejectedRequest(408, "header-timeout"));
+      var unknown = new DefaultHttpRequest(HttpVersion.HTTP_1_1, HttpMethod.GET, "/");
+      exchange = new Http1Exchange(requireNonNull(context), peer, this, unknown);
+      exchange.reject("GET", new RejectedRequest(408, "header-timeout"));
     } else {
       channel.close();
     }
@@ -278,11 +265,13 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Http
   }
 
   /**
-   * A sender may half-close once its requests are out, and still wait for the responses. One who
-   * does so on an event stream has left.
+   * A client may half-close after its requests and still wait for the responses. On an event
+   * stream, a half-close means that the client has left.
    */
   private void inputEnded() {
-    if (exchange == null || exchange.isEventStream() || (body != null && !body.isComplete())) {
+    if (exchange == null
+        || exchange.isEventStream()
+        || (exchange.body != null && !exchange.body.isComplete())) {
       channel.close();
     }
   }

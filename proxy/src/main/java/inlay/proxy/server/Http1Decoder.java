@@ -3,12 +3,9 @@ package inlay.proxy.server;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
 import io.netty.handler.codec.http.HttpDecoderConfig;
-import io.netty.handler.codec.http.HttpHeadersFactory;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpRequestDecoder;
-import io.netty.util.AsciiString;
 import java.util.List;
 
 /**
@@ -16,11 +13,6 @@ import java.util.List;
  * requests thus wait as bytes, in order, and the socket is not read while any do.
  */
 final class Http1Decoder extends HttpRequestDecoder {
-  private static final HttpHeadersFactory HEADERS =
-      DefaultHttpHeadersFactory.headersFactory()
-          .withNameValidation(false)
-          .withValueValidator(Http1Decoder::refuseControlCharacters);
-  private static final HeaderNames NAMES = new HeaderNames();
 
   private boolean held;
   private boolean raw;
@@ -32,24 +24,7 @@ final class Http1Decoder extends HttpRequestDecoder {
         new HttpDecoderConfig()
             .setMaxInitialLineLength(ServerSettings.Limits.REQUEST_LINE)
             .setMaxHeaderSize(ServerSettings.Limits.HEADERS)
-            .setMaxChunkSize(64 << 10)
-            .setHeadersFactory(HEADERS));
-  }
-
-  /** Netty's own check, a character at a time, takes a twentieth of a hit. */
-  private static void refuseControlCharacters(CharSequence value) {
-    String text = value.toString();
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      if (c < ' ' ? c != '\t' : c == 127) {
-        throw new IllegalArgumentException("a control character in a header");
-      }
-    }
-  }
-
-  @Override
-  protected AsciiString splitHeaderName(byte[] line, int start, int length) {
-    return NAMES.of(line, start, length);
+            .setMaxChunkSize(64 << 10));
   }
 
   void hold() {
@@ -62,7 +37,7 @@ final class Http1Decoder extends HttpRequestDecoder {
   }
 
   /** From now on, bytes pass as they are. */
-  void goRaw() {
+  void stopDecoding() {
     raw = true;
     held = false;
   }
@@ -77,7 +52,7 @@ final class Http1Decoder extends HttpRequestDecoder {
     return inHeader;
   }
 
-  /** Goes on with the bytes that came while it was held. */
+  /** Decodes the bytes that arrived while the decoder was held. */
   void decodeWaiting(ChannelHandlerContext context) {
     try {
       channelRead(context, Unpooled.EMPTY_BUFFER);
@@ -107,7 +82,7 @@ final class Http1Decoder extends HttpRequestDecoder {
 
   @Override
   protected void decodeLast(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
-    // A request that was cut short is the connection's to deal with.
+    // Http1Connection handles a request that was cut short.
   }
 
   @Override

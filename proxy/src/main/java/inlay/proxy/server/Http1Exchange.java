@@ -12,54 +12,44 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
+import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
 
 /**
  * Frames one response for HTTP/1.1. The header and a whole body of usual size leave in one buffer.
  */
 final class Http1Exchange extends Exchange {
-  private static final byte[][] STATUS_LINES = new byte[1000][];
   private static final byte[] CRLF = {'\r', '\n'};
   private static final byte[] LAST_CHUNK = "0\r\n\r\n".getBytes(US_ASCII);
   private static final int ROOM_FOR_FRAMING = 96;
-
-  static {
-    for (int status = 100; status < STATUS_LINES.length; status++) {
-      STATUS_LINES[status] =
-          ("HTTP/1.1 " + HttpResponseStatus.valueOf(status) + "\r\n").getBytes(US_ASCII);
-    }
-  }
-
-  /** The connection's side of an exchange. */
-  interface Owner {
-    /** Whether another request may follow this one. */
-    boolean canGoOn();
-
-    void upgraded();
-
-    void finished(boolean whole, boolean keepAlive);
-  }
+  private static final int RESET_ON_CLOSE = 0;
+  private static final int NORMAL_CLOSE = -1;
 
   private final ChannelHandlerContext context;
-  private final Owner owner;
-  private final boolean modern;
+  private final Http1Connection connection;
+
+  /** False for HTTP/1.0, which has neither chunks nor 1xx responses. */
+  private final boolean http11;
+
   private boolean keepAlive;
   private boolean chunked;
+  private boolean headWritten;
   private boolean endsAtClose;
 
-  /** {@code modern} is false for HTTP/1.0, which has neither chunks nor 1xx responses. */
   Http1Exchange(
-      ChannelHandlerContext context, Peer peer, Owner owner, boolean modern, boolean keepAlive) {
+      ChannelHandlerContext context, Peer peer, Http1Connection connection, HttpRequest head) {
     super(peer);
     this.context = context;
-    this.owner = owner;
-    this.modern = modern;
-    this.keepAlive = keepAlive;
+    this.connection = connection;
+    this.http11 = head.protocolVersion().equals(HttpVersion.HTTP_1_1);
+    this.keepAlive = HttpUtil.isKeepAlive(head);
   }
 
   @Override
-  protected ByteBuf begin(Response response, boolean withContent, int room) {
-    byte[] status = STATUS_LINES[response.status()];
+  protected ByteBuf begin(Response response, int room) {
+    byte[] status = statusLine(response.status());
     byte[] headers = response.headers().wire();
     byte[] ownHeaders = response.ownHeaders().wire();
     ByteBuf out =
@@ -68,27 +58,33 @@ final class Http1Exchange extends Exchange {
     out.writeBytes(status)
         .writeBytes(headers)
         .writeBytes(ownHeaders)
-        .writeBytes(framing(response, withContent).getBytes(ISO_8859_1));
+        .writeBytes(framing(response).getBytes(ISO_8859_1));
     return out;
   }
 
-  private String framing(Response response, boolean withContent) {
+  private static byte[] statusLine(int status) {
+    return ("HTTP/1.1 " + HttpResponseStatus.valueOf(status) + "\r\n").getBytes(US_ASCII);
+  }
+
+  private String framing(Response response) {
     if (response.status() == 101) {
       keepAlive = false;
-      owner.upgraded();
+      connection.upgraded();
       return "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n";
     }
     long length = response.content().length();
-    chunked = withContent && length < 0 && modern;
-    endsAtClose = withContent && length < 0 && !modern;
-    resetOnClose(true);
+    boolean lengthUnknown = length < 0 && sendsContent(response);
+    chunked = lengthUnknown && http11;
+    endsAtClose = lengthUnknown && !http11;
+    setLinger(RESET_ON_CLOSE);
     keepAlive &=
-        owner.canGoOn()
+        !connection.isDraining()
+            && (body == null || body.isComplete())
             && response.outcome() != Outcome.REFUSED
-            && (!withContent || length >= 0 || modern);
+            && !endsAtClose;
     String end =
         keepAlive
-            ? (modern ? "\r\n" : "Connection: keep-alive\r\n\r\n")
+            ? (http11 ? "\r\n" : "Connection: keep-alive\r\n\r\n")
             : "Connection: close\r\n\r\n";
     if (chunked) {
       return "Transfer-Encoding: chunked\r\n" + end;
@@ -99,17 +95,15 @@ final class Http1Exchange extends Exchange {
   }
 
   @Override
-  protected ChannelFuture write(ByteBuf bytes, boolean last) {
-    return context.write(bytes);
+  protected ChannelFuture writeLast(ByteBuf bytes) {
+    return context.write(chunked ? Unpooled.wrappedBuffer(LAST_CHUNK) : bytes);
   }
 
   @Override
-  protected ChannelFuture writeStreamed(ByteBuf bytes, boolean last) {
-    if (!chunked) {
+  protected ChannelFuture write(ByteBuf bytes) {
+    if (!chunked || !headWritten) {
+      headWritten = true;
       return context.write(bytes);
-    }
-    if (last) {
-      return context.write(Unpooled.wrappedBuffer(LAST_CHUNK));
     }
     context.write(
         ByteBufUtil.writeAscii(peer.alloc(), Integer.toHexString(bytes.readableBytes()) + "\r\n"));
@@ -124,26 +118,39 @@ final class Http1Exchange extends Exchange {
 
   @Override
   protected void writeInterim(int status, Headers headers) {
-    if (modern) {
-      context.writeAndFlush(Unpooled.wrappedBuffer(STATUS_LINES[status], headers.wire(), CRLF));
+    if (http11) {
+      context.writeAndFlush(Unpooled.wrappedBuffer(statusLine(status), headers.wire(), CRLF));
     }
   }
 
   @Override
-  protected void finish(boolean whole) {
-    if (whole) {
-      resetOnClose(false);
-    } else if (endsAtClose && context.channel().isOpen()) {
+  protected void setReading(boolean on) {
+    connection.setReading(on);
+  }
+
+  @Override
+  protected void onCompleted() {
+    setLinger(NORMAL_CLOSE);
+    if (keepAlive && !connection.isDraining()) {
+      connection.readNextRequest();
+    } else {
+      connection.linger();
+    }
+  }
+
+  @Override
+  protected void onAborted() {
+    if (endsAtClose && context.channel().isOpen()) {
       // From the front of the pipeline, so that TLS sends no closing alert.
       context.pipeline().firstContext().close();
     }
-    owner.finished(whole, keepAlive);
+    connection.closeNow();
   }
 
-  /** Where only the close ends a body, only a reset tells the reader that it was cut. */
-  private void resetOnClose(boolean on) {
+  /** If closing the connection ends the body, only a reset shows the client that it was cut. */
+  private void setLinger(int seconds) {
     if (endsAtClose && context.channel().isOpen()) {
-      context.channel().config().setOption(ChannelOption.SO_LINGER, on ? 0 : -1);
+      context.channel().config().setOption(ChannelOption.SO_LINGER, seconds);
     }
   }
 }

@@ -1,6 +1,7 @@
 package inlay.proxy.server;
 
 import inlay.proxy.http.Headers;
+import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -8,7 +9,6 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -26,10 +26,9 @@ final class Http2Exchange extends Exchange {
   private final ChannelHandlerContext context;
   private final Http2Stream stream;
   private @Nullable Http2Headers head;
-  private @Nullable RequestBody body;
   private @Nullable ChannelFuture lastData;
   private @Nullable ChannelFuture waitingBefore;
-  private boolean flowing;
+  private boolean reading;
   private int unconsumed;
 
   Http2Exchange(
@@ -42,17 +41,14 @@ final class Http2Exchange extends Exchange {
 
   void start(Http2Headers received, boolean endOfStream) {
     String method = String.valueOf(received.method());
-    RequestValidator.Head request;
     try {
-      request = head(method, received, endOfStream);
+      start(head(method, received, endOfStream));
     } catch (RejectedRequest refusal) {
-      refuse("HEAD".equals(method) ? method : "GET", refusal);
-      return;
+      reject("HEAD".equals(method) ? method : "GET", refusal);
     }
-    start(request);
   }
 
-  private RequestValidator.Head head(String method, Http2Headers received, boolean endOfStream)
+  private RequestHead head(String method, Http2Headers received, boolean endOfStream)
       throws RejectedRequest {
     HttpHeaders headers = new DefaultHttpHeaders();
     try {
@@ -76,31 +72,22 @@ final class Http2Exchange extends Exchange {
     if (length > limits().body()) {
       throw new RejectedRequest(413, "body-too-large");
     }
-    if (!endOfStream && length != 0) {
-      body =
-          new RequestBody(
-              this,
-              headers.contains(HttpHeaderNames.EXPECT, HttpHeaderValues.CONTINUE, true),
-              false,
-              this::valve);
-    }
-    return new RequestValidator.Head(
-        method,
-        received.path().toString(),
-        "HTTP/2",
-        headers,
-        body == null ? null : body.pipe(),
-        false);
+    boolean hasBody = !endOfStream && length != 0;
+    return new RequestHead(
+        method, "", received.path().toString(), "HTTP/2", headers, peer.client(), hasBody, false);
   }
 
-  /** Gives how many of the bytes to credit to the sender at once; the rest wait for the origin. */
+  /**
+   * Returns how many bytes to add to the client's window now. The rest are added when the origin
+   * takes them.
+   */
   int received(ByteBuf data, boolean endOfStream) {
     int size = data.readableBytes();
     RequestBody current = body;
     if (current == null) {
       return size;
     }
-    boolean credit = flowing;
+    boolean credit = reading;
     unconsumed += credit ? 0 : size;
     current.push(data.retain());
     if (endOfStream) {
@@ -109,8 +96,9 @@ final class Http2Exchange extends Exchange {
     return credit ? size : 0;
   }
 
-  private void valve(boolean open) {
-    flowing = open;
+  @Override
+  protected void setReading(boolean open) {
+    reading = open;
     if (open && unconsumed > 0) {
       // Later, since the frame that brought these bytes may still be being read.
       int bytes = unconsumed;
@@ -120,7 +108,7 @@ final class Http2Exchange extends Exchange {
   }
 
   @Override
-  protected ByteBuf begin(Response response, boolean withContent, int room) {
+  protected ByteBuf begin(Response response, int room) {
     head = headers(response.status(), response.headers(), response.ownHeaders());
     if (response.content().length() >= 0 && Response.mayHaveContent(response.status())) {
       head.addLong(HttpHeaderNames.CONTENT_LENGTH, response.content().length());
@@ -141,7 +129,16 @@ final class Http2Exchange extends Exchange {
   }
 
   @Override
-  protected ChannelFuture write(ByteBuf bytes, boolean last) {
+  protected ChannelFuture write(ByteBuf bytes) {
+    return writeFrames(bytes, false);
+  }
+
+  @Override
+  protected ChannelFuture writeLast(ByteBuf bytes) {
+    return writeFrames(bytes, true);
+  }
+
+  private ChannelFuture writeFrames(ByteBuf bytes, boolean endOfStream) {
     Http2Headers first = head;
     head = null;
     if (first != null) {
@@ -149,23 +146,20 @@ final class Http2Exchange extends Exchange {
       ChannelFuture written =
           connection
               .encoder()
-              .writeHeaders(context, stream.id(), first, 0, alone && last, context.newPromise());
+              .writeHeaders(
+                  context, stream.id(), first, 0, alone && endOfStream, context.newPromise());
       if (alone) {
         return written;
       }
     }
-    return writeStreamed(bytes, last);
+    lastData =
+        connection
+            .encoder()
+            .writeData(context, stream.id(), bytes, 0, endOfStream, context.newPromise());
+    return lastData;
   }
 
-  @Override
-  protected ChannelFuture writeStreamed(ByteBuf bytes, boolean last) {
-    ChannelFuture written =
-        connection.encoder().writeData(context, stream.id(), bytes, 0, last, context.newPromise());
-    lastData = written;
-    return written;
-  }
-
-  /** Gives up a response whose window is shut on the same write as at the call before. */
+  /** Aborts the response if the same write has been blocked by flow control since the last call. */
   void abortIfUnread() {
     ChannelFuture waiting =
         connection.encoder().flowController().windowSize(stream) > 0 ? null : lastData;
@@ -189,7 +183,10 @@ final class Http2Exchange extends Exchange {
     flushWrites();
   }
 
-  /** The stream has closed. If the response was whole, its last write is about to say so. */
+  /**
+   * Called when the stream closes. The abort is deferred so that a successful last write completes
+   * the exchange first.
+   */
   void closed() {
     if (isAnswered()) {
       peer.loop().execute(this::abort);
@@ -199,17 +196,21 @@ final class Http2Exchange extends Exchange {
   }
 
   @Override
-  protected void finish(boolean whole) {
-    if (body != null) {
-      body.close();
-      if (whole) {
-        body.pipe().cancel();
-      }
+  protected void onCompleted() {
+    if (stream.state().remoteSideOpen()) {
+      reset(Http2Error.NO_ERROR);
     }
-    if (stream.state() != Http2Stream.State.CLOSED && (!whole || stream.state().remoteSideOpen())) {
-      Http2Error error = whole ? Http2Error.NO_ERROR : Http2Error.INTERNAL_ERROR;
-      connection.resetStream(context, stream.id(), error.code(), context.newPromise());
-      flushWrites();
+  }
+
+  @Override
+  protected void onAborted() {
+    if (stream.state() != Http2Stream.State.CLOSED) {
+      reset(Http2Error.INTERNAL_ERROR);
     }
+  }
+
+  private void reset(Http2Error error) {
+    connection.resetStream(context, stream.id(), error.code(), context.newPromise());
+    flushWrites();
   }
 }

@@ -38,12 +38,10 @@ final class Http2Session extends Http2ConnectionHandler {
   private final Peer peer;
   private final Http2Connection.PropertyKey exchanges;
   private final Deadline idle;
-  private final Deadline sweep;
-  private final Runnable flushTask = this::flushNow;
+  private final Deadline stallCheck;
   private @Nullable ChannelHandlerContext context;
-  private boolean reading;
   private boolean flushDue;
-  private boolean sweepDue;
+  private boolean stallCheckDue;
 
   private Http2Session(
       Http2ConnectionDecoder decoder,
@@ -54,7 +52,7 @@ final class Http2Session extends Http2ConnectionHandler {
     this.peer = peer;
     this.exchanges = connection().newKey();
     this.idle = new Deadline(peer.loop(), () -> requireNonNull(context).channel().close());
-    this.sweep = new Deadline(peer.loop(), this::sweepStreams);
+    this.stallCheck = new Deadline(peer.loop(), this::abortStalledStreams);
   }
 
   static void install(Channel channel, Peer peer) {
@@ -77,7 +75,7 @@ final class Http2Session extends Http2ConnectionHandler {
               .maxConcurrentStreams(ServerSettings.Limits.STREAMS)
               .maxHeaderListSize(
                   ServerSettings.Limits.HEADERS + ServerSettings.Limits.REQUEST_LINE));
-      gracefulShutdownTimeoutMillis(peer.service().limits().drainTimeout().toMillis());
+      gracefulShutdownTimeoutMillis(peer.config().limits().drainTimeout().toMillis());
       if (peer.client().viaTrustedProxy()) {
         // Netty ends a connection at 200 resets in 30 seconds, and this one carries many readers.
         decoderEnforceMaxRstFramesPerWindow(0, 0);
@@ -104,26 +102,14 @@ final class Http2Session extends Http2ConnectionHandler {
     decoder()
         .flowController()
         .incrementWindowSize(connection().connectionStream(), CONNECTION_WINDOW);
-    idle.set(peer.service().limits().idleTimeout());
+    idle.set(peer.config().limits().idleTimeout());
   }
 
-  @Override
-  public void channelRead(ChannelHandlerContext ignored, Object message) throws Exception {
-    reading = true;
-    super.channelRead(ignored, message);
-  }
-
-  @Override
-  public void channelReadComplete(ChannelHandlerContext ignored) throws Exception {
-    reading = false;
-    super.channelReadComplete(ignored);
-  }
-
-  /** The end of a read flushes anyway, so the responses to one batch of requests leave together. */
+  /** Flushes in a later task, so that the responses to one batch of requests leave together. */
   void flushSoon() {
-    if (!reading && !flushDue) {
+    if (!flushDue) {
       flushDue = true;
-      peer.loop().execute(flushTask);
+      peer.loop().execute(this::flushNow);
     }
   }
 
@@ -142,16 +128,19 @@ final class Http2Session extends Http2ConnectionHandler {
     }
   }
 
-  private void sweepLater() {
-    if (!sweepDue) {
-      sweepDue = true;
-      sweep.set(peer.service().limits().stallTimeout());
+  private void scheduleStallCheck() {
+    if (!stallCheckDue) {
+      stallCheckDue = true;
+      stallCheck.set(peer.config().limits().stallTimeout());
     }
   }
 
-  /** The peer's own timeout never comes while any other stream moves. */
-  private void sweepStreams() {
-    sweepDue = false;
+  /**
+   * Aborts stalled streams. The connection's stall timeout misses them while another stream is
+   * moving.
+   */
+  private void abortStalledStreams() {
+    stallCheckDue = false;
     try {
       connection()
           .forEachActiveStream(
@@ -159,7 +148,7 @@ final class Http2Session extends Http2ConnectionHandler {
                 Http2Exchange exchange = stream.getProperty(exchanges);
                 if (exchange != null) {
                   exchange.abortIfUnread();
-                  sweepLater();
+                  scheduleStallCheck();
                 }
                 return true;
               });
@@ -169,8 +158,8 @@ final class Http2Session extends Http2ConnectionHandler {
   }
 
   /**
-   * Leaves it to the reader to close. Netty would close as soon as the kernel has the last byte;
-   * the reader's next window update would then draw a reset, and lose what was still unsent.
+   * Sends GOAWAY and lets the client close. Netty would close as soon as the kernel has the last
+   * byte. The client's next window update would then cause a TCP reset, which discards unsent data.
    */
   private void drain(ChannelHandlerContext ctx) {
     int last = connection().remote().lastStreamCreated();
@@ -182,25 +171,25 @@ final class Http2Session extends Http2ConnectionHandler {
   }
 
   @Override
-  public void userEventTriggered(ChannelHandlerContext ignored, Object event) {
+  public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
     if (event instanceof Listener.Drain) {
       drain(requireNonNull(context));
     }
   }
 
   @Override
-  public void channelInactive(ChannelHandlerContext ignored) throws Exception {
-    super.channelInactive(ignored);
+  public void channelInactive(ChannelHandlerContext ctx) throws Exception {
+    super.channelInactive(ctx);
     idle.close();
-    sweep.close();
+    stallCheck.close();
   }
 
   @Override
-  public void exceptionCaught(ChannelHandlerContext ignored, Throwable cause) throws Exception {
+  public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) throws Exception {
     if (Http2CodecUtil.getEmbeddedHttp2Exception(cause) == null) {
-      Listener.closeOnError(ignored.channel(), cause);
+      Listener.closeOnError(ctx.channel(), cause);
     } else {
-      super.exceptionCaught(ignored, cause);
+      super.exceptionCaught(ctx, cause);
     }
   }
 
@@ -229,7 +218,7 @@ final class Http2Session extends Http2ConnectionHandler {
         exchange = new Http2Exchange(Http2Session.this, ctx, stream, peer);
         stream.setProperty(exchanges, exchange);
         idle.clear();
-        sweepLater();
+        scheduleStallCheck();
         exchange.start(headers, last);
       } else {
         resetStream(ctx, id, Http2Error.REFUSED_STREAM.code(), ctx.newPromise());
@@ -251,7 +240,7 @@ final class Http2Session extends Http2ConnectionHandler {
         exchange.closed();
       }
       if (connection().numActiveStreams() == 0) {
-        idle.set(peer.service().limits().idleTimeout());
+        idle.set(peer.config().limits().idleTimeout());
       }
     }
   }

@@ -29,14 +29,22 @@ public final class Listener {
   record Drain() {}
 
   private final Set<Channel> connections = ConcurrentHashMap.newKeySet();
-  private final Peer.Backlog backlog = new Peer.Backlog(new AtomicLong(), new AtomicInteger());
+  private final Peer.ListenerLoad load =
+      new Peer.ListenerLoad(new AtomicLong(), new AtomicInteger());
   private final LongAdder refused = new LongAdder();
   private final Channel socket;
   private volatile boolean draining;
 
-  /** Starts listening. Each request is served by whatever {@code service} gives when it arrives. */
+  /**
+   * Starts listening. Each request is served by whatever {@code config} gives when it arrives.
+   *
+   * @param scheme https for a listener with TLS, otherwise http
+   */
   public Listener(
-      Transport transport, InetSocketAddress address, boolean tls, Supplier<ListenerConfig> service)
+      Transport transport,
+      InetSocketAddress address,
+      String scheme,
+      Supplier<ListenerConfig> config)
       throws IOException {
     ChannelFuture bound =
         new ServerBootstrap()
@@ -48,7 +56,7 @@ public final class Listener {
                 new ChannelInitializer<>() {
                   @Override
                   protected void initChannel(Channel channel) {
-                    accept(channel, tls, service);
+                    accept(channel, scheme, config);
                   }
                 })
             .bind(address)
@@ -61,8 +69,8 @@ public final class Listener {
     socket = bound.channel();
   }
 
-  private void accept(Channel channel, boolean tls, Supplier<ListenerConfig> service) {
-    if (connections.size() >= service.get().limits().connections()) {
+  private void accept(Channel channel, String scheme, Supplier<ListenerConfig> config) {
+    if (connections.size() >= config.get().limits().connections()) {
       refused.increment();
       channel.close();
       return;
@@ -70,16 +78,15 @@ public final class Listener {
     connections.add(channel);
     channel.closeFuture().addListener(closed -> connections.remove(channel));
     if (draining) {
-      // Accepted before the socket closed, but set up on its own loop too late to be told.
+      // It was accepted before the socket closed, but too late to get the Drain event.
       channel.close();
       return;
     }
-    ProtocolNegotiator.install(
-        channel, new Peer(channel, tls ? "https" : "http", service, backlog), tls);
+    ProtocolNegotiator.install(channel, new Peer(channel, scheme, config, load));
   }
 
   static void closeOnError(Channel channel, Throwable cause) {
-    // Readers reset connections and fail handshakes all day.
+    // Connection resets and failed handshakes are routine, so they are not logged.
     if (!(cause instanceof IOException) && !(cause instanceof DecoderException)) {
       LOG.error("A connection failed inside Inlay", cause);
     }

@@ -4,13 +4,13 @@ import inlay.proxy.http.RequestHandler;
 import inlay.proxy.http.ResponseObserver;
 import java.util.Optional;
 
-/** What a listener's connections serve, under one reading of the settings. */
+/** What a listener's connections serve, until the next reload. */
 public record ListenerConfig(
-    RequestValidator admission,
+    RequestValidator validator,
     RequestHandler handler,
     ResponseObserver observer,
     Optional<Certificates> certificates) {
   ServerSettings.Limits limits() {
-    return admission.settings().limits();
+    return validator.settings().limits();
   }
 }

@@ -7,21 +7,22 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.EventLoop;
+import io.netty.handler.codec.haproxy.HAProxyMessage;
+import io.netty.handler.codec.haproxy.HAProxySSLTLV;
 import io.netty.util.NetUtil;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The far end of one connection: who it is, and how far behind it is with what was sent to it.
- * Owned by the connection's event loop.
+ * The client of one connection: its address, its open streams and the writes that it has not yet
+ * taken. Owned by the connection's event loop.
  */
 final class Peer {
-  /** While readers hold less than this unsent, a response leaves in large writes. */
-  private static final long EASY_BACKLOG = 4 << 20;
+  /** While a listener has fewer unsent bytes than this, responses leave in large writes. */
+  private static final long FEW_UNSENT_BYTES = 4 << 20;
 
   private static final int LARGE_WRITE = 256 << 10;
   private static final int SMALL_WRITE = 8 << 10;
@@ -32,27 +33,25 @@ final class Peer {
    * @param unsent bytes that readers have not yet taken
    * @param extraStreams open HTTP/2 streams, leaving out one for each connection
    */
-  record Backlog(AtomicLong unsent, AtomicInteger extraStreams) {}
+  record ListenerLoad(AtomicLong unsent, AtomicInteger extraStreams) {}
 
   private final Channel channel;
-  private final Supplier<ListenerConfig> service;
-  private final Backlog backlog;
+  private final Supplier<ListenerConfig> config;
+  private final ListenerLoad load;
   private final Deadline stall;
   private String address;
   private String scheme;
-  private @Nullable IpRanges judgedBy;
-  private @Nullable ClientInfo client;
   private int unfinishedWrites;
   private int streams;
 
-  Peer(Channel channel, String scheme, Supplier<ListenerConfig> service, Backlog backlog) {
+  Peer(Channel channel, String scheme, Supplier<ListenerConfig> config, ListenerLoad load) {
     this.channel = channel;
-    this.service = service;
-    this.backlog = backlog;
+    this.config = config;
+    this.load = load;
     this.scheme = scheme;
     this.address =
         NetUtil.toAddressString(((InetSocketAddress) channel.remoteAddress()).getAddress());
-    // From the front of the pipeline, so that no handler tries to say goodbye first.
+    // Closes from the front of the pipeline, so that neither TLS nor HTTP/2 writes first.
     this.stall = new Deadline(channel.eventLoop(), () -> channel.pipeline().firstContext().close());
     channel.closeFuture().addListener(closed -> stall.close());
   }
@@ -65,27 +64,30 @@ final class Peer {
     return channel.alloc();
   }
 
-  ListenerConfig service() {
-    return service.get();
+  ListenerConfig config() {
+    return config.get();
   }
 
-  ClientInfo client(IpRanges trusted) {
-    if (client == null || !trusted.equals(judgedBy)) {
-      client = new ClientInfo(address, scheme, trusted.contains(address));
-      judgedBy = trusted;
-    }
-    return client;
-  }
-
+  /** The sender of the connection, before any forwarding header is read. */
   ClientInfo client() {
-    return client(service().admission().settings().trustedProxies());
+    IpRanges trusted = config().validator().settings().trustedProxies();
+    return new ClientInfo(address, scheme, trusted.contains(address));
   }
 
-  /** Takes the word of a PROXY header. */
-  void standsFor(String realAddress, boolean secure) {
-    address = realAddress;
-    scheme = secure ? "https" : scheme;
-    client = null;
+  /** Takes the client's address and scheme from a PROXY header, if it has them. */
+  void readProxyHeader(HAProxyMessage header) {
+    InetAddress source =
+        header.sourceAddress() == null
+            ? null
+            : NetUtil.createInetAddressFromIpAddressString(header.sourceAddress());
+    if (source != null) {
+      address = NetUtil.toAddressString(source);
+      boolean secure =
+          header.destinationPort() == 443
+              || header.tlvs().stream()
+                  .anyMatch(tlv -> tlv instanceof HAProxySSLTLV ssl && ssl.isPP2ClientSSL());
+      scheme = secure ? "https" : scheme;
+    }
   }
 
   /**
@@ -93,9 +95,8 @@ final class Peer {
    * they are limited alike; a connection's only stream is never refused.
    */
   boolean openStream() {
-    if (streams > 0
-        && backlog.extraStreams().incrementAndGet() > service().limits().connections()) {
-      backlog.extraStreams().decrementAndGet();
+    if (streams > 0 && load.extraStreams().incrementAndGet() > config().limits().connections()) {
+      load.extraStreams().decrementAndGet();
       return false;
     }
     streams++;
@@ -104,32 +105,40 @@ final class Peer {
 
   void closeStream() {
     if (--streams > 0) {
-      backlog.extraStreams().decrementAndGet();
+      load.extraStreams().decrementAndGet();
     }
-  }
-
-  /** How much of a body to copy out at once. Many slow readers each get little. */
-  int writeSize() {
-    return backlog.unsent().get() < EASY_BACKLOG ? LARGE_WRITE : SMALL_WRITE;
   }
 
   /**
-   * Waits for a write that the reader has not yet taken, and cuts off a reader who takes nothing.
+   * How much of a body to write at once. Writes are small when many slow clients are holding
+   * buffers.
    */
-  void await(ChannelFuture write, int bytes, Consumer<Boolean> then) {
-    backlog.unsent().addAndGet(bytes);
+  int writeSize() {
+    return load.unsent().get() < FEW_UNSENT_BYTES ? LARGE_WRITE : SMALL_WRITE;
+  }
+
+  /**
+   * Waits for a write that the client has not yet taken, then continues the exchange or, if the
+   * write failed, aborts it. A client that takes nothing within the stall timeout is disconnected.
+   */
+  void await(ChannelFuture write, int bytes, Exchange exchange, Runnable next) {
+    load.unsent().addAndGet(bytes);
     if (unfinishedWrites++ == 0) {
-      stall.set(service().limits().stallTimeout());
+      stall.set(config().limits().stallTimeout());
     }
     write.addListener(
         result -> {
-          backlog.unsent().addAndGet(-bytes);
+          load.unsent().addAndGet(-bytes);
           if (--unfinishedWrites == 0 || !channel.isOpen()) {
             stall.clear();
           } else if (result.isSuccess()) {
-            stall.set(service().limits().stallTimeout());
+            stall.set(config().limits().stallTimeout());
           }
-          then.accept(result.isSuccess());
+          if (result.isSuccess()) {
+            next.run();
+          } else {
+            exchange.abort();
+          }
         });
   }
 }

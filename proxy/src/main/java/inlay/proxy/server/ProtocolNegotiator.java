@@ -8,15 +8,11 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.codec.haproxy.HAProxyMessage;
 import io.netty.handler.codec.haproxy.HAProxyMessageDecoder;
-import io.netty.handler.codec.haproxy.HAProxySSLTLV;
 import io.netty.handler.ssl.SniHandler;
-import io.netty.util.NetUtil;
-import java.net.InetAddress;
 import java.util.List;
 
 /**
@@ -35,36 +31,46 @@ final class ProtocolNegotiator extends ByteToMessageDecoder {
     this.deadline = new Deadline(channel.eventLoop(), channel::close);
   }
 
-  static void install(Channel channel, Peer peer, boolean tls) {
-    ListenerConfig service = peer.service();
-    if (service.admission().settings().proxyProtocol()) {
+  static void install(Channel channel, Peer peer) {
+    ListenerConfig config = peer.config();
+    if (config.validator().settings().proxyProtocol()) {
       if (!peer.client().viaTrustedProxy()) {
         channel.close();
         return;
       }
-      channel.pipeline().addLast(new HAProxyMessageDecoder(), new ProxyHeader(peer));
+      channel.pipeline().addLast(new HAProxyMessageDecoder());
     }
-    if (tls) {
-      Certificates certificates = service.certificates().orElseThrow();
+    if (peer.client().scheme().equals("https")) {
+      Certificates certificates = config.certificates().orElseThrow();
       channel
           .pipeline()
           .addLast(
               new SniHandler(
                   certificates::forHost,
                   MAX_CLIENT_HELLO,
-                  service.limits().headerTimeout().toMillis()));
+                  config.limits().headerTimeout().toMillis()));
     }
     channel.pipeline().addLast(new ProtocolNegotiator(channel, peer));
   }
 
   @Override
   public void handlerAdded(ChannelHandlerContext context) {
-    deadline.set(peer.service().limits().idleTimeout());
+    deadline.set(peer.config().limits().idleTimeout());
   }
 
   @Override
   protected void handlerRemoved0(ChannelHandlerContext context) {
     deadline.close();
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) throws Exception {
+    if (message instanceof HAProxyMessage header) {
+      peer.readProxyHeader(header);
+      header.release();
+    } else {
+      super.channelRead(context, message);
+    }
   }
 
   @Override
@@ -90,29 +96,5 @@ final class ProtocolNegotiator extends ByteToMessageDecoder {
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     Listener.closeOnError(context.channel(), cause);
-  }
-
-  private static final class ProxyHeader extends SimpleChannelInboundHandler<HAProxyMessage> {
-    private final Peer peer;
-
-    ProxyHeader(Peer peer) {
-      this.peer = peer;
-    }
-
-    @Override
-    protected void channelRead0(ChannelHandlerContext context, HAProxyMessage header) {
-      InetAddress source =
-          header.sourceAddress() == null
-              ? null
-              : NetUtil.createInetAddressFromIpAddressString(header.sourceAddress());
-      if (source != null) {
-        boolean secure =
-            header.destinationPort() == 443
-                || header.tlvs().stream()
-                    .anyMatch(tlv -> tlv instanceof HAProxySSLTLV ssl && ssl.isPP2ClientSSL());
-        peer.standsFor(NetUtil.toAddressString(source), secure);
-      }
-      context.pipeline().remove(this);
-    }
   }
 }

@@ -3,32 +3,32 @@ package inlay.proxy.server;
 import inlay.proxy.http.Deadline;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Pipe;
+import inlay.proxy.http.RequestHead;
 import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
 import java.io.EOFException;
-import java.util.function.Consumer;
 
 /** A request's body on its way in, with the limits on its size and on a sender who stalls. */
 final class RequestBody implements Pipe.Source {
   private final Exchange exchange;
   private final Pipe pipe;
-  private final Consumer<Boolean> valve;
   private final Deadline stall;
   private final boolean tunnel;
   private boolean owesContinue;
-  private boolean flowing = true;
+  private boolean reading = true;
   private boolean complete;
   private long received;
 
-  /** {@code valve} lets the sender go on, or holds them back. A tunnel has neither limit. */
-  RequestBody(Exchange exchange, boolean expectsContinue, boolean tunnel, Consumer<Boolean> valve) {
+  /** Neither limit applies to what a client sends after a WebSocket upgrade. */
+  RequestBody(Exchange exchange, RequestHead head) {
     this.exchange = exchange;
     this.pipe = new Pipe(exchange.peer.loop(), this);
-    this.valve = valve;
     this.stall =
-        new Deadline(
-            exchange.peer.loop(), () -> breakOff(new RejectedRequest(408, "body-timeout")));
-    this.owesContinue = expectsContinue;
-    this.tunnel = tunnel;
+        new Deadline(exchange.peer.loop(), () -> reject(new RejectedRequest(408, "body-timeout")));
+    this.owesContinue =
+        head.headers().contains(HttpHeaderNames.EXPECT, HttpHeaderValues.CONTINUE, true);
+    this.tunnel = head.upgrade();
   }
 
   Pipe pipe() {
@@ -43,9 +43,9 @@ final class RequestBody implements Pipe.Source {
     received += piece.readableBytes();
     if (!tunnel && received > exchange.limits().body()) {
       piece.release();
-      breakOff(new RejectedRequest(413, "body-too-large"));
+      reject(new RejectedRequest(413, "body-too-large"));
     } else {
-      watch();
+      resetStallTimeout();
       pipe.push(piece);
     }
   }
@@ -56,12 +56,15 @@ final class RequestBody implements Pipe.Source {
     pipe.end();
   }
 
-  void breakOff(RejectedRequest refusal) {
-    exchange.refuse("POST", refusal);
+  void reject(RejectedRequest refusal) {
+    exchange.reject("POST", refusal);
     close();
   }
 
-  /** The exchange is over. A whole body is left to whoever took it: the origin may yet want it. */
+  /**
+   * Called when the exchange ends. A complete body is kept, since it may still be on its way to the
+   * origin.
+   */
   void close() {
     stall.close();
     pipe.fail(new EOFException("the request ended early"));
@@ -71,24 +74,24 @@ final class RequestBody implements Pipe.Source {
   }
 
   @Override
-  public void flow(boolean on) {
-    flowing = on;
+  public void setReading(boolean on) {
+    reading = on;
     if (on && owesContinue) {
       owesContinue = false;
       exchange.sendInterim(100, Headers.NONE);
     }
-    watch();
-    valve.accept(on);
+    resetStallTimeout();
+    exchange.setReading(on);
   }
 
   @Override
   public void cancelled() {
-    flowing = false;
+    reading = false;
     stall.close();
   }
 
-  private void watch() {
-    if (flowing && !tunnel && !complete) {
+  private void resetStallTimeout() {
+    if (reading && !tunnel && !complete) {
       stall.set(exchange.limits().stallTimeout());
     } else {
       stall.clear();

@@ -5,8 +5,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.HopByHop;
-import inlay.proxy.http.Pipe;
-import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import inlay.proxy.purge.PurgeDialects;
@@ -20,8 +18,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,9 +32,7 @@ public final class RequestValidator {
   private static final AsciiString FORWARDED_PROTO = AsciiString.cached("x-forwarded-proto");
   private static final AsciiString FORWARDED_HOST = AsciiString.cached("x-forwarded-host");
 
-  /**
-   * How proxies that send no X-Forwarded-Proto, or sit behind one that rewrites it, say "https".
-   */
+  /** Other headers by which proxies and CDNs say that a request came over https. */
   private static final Map<AsciiString, Pattern> HTTPS_CLAIMS =
       Map.of(
           AsciiString.cached("cloudfront-forwarded-proto"), Pattern.compile("https"),
@@ -47,18 +43,7 @@ public final class RequestValidator {
           AsciiString.cached("x-forwarded-ssl"), Pattern.compile("on"),
           AsciiString.cached("front-end-https"), Pattern.compile("on"));
 
-  private static final Pattern ABSOLUTE = Pattern.compile("(?i)https?://([^/?]*)(.*)");
-  private static final Pattern IPV6_HOST = Pattern.compile("\\[[0-9a-f:.]{2,45}]");
   private static final int MAX_HOPS = 32;
-
-  /** The start of a request, as either protocol decoded it. */
-  record Head(
-      String method,
-      String target,
-      String protocol,
-      HttpHeaders headers,
-      @Nullable Pipe body,
-      boolean upgrade) {}
 
   private final ServerSettings settings;
   private final Set<String> hosts;
@@ -73,7 +58,12 @@ public final class RequestValidator {
     return settings;
   }
 
-  Request admit(Head head, Peer peer, Request.Connection connection) throws RejectedRequest {
+  /**
+   * Gives the request with its host, target and real client, and without hop-by-hop headers.
+   *
+   * @param head as it was decoded: its host is empty, and its client is the connection's
+   */
+  RequestHead validate(RequestHead head) throws RejectedRequest {
     HttpHeaders headers = head.headers();
     Iterator<String> hostLines = headers.valueStringIterator(HttpHeaderNames.HOST);
     String host = hostLines.hasNext() ? hostLines.next() : null;
@@ -83,16 +73,15 @@ public final class RequestValidator {
     if (head.method().equals("CONNECT")) {
       throw new RejectedRequest(405, "method");
     }
-    // Before the key is made: a header that Connection names must not be keyed and then not
-    // fetched.
+    // Done before the key is made, so that the key holds no header that the origin will not get.
     HopByHop.remove(headers);
     String target = head.target();
-    Matcher absolute = target.startsWith("/") ? null : ABSOLUTE.matcher(target);
-    if (absolute != null && absolute.matches()) {
-      host = absolute.group(1);
-      target = absolute.group(2).startsWith("/") ? absolute.group(2) : "/" + absolute.group(2);
+    Optional<Url> absolute = target.startsWith("/") ? Optional.empty() : Url.split(target);
+    if (absolute.isPresent()) {
+      host = absolute.get().host();
+      target = absolute.get().target();
     }
-    ClientInfo client = peer.client(settings.trustedProxies());
+    ClientInfo client = head.client();
     if (client.viaTrustedProxy()) {
       client = forwarded(headers, client);
       host = Objects.requireNonNullElse(last(headers, FORWARDED_HOST), host);
@@ -102,44 +91,26 @@ public final class RequestValidator {
           "Ignoring forwarding headers from {}; if that is your own proxy, add it to trusted-proxies",
           client.address());
     }
-    var checked =
-        new RequestHead(
-            head.method(),
-            host(host),
-            target(head.method(), target),
-            head.protocol(),
-            headers,
-            client,
-            head.body() != null,
-            head.upgrade());
-    return new Request(checked, head.body(), peer.loop(), connection, System.nanoTime());
+    return new RequestHead(
+        head.method(),
+        host(host),
+        target(head.method(), target),
+        head.protocol(),
+        headers,
+        client,
+        head.hasBody(),
+        head.upgrade());
   }
 
   private String host(String given) throws RejectedRequest {
     String host = given.toLowerCase(Locale.ROOT);
-    if (!isHost(host)) {
+    if (!Url.isHost(host)) {
       throw new RejectedRequest(400, "host");
     }
     if (!hosts.isEmpty() && !hosts.contains(host) && !hosts.contains(Url.withoutPort(host))) {
       throw new RejectedRequest(421, "unknown-host");
     }
     return host;
-  }
-
-  static boolean isHost(String host) {
-    String name = Url.withoutPort(host);
-    boolean valid = !name.isEmpty() && host.length() <= 255 && host.length() - name.length() <= 6;
-    for (int i = name.length() + 1; i < host.length(); i++) {
-      valid &= host.charAt(i) >= '0' && host.charAt(i) <= '9';
-    }
-    if (name.startsWith("[")) {
-      return valid && IPV6_HOST.matcher(name).matches();
-    }
-    for (int i = 0; i < name.length(); i++) {
-      char c = name.charAt(i);
-      valid &= (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '_';
-    }
-    return valid;
   }
 
   private static String target(String method, String target) throws RejectedRequest {
@@ -160,10 +131,10 @@ public final class RequestValidator {
     return Url.toAscii(target, ISO_8859_1);
   }
 
-  /** The reader is the nearest address that is not one of our own proxies. */
+  /** The client is the last address in X-Forwarded-For that is not a trusted proxy. */
   private ClientInfo forwarded(HttpHeaders headers, ClientInfo proxy) {
     String address = proxy.address();
-    List<String> hops = Headers.tokensOf(String.join(",", headers.getAll(FORWARDED_FOR)));
+    List<String> hops = Headers.tokensOf(headers, FORWARDED_FOR);
     for (int i = hops.size() - 1; i >= Math.max(0, hops.size() - MAX_HOPS); i--) {
       String hop = hops.get(i);
       boolean withPort = hop.startsWith("[") || hop.indexOf(':') == hop.lastIndexOf(':');
@@ -180,7 +151,10 @@ public final class RequestValidator {
     return new ClientInfo(address, scheme(headers, proxy), true);
   }
 
-  /** A reader who forges one of these gets only the https page, since the scheme is in the key. */
+  /**
+   * A client that forges one of these headers only gets the https page, since the scheme is in the
+   * key.
+   */
   private static String scheme(HttpHeaders headers, ClientInfo proxy) {
     String proto = last(headers, FORWARDED_PROTO);
     if ("https".equals(proto) || "wss".equals(proto)) {
@@ -195,12 +169,9 @@ public final class RequestValidator {
     return "http".equals(proto) ? "http" : proxy.scheme();
   }
 
-  /** The member that the nearest proxy wrote. */
+  /** The header's last value, which the nearest proxy wrote. */
   private static @Nullable String last(HttpHeaders headers, AsciiString name) {
-    List<String> members =
-        headers.contains(name)
-            ? Headers.tokensOf(String.join(",", headers.getAll(name)))
-            : List.of();
+    List<String> members = Headers.tokensOf(headers, name);
     return members.isEmpty() ? null : members.get(members.size() - 1);
   }
 }

@@ -3,13 +3,12 @@ package inlay.proxy.server;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import inlay.proxy.http.IpRanges;
-import java.net.IDN;
+import inlay.proxy.http.Url;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /**
@@ -26,7 +25,7 @@ public record ServerSettings(
     boolean proxyProtocol,
     Limits limits) {
 
-  /** A listener with TLS. The first pair serves readers who name none of the others' hosts. */
+  /** A listener with TLS. The first pair is the default, for names that no certificate has. */
   public record Tls(InetSocketAddress listen, List<KeyFiles> pairs) {}
 
   /** A certificate chain and its key, in PEM. */
@@ -81,12 +80,11 @@ public record ServerSettings(
   }
 
   private static String host(String text) {
-    String host = IDN.toASCII(text).toLowerCase(Locale.ROOT);
-    if (!RequestValidator.isHost(host)) {
-      throw new IllegalArgumentException(
-          "expected a host name with no scheme, path or wildcard, such as news.example");
-    }
-    return host;
+    return Url.parseHost(text)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "expected a host name with no scheme, path or wildcard, such as news.example"));
   }
 
   private static Tls tls(Section tls) {
@@ -118,9 +116,9 @@ public record ServerSettings(
     return pair;
   }
 
-  /** For the admin port, which takes any host and believes no proxy. */
+  /** For the admin port, which takes any host and trusts no proxy. */
   public ServerSettings forAdmin(InetSocketAddress address) {
-    var few =
+    var adminLimits =
         new Limits(
             1_000,
             limits.body(),
@@ -129,6 +127,6 @@ public record ServerSettings(
             limits.stallTimeout(),
             limits.drainTimeout());
     return new ServerSettings(
-        address, Optional.empty(), List.of(), new IpRanges(List.of()), false, few);
+        address, Optional.empty(), List.of(), new IpRanges(List.of()), false, adminLimits);
   }
 }

@@ -27,20 +27,11 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Renders a block by asking the origin for a fragment, or for a page to cut the fragment out of.
  */
-public final class OriginSource implements Source {
+public record OriginSource(Definition definition, InternalClient internalClient, CachePolicy policy)
+    implements Source {
   /** The block's settings. */
   public record Definition(
       String path, Optional<Selector> extract, List<String> params, Duration slot) {}
-
-  private final Definition definition;
-  private final InternalClient internalClient;
-  private final CachePolicy policy;
-
-  public OriginSource(Definition definition, InternalClient internalClient, CachePolicy policy) {
-    this.definition = definition;
-    this.internalClient = internalClient;
-    this.policy = policy;
-  }
 
   public static Definition read(Section block, List<String> params) {
     String path =
@@ -71,12 +62,12 @@ public final class OriginSource implements Source {
   }
 
   @Override
-  public CompletableFuture<Rendered> render(RenderRequest order, String mode) {
-    String[] site = order.site().split("://", 2);
+  public CompletableFuture<Rendered> render(RenderRequest request, String mode) {
+    String[] site = request.site().split("://", 2);
     String query =
-        order.params().isEmpty()
+        request.params().isEmpty()
             ? ""
-            : (definition.path().contains("?") ? "&" : "?") + BlockRef.query(order.params());
+            : (definition.path().contains("?") ? "&" : "?") + BlockRef.query(request.params());
     var url =
         new Url(
             site[0],
@@ -85,53 +76,49 @@ public final class OriginSource implements Source {
     return internalClient
         .getNeutral(url, policy.settings().maxSize())
         .thenApply(
-            answer -> {
+            response -> {
               var subject =
                   new PurgeSubject(
                       url.hostWithoutPort(),
                       policy.targets().keyed(url.target()),
-                      ResponseHeaders.tags(answer.headers()));
-              return new Rendered(html(answer), subject);
+                      ResponseHeaders.tags(response.headers()));
+              return new Rendered(html(response), subject);
             });
   }
 
-  private String html(InternalClient.BufferedResponse answer) {
-    Headers headers = answer.headers();
-    if (answer.status() != 200 && answer.status() != 204) {
-      throw new IllegalStateException(definition.path() + " answered " + answer.status());
+  private String html(InternalClient.BufferedResponse response) {
+    Headers headers = response.headers();
+    if (response.status() != 200 && response.status() != 204) {
+      throw invalid("answered " + response.status());
     }
-    if (!ResponseHeaders.isShareable(answer.status(), headers, 0)) {
-      throw new IllegalStateException(
-          definition.path() + " set a cookie, or is private or no-store");
+    if (!ResponseHeaders.isShareable(response.status(), headers, 0)) {
+      throw invalid("set a cookie, or is private or no-store");
     }
     if (headers.has("Content-Type")
         && !MediaType.of(headers).isHtml()
-        && answer.body().length > 0) {
-      throw new IllegalStateException(definition.path() + " is not text/html");
+        && response.body().length > 0) {
+      throw invalid("is not text/html");
     }
-    String html = Charsets.decode(headers.text("Content-Type"), answer.body());
+    String html = Charsets.decode(headers.text("Content-Type"), response.body());
     boolean page = Markup.find(html, "<html", 0) >= 0;
     if (page && Markup.find(html, "</html", 0) < 0) {
-      throw new IllegalStateException(definition.path() + " is a page that was cut short");
+      throw invalid("is a page that was cut short");
     }
     if (definition.extract().isEmpty()
         && page
         && html.stripLeading().matches("(?is)<(!doctype|html).*")) {
-      throw new IllegalStateException(
-          definition.path() + " is a whole page; give extract to cut the block out of it");
+      throw invalid("is a whole page; give extract to cut the block out of it");
     }
-    return definition.extract().isEmpty()
-        ? html
-        : definition
-            .extract()
-            .get()
-            .extract(html)
-            .orElseThrow(
-                () ->
-                    new IllegalStateException(
-                        "nothing in "
-                            + definition.path()
-                            + " matches "
-                            + definition.extract().get()));
+    if (definition.extract().isEmpty()) {
+      return html;
+    }
+    Selector selector = definition.extract().get();
+    return selector
+        .extract(html)
+        .orElseThrow(() -> invalid("has nothing that matches " + selector));
+  }
+
+  private IllegalStateException invalid(String problem) {
+    return new IllegalStateException(definition.path() + " " + problem);
   }
 }

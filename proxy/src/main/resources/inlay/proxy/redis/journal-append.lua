@@ -23,5 +23,5 @@ while kept > 1 and (kept > maxEntries or bytes > maxBytes or now - since > maxAg
   redis.call('XTRIM', entries, 'MAXLEN', kept)
 end
 save()
-ring()
+notify()
 return {epoch, head}

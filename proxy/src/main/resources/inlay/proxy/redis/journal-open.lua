@@ -1,8 +1,9 @@
 -- Opens the journal, and starts the epoch named in ARGV[1] if any of its history may be missing.
-local state, entries, bell = KEYS[1], KEYS[2], KEYS[3]
+local state, entries, signal = KEYS[1], KEYS[2], KEYS[3]
 
--- A write that changes nothing. Redis judges a script by its first write, so a full Redis still takes this bounded
--- log, and one that refuses writes fails readers too, who would otherwise believe that nothing has been purged.
+-- A write that changes nothing. Redis checks maxmemory only at a script's first write, and HDEL is always allowed, so a
+-- full Redis still takes this bounded log. On a Redis that refuses all writes, it makes reads fail too: otherwise nodes
+-- would see a quiet log and assume that nothing has been purged.
 redis.call('HDEL', state, '')
 
 -- The run ID changes with every restart and differs on every replica.
@@ -18,15 +19,15 @@ local function save()
   redis.call('HSET', state, 'epoch', epoch, 'server', server, 'head', head, 'kept', kept, 'bytes', bytes)
 end
 
-local function ring()
-  redis.call('XADD', bell, 'MAXLEN', 1, '*', 'ring', '')
+local function notify()
+  redis.call('XADD', signal, 'MAXLEN', 1, '*', 'ring', '')
 end
 
 local function restart()
   epoch, head, kept, bytes = ARGV[1], 0, 0, 0
   redis.call('UNLINK', entries)
   save()
-  ring()
+  notify()
 end
 
 if not (epoch and head and bytes) or saved[2] ~= server or redis.call('XLEN', entries) ~= kept then

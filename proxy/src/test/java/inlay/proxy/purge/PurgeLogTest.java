@@ -41,35 +41,42 @@ class PurgeLogTest {
   private final Journal journal = databases.journal("shared");
   private final List<PurgeLog> started = new ArrayList<>();
 
-  /** One node's way to a journal, which can break in either direction or lead elsewhere. */
-  private static final class Line implements Journal {
+  /**
+   * One node's connection to a journal. Its reads or appends can fail, and it can be switched to
+   * another journal.
+   */
+  private static final class FlakyJournal implements Journal {
     volatile Journal journal;
-    volatile boolean deaf;
-    volatile boolean mute;
+    volatile boolean readsFail;
+    volatile boolean appendsFail;
+    volatile boolean readsStall;
 
-    Line(Journal journal) {
+    FlakyJournal(Journal journal) {
       this.journal = journal;
     }
 
     @Override
     public CompletableFuture<Position> append(byte[] entry) {
-      return mute ? CompletableFuture.failedFuture(new IOException("mute")) : journal.append(entry);
+      return appendsFail
+          ? CompletableFuture.failedFuture(new IOException("appendsFail"))
+          : journal.append(entry);
     }
 
     @Override
     public CompletableFuture<Batch> read(Position after, Duration patience) {
       return journal
           .read(after, Duration.ofMillis(10))
+          .thenApply(batch -> readsStall ? new Batch(after, List.of(), after.number()) : batch)
           .thenCompose(
               batch ->
-                  deaf
-                      ? CompletableFuture.failedFuture(new IOException("deaf"))
+                  readsFail
+                      ? CompletableFuture.failedFuture(new IOException("readsFail"))
                       : CompletableFuture.completedFuture(batch));
     }
   }
 
-  private PurgeLog node(String name, Journal way) {
-    var log = new PurgeLog(way, disk(name), clock);
+  private PurgeLog node(String name, Journal link) {
+    var log = new PurgeLog(link, disk(name), clock);
     started.add(log);
     log.start(Duration.ofDays(1));
     return log;
@@ -87,7 +94,7 @@ class PurgeLogTest {
   @Test
   void aPurgeTakesEffectOnceOnEveryNode() {
     PurgeLog a = node("a", journal);
-    PurgeLog b = node("b", new Line(journal));
+    PurgeLog b = node("b", new FlakyJournal(journal));
     List<AppliedPurge> applied = new CopyOnWriteArrayList<>();
     a.onApplied(applied::add);
     b.onApplied(applied::add);
@@ -111,7 +118,7 @@ class PurgeLogTest {
     PurgeLog a = node("a", journal);
     Position fetched = a.share(a.now());
     a.submit(PURGE).join();
-    PurgeLog b = node("b", new Line(journal));
+    PurgeLog b = node("b", new FlakyJournal(journal));
     assertThat(b.since(b.adopt(fetched), STORY)).isEqualTo(HARD);
     assertThat(b.since(b.adopt(fetched), OTHER)).isEqualTo(VALID);
     assertThat(b.since(b.adopt(Position.NOWHERE), OTHER)).isEqualTo(HARD);
@@ -120,56 +127,56 @@ class PurgeLogTest {
   @Test
   @Timeout(60)
   void aNodeDoesNotWaitAtStartForAJournalThatHasFailed() {
-    var line = new Line(journal);
-    line.deaf = true;
-    assertThat(node("a", line).disconnectedSince()).isEqualTo(clock.millis());
+    var link = new FlakyJournal(journal);
+    link.readsFail = true;
+    assertThat(node("a", link).disconnectedSince()).isEqualTo(clock.millis());
   }
 
   @Test
-  void aDeafNodeAdoptsNothingAndThenCatchesUp() {
-    var line = new Line(journal);
-    PurgeLog a = node("a", new Line(journal));
-    PurgeLog b = node("b", line);
-    line.deaf = true;
+  void aDisconnectedNodeTrustsNoSharedPageAndThenCatchesUp() {
+    var link = new FlakyJournal(journal);
+    PurgeLog a = node("a", new FlakyJournal(journal));
+    PurgeLog b = node("b", link);
+    link.readsFail = true;
     eventually().until(() -> b.disconnectedSince() == clock.millis());
-    long fetchedWhileDeaf = b.now();
+    long fetchedWhileDisconnected = b.now();
     a.submit(PURGE).join();
     assertThat(b.adopt(a.share(a.now()))).isEqualTo(UNTRUSTED);
 
-    line.deaf = false;
+    link.readsFail = false;
     eventually().until(() -> b.disconnectedSince() == 0);
-    assertThat(b.since(fetchedWhileDeaf, STORY)).isEqualTo(HARD);
-    assertThat(b.since(fetchedWhileDeaf, OTHER)).isEqualTo(VALID);
+    assertThat(b.since(fetchedWhileDisconnected, STORY)).isEqualTo(HARD);
+    assertThat(b.since(fetchedWhileDisconnected, OTHER)).isEqualTo(VALID);
   }
 
   @Test
   void whatWasFetchedBeforeTheFirstContactIsNotTrustedAfterIt() {
-    var line = new Line(journal);
-    line.deaf = true;
-    PurgeLog a = node("a", line);
+    var link = new FlakyJournal(journal);
+    link.readsFail = true;
+    PurgeLog a = node("a", link);
     long early = a.now();
     assertThat(a.since(early, OTHER)).isEqualTo(VALID);
     assertThat(a.share(early)).isEqualTo(Position.NOWHERE);
-    line.deaf = false;
+    link.readsFail = false;
     eventually().until(() -> a.disconnectedSince() == 0);
     assertThat(a.since(early, OTHER)).isEqualTo(HARD);
   }
 
   @Test
   void aPurgeThatTheJournalRefusesAppliesHereAndOutlivesARestart() {
-    var line = new Line(journal);
-    PurgeLog a = node("a", line);
-    PurgeLog b = node("b", new Line(journal));
+    var link = new FlakyJournal(journal);
+    PurgeLog a = node("a", link);
+    PurgeLog b = node("b", new FlakyJournal(journal));
     long beforeOnA = a.now();
     long beforeOnB = b.now();
-    line.mute = true;
+    link.appendsFail = true;
     assertThat(a.submit(PURGE).join()).isFalse();
     disk("as-a-crash-leaves-it").replace(disk("a").load().join()).join();
     assertThat(a.since(beforeOnA, STORY)).isEqualTo(HARD);
     assertThat(a.pending()).isEqualTo(1);
     assertThat(a.adopt(b.share(beforeOnB))).isEqualTo(UNTRUSTED);
 
-    PurgeLog again = node("as-a-crash-leaves-it", new Line(journal));
+    PurgeLog again = node("as-a-crash-leaves-it", new FlakyJournal(journal));
     eventually().until(() -> b.since(beforeOnB, STORY) == HARD && again.pending() == 0);
     assertThat(b.since(beforeOnB, OTHER)).isEqualTo(VALID);
     again.close();
@@ -177,30 +184,49 @@ class PurgeLogTest {
   }
 
   @Test
-  void aPurgeThatIsTakenButNotEchoedStillAppliesHere() {
-    var line = new Line(journal);
-    PurgeLog a = node("a", line);
+  void aPurgeThatCannotBeReadBackStillAppliesHere() {
+    var link = new FlakyJournal(journal);
+    PurgeLog a = node("a", link);
     long before = a.now();
-    line.deaf = true;
+    link.readsFail = true;
     assertThat(a.submit(PURGE).join()).isTrue();
     assertThat(a.since(before, STORY)).isEqualTo(HARD);
     assertThat(a.pending()).isZero();
-    line.deaf = false;
+    link.readsFail = false;
     eventually().until(() -> a.disconnectedSince() == 0);
     assertThat(a.since(a.adopt(a.share(before)), STORY)).isEqualTo(HARD);
   }
 
   @Test
+  void aPurgeThatIsSlowToBeReadBackIsAppliedDirectlyAtItsDeadline() {
+    var link = new FlakyJournal(journal);
+    PurgeLog a = node("a", link);
+    long before = a.now();
+    link.readsStall = true;
+    CompletableFuture<Boolean> submitted = a.submit(PURGE);
+    eventually()
+        .until(
+            () -> {
+              clock.advance(Duration.ofMillis(250));
+              return submitted.isDone();
+            });
+    assertThat(submitted.join()).isTrue();
+    assertThat(a.since(before, STORY)).isEqualTo(HARD);
+    assertThat(a.disconnectedSince()).isZero();
+    assertThat(a.adopt(a.share(before))).isEqualTo(UNTRUSTED);
+  }
+
+  @Test
   void aPurgeAcknowledgedByTheOldMasterReachesANodeAlreadyOnTheNew() {
-    var line = new Line(journal);
+    var link = new FlakyJournal(journal);
     var promoted = databases.journal("promoted");
-    PurgeLog late = node("late", line);
-    PurgeLog early = node("early", new Line(promoted));
+    PurgeLog late = node("late", link);
+    PurgeLog early = node("early", new FlakyJournal(promoted));
     long onLate = late.now();
     long onEarly = early.now();
     assertThat(late.submit(PURGE).join()).isTrue();
 
-    line.journal = promoted;
+    link.journal = promoted;
     eventually().until(() -> early.since(onEarly, STORY) == HARD);
     assertThat(early.since(onEarly, OTHER)).isEqualTo(VALID);
     assertThat(late.since(onLate, OTHER)).isEqualTo(HARD);
@@ -210,29 +236,29 @@ class PurgeLogTest {
 
   @Test
   void aPurgeThatIsSentAgainSparesWhatWasPushedInBetween() {
-    var line = new Line(journal);
-    PurgeLog a = node("a", line);
+    var link = new FlakyJournal(journal);
+    PurgeLog a = node("a", link);
     a.submit(PURGE).join();
     long pushed = a.now();
-    line.journal = databases.journal("promoted");
+    link.journal = databases.journal("promoted");
     eventually().until(() -> a.anyTagSince(pushed));
     assertThat(a.tagsSince(pushed, STORY.tags())).isFalse();
   }
 
   @Test
   void tooManyPendingPurgesWidenToEverything() {
-    var line = new Line(journal);
-    PurgeLog a = node("a", line);
-    PurgeLog b = node("b", new Line(journal));
+    var link = new FlakyJournal(journal);
+    PurgeLog a = node("a", link);
+    PurgeLog b = node("b", new FlakyJournal(journal));
     long before = b.now();
-    line.mute = true;
+    link.appendsFail = true;
     a.submit(PURGE).join();
     for (int i = 0; i < 6; i++) {
       a.submit(manyTags(1_000, i + "t".repeat(1_000))).join();
     }
     assertThat(disk("a").load().join().stream().mapToInt(entry -> entry.length).sum())
         .isLessThan(4 << 20);
-    line.mute = false;
+    link.appendsFail = false;
     eventually().until(() -> b.since(before, STORY) == HARD && a.pending() == 0);
   }
 
@@ -276,10 +302,10 @@ class PurgeLogTest {
 
   @Test
   void aPurgeThatNeitherJournalNorDiskTakesAppliesHereAndFails() throws IOException {
-    var line = new Line(journal);
-    PurgeLog a = node("a", line);
+    var link = new FlakyJournal(journal);
+    PurgeLog a = node("a", link);
     long before = a.now();
-    line.mute = true;
+    link.appendsFail = true;
     databases.named("a").close();
     assertThatThrownBy(a.submit(PURGE)::join).hasMessageContaining("state-dir cannot be written");
     assertThat(a.since(before, STORY)).isEqualTo(HARD);

@@ -30,8 +30,8 @@ class ClusterStoresTest extends RedisContract {
 
   @Test
   void pagesSpreadOverEveryNode() {
-    BlobCache shelf = shelf(1 << 20);
-    IntStream.range(0, 100).forEach(i -> shelf.put("/{same}/" + i, bytes("x"), HOUR).join());
+    BlobCache cache = blobs(1 << 20);
+    IntStream.range(0, 100).forEach(i -> cache.put("/{same}/" + i, bytes("x"), HOUR).join());
     assertThat(servers()).allMatch(node -> !node.cli("DBSIZE").equals("0"));
   }
 

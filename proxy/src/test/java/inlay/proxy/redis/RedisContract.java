@@ -48,7 +48,7 @@ abstract class RedisContract implements StoreContract {
     return link.journal("purges", 1_000, HOUR);
   }
 
-  BlobCache shelf(long budget) {
+  BlobCache blobs(long budget) {
     return link.pages(budget);
   }
 
@@ -58,7 +58,7 @@ abstract class RedisContract implements StoreContract {
       other.ping().join();
       values().swap("k", null, bytes("1"), HOUR).join();
       values().swap("{daily:journal:purges}:state", null, bytes("1"), HOUR).join();
-      shelf(1 << 20).put("k", bytes("1"), HOUR).join();
+      blobs(1 << 20).put("k", bytes("1"), HOUR).join();
       journal().append(bytes("1")).join();
 
       assertThat(other.values().get("k").join()).isEmpty();
@@ -115,49 +115,49 @@ abstract class RedisContract implements StoreContract {
 
   @Test
   void pagesExpire() {
-    BlobCache shelf = shelf(1 << 20);
-    shelf.put("page", bytes("1"), Duration.ofMillis(20)).join();
-    eventually().until(() -> shelf.get("page").join().isEmpty());
+    BlobCache cache = blobs(1 << 20);
+    cache.put("page", bytes("1"), Duration.ofMillis(20)).join();
+    eventually().until(() -> cache.get("page").join().isEmpty());
   }
 
   @Test
-  void theShelfKeepsReplacesAndDeletesPages() {
-    BlobCache shelf = shelf(16 << 20);
-    shelf.put("https://a/{x}", noise(70_000), HOUR).join();
-    shelf.put("https://a/{x}", noise(80_000), HOUR).join();
-    assertThat(shelf.get("https://a/{x}").join()).contains(noise(80_000));
-    shelf.delete("https://a/{x}").join();
-    assertThat(shelf.get("https://a/{x}").join()).isEmpty();
+  void theBlobCacheKeepsReplacesAndDeletesPages() {
+    BlobCache cache = blobs(16 << 20);
+    cache.put("https://a/{x}", noise(70_000), HOUR).join();
+    cache.put("https://a/{x}", noise(80_000), HOUR).join();
+    assertThat(cache.get("https://a/{x}").join()).contains(noise(80_000));
+    cache.delete("https://a/{x}").join();
+    assertThat(cache.get("https://a/{x}").join()).isEmpty();
   }
 
   @Test
   void aPageOverTheBudgetLeavesNoOlderCopy() {
-    BlobCache shelf = shelf(100_000);
-    shelf.put("page", noise(10), HOUR).join();
-    shelf.put("page", noise(200_000), HOUR).join();
-    assertThat(shelf.get("page").join()).isEmpty();
+    BlobCache cache = blobs(100_000);
+    cache.put("page", noise(10), HOUR).join();
+    cache.put("page", noise(200_000), HOUR).join();
+    assertThat(cache.get("page").join()).isEmpty();
   }
 
   @Test
   void junkStaysWithinTheBudgetAndGoesBeforePagesThatAreRead() {
     int budget = 1 << 20;
     byte[] page = noise(4_000);
-    BlobCache shelf = shelf(budget);
+    BlobCache cache = blobs(budget);
     KeyValueStore values = values();
     values.swap("other", null, page, HOUR).join();
     for (int i = 0; i < 150; i++) {
-      shelf.put("/early-junk/" + i, page, HOUR).join();
+      cache.put("/early-junk/" + i, page, HOUR).join();
     }
     for (int i = 0; i < 20; i++) {
-      shelf.put("/story/" + i, page, HOUR).join();
+      cache.put("/story/" + i, page, HOUR).join();
       for (int reads = 0; reads < 5; reads++) {
-        assertThat(shelf.get("/story/" + i).join()).isPresent();
+        assertThat(cache.get("/story/" + i).join()).isPresent();
       }
     }
-    IntStream.range(0, 1_000).forEach(i -> shelf.put("/junk/" + i, page, HOUR).join());
+    IntStream.range(0, 1_000).forEach(i -> cache.put("/junk/" + i, page, HOUR).join());
 
-    assertThat(held(shelf, "/story/", 20)).isEqualTo(20);
-    long held = 20 + held(shelf, "/early-junk/", 150) + held(shelf, "/junk/", 1_000);
+    assertThat(held(cache, "/story/", 20)).isEqualTo(20);
+    long held = 20 + held(cache, "/early-junk/", 150) + held(cache, "/junk/", 1_000);
     assertThat(held * page.length).isBetween(budget * 3L / 4, (long) budget);
     assertThat(values.get("other").join()).isPresent();
   }
@@ -167,15 +167,15 @@ abstract class RedisContract implements StoreContract {
     int budget = 1 << 20;
     byte[] value = noise(4_000);
     BlobCache fragments = link.fragments(budget);
-    shelf(budget).put("page", value, HOUR).join();
+    blobs(budget).put("page", value, HOUR).join();
     IntStream.range(0, 600).forEach(i -> fragments.put("block:{a}" + i, value, HOUR).join());
 
     assertThat(held(fragments, "block:{a}", 600) * value.length)
         .isBetween(budget * 3L / 4, (long) budget);
-    assertThat(shelf(budget).get("page").join()).isPresent();
+    assertThat(blobs(budget).get("page").join()).isPresent();
   }
 
-  static long held(BlobCache shelf, String prefix, int count) {
-    return IntStream.range(0, count).filter(i -> shelf.get(prefix + i).join().isPresent()).count();
+  static long held(BlobCache cache, String prefix, int count) {
+    return IntStream.range(0, count).filter(i -> cache.get(prefix + i).join().isPresent()).count();
   }
 }

@@ -96,17 +96,17 @@ class ServerStoresTest extends RedisContract {
 
   @ParameterizedTest
   @ValueSource(strings = {"ranks", "sizes"})
-  void theShelfKeepsItsBudgetAfterHalfItsIndexIsEvicted(String part) {
-    BlobCache shelf = shelf(16 * 10_000);
-    IntStream.range(0, 200).forEach(i -> shelf.put("/old/" + i, new byte[4_000], HOUR).join());
+  void theBlobCacheKeepsItsBudgetAfterHalfItsIndexIsEvicted(String part) {
+    BlobCache cache = blobs(16 * 10_000);
+    IntStream.range(0, 200).forEach(i -> cache.put("/old/" + i, new byte[4_000], HOUR).join());
     IntStream.range(0, 16).forEach(i -> REDIS.cli("DEL", link.key("pages:" + i, part)));
-    IntStream.range(0, 200).forEach(i -> shelf.put("/new/" + i, new byte[4_000], HOUR).join());
-    assertThat(held(shelf, "/new/", 200)).isEqualTo(32);
+    IntStream.range(0, 200).forEach(i -> cache.put("/new/" + i, new byte[4_000], HOUR).join());
+    assertThat(held(cache, "/new/", 200)).isEqualTo(32);
   }
 
   @Test
-  void everyKeyOfTheShelfExpires() {
-    shelf(1 << 20).put("/a", bytes("x"), HOUR).join();
+  void everyKeyOfTheBlobCacheExpires() {
+    blobs(1 << 20).put("/a", bytes("x"), HOUR).join();
     assertThat(REDIS.cli("INFO", "keyspace")).contains("keys=3,expires=3");
   }
 
@@ -117,7 +117,7 @@ class ServerStoresTest extends RedisContract {
     REDIS.cli("CONFIG", "SET", "maxmemory", "1");
     try {
       journal.append(bytes("b")).join();
-      assertThatThrownBy(shelf(1 << 20).put("/a", bytes("x"), HOUR)::join)
+      assertThatThrownBy(blobs(1 << 20).put("/a", bytes("x"), HOUR)::join)
           .hasMessageContaining("OOM");
       assertThat(link.isUp()).isTrue();
       assertThat(texts(journal.read(first, Duration.ZERO).join())).containsExactly("b");
@@ -175,7 +175,7 @@ class ServerStoresTest extends RedisContract {
               .<CompletableFuture<?>>mapToObj(i -> values().get("k"))
               .toList();
       assertThat(reads.get(10_000)).isCompletedExceptionally();
-      assertThatThrownBy(reads.get(0)::join).hasMessageContaining("no answer in time");
+      assertThatThrownBy(reads.get(0)::join).hasMessageContaining("no response in time");
     } finally {
       REDIS.resume();
     }

@@ -70,6 +70,10 @@ class Http1Test extends Scenario {
         Arguments.of(400, "GET /#x HTTP/1.1\r\n" + HOST + "\r\n"),
         Arguments.of(400, "GET x HTTP/1.1\r\n" + HOST + "\r\n"),
         Arguments.of(400, "GET / HTTP/1.1\r\n" + HOST + "Bad Name: x\r\n\r\n"),
+        Arguments.of(400, "GET / HTTP/1.1\r\n" + HOST + ": x\r\n\r\n"),
+        Arguments.of(400, "GET / HTTP/1.1\r\n" + HOST + "Cook\0e: x\r\n\r\n"),
+        Arguments.of(400, "GET / HTTP/1.1\r\n" + HOST + "Cookée: x\r\n\r\n"),
+        Arguments.of(400, "GET / HTTP/1.1\r\n" + HOST + "Co(kie: x\r\n\r\n"),
         Arguments.of(400, "\u0016\u0003\u0001 junk\r\n\r\n"),
         Arguments.of(
             400, post + "Content-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"),

@@ -1,9 +1,9 @@
--- One section of the shelf. The lowest rank goes first; sizes has a field for each page and 'total'.
+-- One section of a blob cache. The lowest rank is evicted first. sizes has a field for each page, and 'total'.
 local page, ranks, sizes = KEYS[1], KEYS[2], KEYS[3]
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
--- No page outranks new ones after it has expired.
+-- The rank of a page that has been used: above new pages for an hour, or until it expires.
 local function wanted(ttl)
   return now + math.min(ttl, 3600000)
 end
