@@ -41,9 +41,12 @@ public record ClockDeadline(InstantSource clock, long startMillis, long endMilli
 
   /** Runs a task if {@code future} is not done by this deadline. */
   public void ifNotDone(CompletableFuture<?> future, Runnable expire) {
+    if (future.isDone()) {
+      return;
+    }
     if (hasPassed()) {
       expire.run();
-    } else if (!future.isDone()) {
+    } else {
       long wait = Math.min(POLL_MILLIS, endMillis - clock.millis());
       CompletableFuture.delayedExecutor(wait, MILLISECONDS, Runnable::run)
           .execute(() -> ifNotDone(future, expire));

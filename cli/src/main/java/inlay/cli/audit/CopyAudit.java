@@ -118,7 +118,7 @@ final class CopyAudit {
           Level.LEAK,
           other.kind(),
           differs
-              + "That is the page that every reader would get. If the origin takes Inlay for a crawler, exempt it there, or set a User-Agent in upstream.headers.",
+              + "That is the page that every reader would get. If the origin takes Inlay for a crawler, exempt that User-Agent there, and purge everything.",
           diff);
     }
     if (!isShared(stored, other)) {
@@ -152,7 +152,8 @@ final class CopyAudit {
           "List the consent cookie that the origin reads under cookies.key, such as wp_consent_*, cmplz_marketing or cookie_notice_accepted.";
       case "language" ->
           "Add Accept-Language to pages.key-headers, or have the origin name it in Vary.";
-      case "country" -> "Add the CDN's country header, such as CF-IPCountry, to pages.key-headers.";
+      case "country" ->
+          "Add the CDN's country header, such as CF-IPCountry, to pages.key-headers, and the CDN to trusted-proxies.";
       case "address" ->
           "Have the origin go by a country header that is in pages.key-headers, or give the path a rule with \"bypass: true\" in pages.rules.";
       case "crawler" -> "If search engines should see this, set pages.search-engines to true.";

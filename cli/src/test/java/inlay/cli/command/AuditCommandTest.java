@@ -113,7 +113,7 @@ class AuditCommandTest extends Scenario {
     assertThat(audit(0, "", SITE + "/htmx").out()).contains("NOTE (partial)", "separate copy");
     assertThat(
             failures(
-                "pages: { search-engines: true, key-headers: [Accept-Language, CF-IPCountry, Sec-Fetch-Dest] }\ncookies: { key: [wp_consent_*] }",
+                "trusted-proxies: [10.0.0.1]\npages: { search-engines: true, key-headers: [Accept-Language, CF-IPCountry, Sec-Fetch-Dest] }\ncookies: { key: [wp_consent_*] }",
                 "/language",
                 "/country",
                 "/crawler",

@@ -81,7 +81,7 @@ final class NewsroomState implements Feature.State {
     importer.ifPresent(next::replace);
     importer = Optional.of(next);
     counter.configure(
-        new ViewCounter.Rules(settings.zone(), settings.regions(), policy.targets()::keyed));
+        new ViewCounter.Rules(settings.zone(), settings.regions(), policy.targets()::normalized));
     tasks = tasks(newsroom, next);
     var observer = new ViewObserver(visits, settings.regionHeader(), policy, clock);
     List<ResponseObserver> observers =

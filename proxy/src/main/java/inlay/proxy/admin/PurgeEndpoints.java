@@ -33,7 +33,10 @@ public record PurgeEndpoints(
 
   public Route route() {
     return Route.guarded(
-        "POST", "/purge", MAX_BODY, call -> submit(PurgeJson.parse(call.body(), targets::keyed)));
+        "POST",
+        "/purge",
+        MAX_BODY,
+        call -> submit(PurgeJson.parse(call.body(), targets::normalized)));
   }
 
   /** For a client that may not purge, {@code GET /purge/...} is an ordinary page. */
@@ -56,7 +59,7 @@ public record PurgeEndpoints(
                     request.target(),
                     request.host(),
                     request.headers(),
-                    targets::keyed),
+                    targets::normalized),
             workers)
         .thenCompose(this::submit)
         .exceptionally(Router::failed);

@@ -4,7 +4,8 @@ import inlay.proxy.policy.MediaType;
 import java.util.function.LongConsumer;
 
 /**
- * Divides {@code pages.memory}: 85% for pages, 10% for hot copies and 5% for fragments.
+ * Divides {@code pages.memory}: 85% for pages, 10% for hot copies and 5% for rendered fragments.
+ * Pushed fragments may take as much again, and at least 8 MB, on top of the total.
  *
  * <p>Bodies in transit, which are being read whole or wait unstored for their reader, reserve
  * memory here. A sixth of the pages' share, up to 32 MB, is always set aside for them; what they

@@ -219,7 +219,7 @@ public final class Section {
       String text = (value == null ? raw : file.expand(raw)).strip();
       return text.isEmpty() ? Optional.empty() : Optional.of(reader.apply(text));
     } catch (IllegalArgumentException e) {
-      boolean secret = SECRET.matcher(key).find() || SECRET.matcher(raw).find();
+      boolean secret = SECRET.matcher(prefix + key).find() || SECRET.matcher(raw).find();
       String message = e.getMessage() + (secret ? "" : "; found \"" + printable(raw) + "\"");
       throw value == null
           ? new BadSettings("--" + (prefix + key).replace('.', '-') + ": " + message)

@@ -4,6 +4,7 @@ import inlay.proxy.config.Section;
 import inlay.proxy.config.Units;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Url;
+import inlay.proxy.policy.OriginRequestHeaders;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -72,8 +73,7 @@ public record OriginSettings(
   private static Headers headers(Section given) {
     Headers headers = Headers.NONE;
     for (String name : given.keys()) {
-      if (!name.matches("[a-z0-9-]+")
-          || name.matches("host|connection|upgrade|transfer-encoding|content-length")) {
+      if (!name.matches("[a-z0-9-]+") || !OriginRequestHeaders.mayBeConfigured(name)) {
         throw given.problem(
             name,
             "expected the name of a header that Inlay does not write itself, such as X-Origin-Secret");

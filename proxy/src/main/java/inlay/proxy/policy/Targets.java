@@ -24,7 +24,7 @@ public final class Targets {
   }
 
   /** The form that purges and view counts match: untracked, with percent-escapes in lower case. */
-  public String keyed(String target) {
+  public String normalized(String target) {
     return withoutTracking(fold(target));
   }
 

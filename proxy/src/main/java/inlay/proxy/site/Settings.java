@@ -68,6 +68,23 @@ public record Settings(
           "blocks",
           "access-log");
 
+  /** The keys under {@code pages} that shape a stored page. */
+  private static final List<String> PAGE_KEYS =
+      List.of(
+          "ttl",
+          "by-device",
+          "search-engines",
+          "key-headers",
+          "require-closing-tag",
+          "tracking",
+          "ignore-vary",
+          "rules",
+          "live-blocks",
+          "hygiene");
+
+  private static final List<String> PAGE_SIZE_KEYS =
+      List.of("memory", "disk", "redis-memory", "max-size");
+
   /**
    * Throws {@link BadSettings}. {@code overrides} are by full key, such as {@code admin.listen}.
    */
@@ -85,20 +102,7 @@ public record Settings(
     Section pages =
         root.section("pages")
             .only(
-                "ttl",
-                "memory",
-                "disk",
-                "redis-memory",
-                "max-size",
-                "by-device",
-                "search-engines",
-                "key-headers",
-                "require-closing-tag",
-                "tracking",
-                "ignore-vary",
-                "rules",
-                "live-blocks",
-                "hygiene");
+                Stream.concat(PAGE_KEYS.stream(), PAGE_SIZE_KEYS.stream()).toArray(String[]::new));
     ServerSettings server = ServerSettings.read(root);
     AdminSettings admin = AdminSettings.read(root);
     Map<String, String> sources = BlockSettings.sources(root, available);
@@ -124,23 +128,13 @@ public record Settings(
     }
     requireOwnPorts(root, server, admin);
     boolean liveBlocks = pages.flag("live-blocks", true);
-    // Without live blocks, stored pages contain fragments, so they depend on all that renders
-    // those.
+    // Without live blocks, stored pages contain fragments, so they depend on the blocks'
+    // definitions.
     List<String> rendering =
         liveBlocks ? List.of() : blocks.stream().map(BlockSettings::definition).toList();
     String configHash =
         Digest.hex(
-            pages.describe(
-                    "ttl",
-                    "by-device",
-                    "search-engines",
-                    "key-headers",
-                    "require-closing-tag",
-                    "tracking",
-                    "ignore-vary",
-                    "rules",
-                    "live-blocks",
-                    "hygiene")
+            pages.describe(PAGE_KEYS.toArray(String[]::new))
                 + root.describe("blocks", "cookies")
                 + root.section("upstream").describe("headers")
                 + join(features, feature -> feature.headSnippet() + feature.speculationSnippet())

@@ -80,7 +80,7 @@ public record OriginSource(Definition definition, InternalClient internalClient,
               var subject =
                   new PurgeSubject(
                       url.hostWithoutPort(),
-                      policy.targets().keyed(url.target()),
+                      policy.targets().normalized(url.target()),
                       ResponseHeaders.tags(response.headers()));
               return new Rendered(html(response), subject);
             });

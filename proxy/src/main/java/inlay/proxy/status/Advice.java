@@ -2,6 +2,7 @@ package inlay.proxy.status;
 
 import inlay.proxy.accesslog.Secrets;
 import inlay.proxy.http.Headers;
+import inlay.proxy.policy.Cacheability;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.Targets;
 import java.util.List;
@@ -64,7 +65,19 @@ public record Advice(String kind, String name, String fix, String setting) {
 
   private static final List<String> OTHER_DECIDING_HEADERS =
       List.of(
-          "Expires", "Pragma", "Age", "Vary", "Location", "Content-Type", "Content-Disposition");
+          "Expires",
+          "Pragma",
+          "X-Accel-Expires",
+          "X-LiteSpeed-Cache-Control",
+          "Edge-Control",
+          "Age",
+          "Vary",
+          "Location",
+          "Content-Type",
+          "Content-Disposition");
+
+  private static final String NEUTRAL_FETCH_REFUSED =
+      "If the origin expects a fixed header, such as a CDN's secret, put it in upstream.headers. If it admits only some addresses, bypass the path in pages.rules. If everyone gets this response, the origin can give it a lifetime.";
 
   private static final String OVERRULE =
       " If the page is the same for everyone, change that at the origin, or have it add"
@@ -92,14 +105,18 @@ public record Advice(String kind, String name, String fix, String setting) {
       case SESSION ->
           "This is correct for a reader who is signed in. If every reader has this cookie, stop the plugin"
               + " that sets it.";
-      case METHOD, UPGRADE, AUTHORIZATION, PREVIEW, ADMIN, SHOP, RANGE ->
+      case ADMIN, SHOP ->
+          "This is as it should be, unless the path is an ordinary page. Then give it a ttl in a rule that spells out its name, such as /basket/*.";
+      case METHOD, UPGRADE, AUTHORIZATION, PREVIEW, RANGE ->
           "This is as it should be: the response is for one reader.";
       case RULE -> "Remove or narrow this rule in pages.rules.";
       case SET_COOKIE ->
           "Stop the plugin that sets this cookie for anonymous readers, or set it from a script.";
       case PRIVATE -> "The origin forbids shared caches." + OVERRULE;
-      case NO_STORE -> "The origin forbids all caches." + OVERRULE;
-      case EXPIRED -> "The origin says that the page is out of date at once." + OVERRULE;
+      case NO_STORE -> "The origin forbids caching." + OVERRULE;
+      case EXPIRED ->
+          "The origin says that the page is out of date at once. A ttl in pages.rules overrides max-age=0."
+              + OVERRULE;
       case CSP_NONCE -> "A nonce that readers share protects nobody. Use hashes in the policy.";
       case VARY -> "Take *, X-Forwarded-For and Inlay-Reader out of the origin's Vary.";
       case STATUS ->
@@ -130,6 +147,9 @@ public record Advice(String kind, String name, String fix, String setting) {
           .limit(MAX_NAMES)
           .map(name -> of(reason, name))
           .toList();
+    }
+    if (Cacheability.turnsClientAway(status) || status == 302 || status == 307) {
+      return List.of(new Advice(reason.label(), "status " + status, NEUTRAL_FETCH_REFUSED, ""));
     }
     if (reason != Reason.NO_LIFETIME) {
       return List.of(of(reason, ""));

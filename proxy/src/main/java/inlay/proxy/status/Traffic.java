@@ -38,7 +38,7 @@ final class Traffic {
   /** A URL as it was requested. The thread that drains the samples normalises it. */
   private record SampledUrl(String host, String target, Targets targets, Secrets secrets) {
     String url() {
-      return Text.cut(host + secrets.hide(targets.keyed(target)), MAX_URL);
+      return Text.cut(host + secrets.hide(targets.normalized(target)), MAX_URL);
     }
   }
 

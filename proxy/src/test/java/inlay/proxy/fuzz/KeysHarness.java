@@ -42,8 +42,8 @@ final class KeysHarness implements Harness {
     String target = Message.target(message.first());
     Headers headers = message.headers();
     Targets targets = policy.targets();
-    String keyed = targets.keyed(target);
-    require(targets.keyed(keyed).equals(keyed), "keying twice changes nothing");
+    String keyed = targets.normalized(target);
+    require(targets.normalized(keyed).equals(keyed), "keying twice changes nothing");
     String more = target + (target.contains("?") ? "&" : "?");
     require(bypasses(more + "preview=true", headers), "a preview bypasses");
     require(
@@ -53,7 +53,7 @@ final class KeysHarness implements Harness {
         "no cookie can hide another");
     String location = targets.withTrackingOf(target, "/to?a=1#b");
     require(
-        location.endsWith("#b") && targets.keyed(location.replace("#b", "")).equals("/to?a=1"),
+        location.endsWith("#b") && targets.normalized(location.replace("#b", "")).equals("/to?a=1"),
         "only tracking parameters follow a redirect");
 
     RequestHead request = Message.request(target, headers);

@@ -40,7 +40,7 @@ final class PurgesHarness implements Harness {
 
   @Override
   public void check(byte[] input) throws IOException {
-    read(() -> PurgeJson.parse(input, targets::keyed));
+    read(() -> PurgeJson.parse(input, targets::normalized));
     Message message = Message.of(input);
     String[] line = message.first().split(" ", 2);
     String target = line[line.length - 1].replaceAll("[^!-~]", "");
@@ -52,10 +52,10 @@ final class PurgesHarness implements Harness {
   }
 
   private void checkUrl(String target) throws IOException {
-    String keyed = targets.keyed(target);
+    String keyed = targets.normalized(target);
     byte[] json =
         JSON.writeValueAsBytes(Map.of("urls", List.of("http://" + Message.HOST + ":80" + target)));
-    Purge asJson = read(() -> PurgeJson.parse(json, targets::keyed)).orElseThrow();
+    Purge asJson = read(() -> PurgeJson.parse(json, targets::normalized)).orElseThrow();
     require(covers(asJson, keyed), "a URL in JSON covers its page");
     if (!target.endsWith("*")) {
       Purge exact = dialect("PURGE", target, Headers.of("X-Purge-Method", "default")).orElseThrow();
@@ -72,7 +72,7 @@ final class PurgesHarness implements Harness {
     Pattern pattern = Pattern.compile(regex);
     String literal = regex.replaceAll("\\\\(.)|[\\^$*+?()|.]", "$1");
     for (String guess : List.of(probe, literal, literal + "/", literal + "?a", literal + probe)) {
-      String keyed = targets.keyed(Message.target(guess));
+      String keyed = targets.normalized(Message.target(guess));
       require(
           !pattern.matcher(keyed).find() || covers(purge.get(), keyed),
           "a pattern covers what it matches");
@@ -83,7 +83,8 @@ final class PurgesHarness implements Harness {
       throws IOException {
     List<Map.Entry<String, String>> lines = new ArrayList<>();
     headers.forEach((name, value) -> lines.add(Map.entry(name, value)));
-    return read(() -> PurgeDialects.parse(method, target, Message.HOST, lines, targets::keyed));
+    return read(
+        () -> PurgeDialects.parse(method, target, Message.HOST, lines, targets::normalized));
   }
 
   private static Optional<Purge> read(Supplier<Purge> parser) throws IOException {

@@ -337,6 +337,30 @@ class NeutralFetchTest extends Scenario {
     eventually().until(() -> "other".equals(origin.last("/").header("X-Secret")));
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "User-Agent",
+        "X-Forwarded-Proto",
+        "Range",
+        "If-None-Match",
+        "Accept-Encoding",
+        "Host"
+      })
+  void aHeaderThatInlayDecidesCannotBeConfigured(String name) {
+    assertThatThrownBy(() -> start("upstream: { headers: { " + name + ": x } }"))
+        .hasMessageContaining("does not write itself");
+    assertThatThrownBy(() -> start(PROXY, "pages: { key-headers: [" + name + "] }"))
+        .hasMessageContaining("Inlay decides by itself");
+  }
+
+  @Test
+  void aMistakenSecretIsNotPrinted() {
+    assertThatThrownBy(() -> start("upstream: { headers: { X-Secret: s3crét } }"))
+        .hasMessageContaining("ASCII")
+        .hasMessageNotContaining("s3cr");
+  }
+
   @Test
   void eachCallingSiteGetsItsOwnCorsHeader() {
     origin.on(
