@@ -46,7 +46,9 @@ export const many = {
       origin.changeOdds();
       return tell();
     };
-    const purgeOdds = () => request(peer.port, '/fragment?n=0', { method: 'PURGE', headers: { Host: HOST } });
+    const fragment = (/** @type {string} */ method) => request(peer.port, '/fragment?n=0', { method, headers: { Host: HOST } });
+    // A fetch that is under way outlives a PURGE in Varnish, so a GET first waits for that fetch to end.
+    const purgeOdds = () => fragment('GET').then(() => fragment('PURGE'));
     const jobs = [
       job(node, origin.page(post, 'marked'), { pages: PAGES, everySecond: changeThen(node.pushOdds) }),
       job(peer, origin.page(post, 'esi'), { pages: PAGES, everySecond: changeThen(purgeOdds) }),
