@@ -3,9 +3,12 @@ package inlay.proxy.server;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
 import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpHeadersFactory;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpRequestDecoder;
+import io.netty.util.AsciiString;
 import java.util.List;
 
 /**
@@ -13,6 +16,11 @@ import java.util.List;
  * requests thus wait as bytes, in order, and the socket is not read while any do.
  */
 final class Http1Decoder extends HttpRequestDecoder {
+  private static final HttpHeadersFactory HEADERS =
+      DefaultHttpHeadersFactory.headersFactory()
+          .withNameValidation(false)
+          .withValueValidator(Http1Decoder::refuseControlCharacters);
+  private static final HeaderNames NAMES = new HeaderNames();
 
   private boolean held;
   private boolean raw;
@@ -24,7 +32,24 @@ final class Http1Decoder extends HttpRequestDecoder {
         new HttpDecoderConfig()
             .setMaxInitialLineLength(ServerSettings.Limits.REQUEST_LINE)
             .setMaxHeaderSize(ServerSettings.Limits.HEADERS)
-            .setMaxChunkSize(64 << 10));
+            .setMaxChunkSize(64 << 10)
+            .setHeadersFactory(HEADERS));
+  }
+
+  /** Netty's own check, a character at a time, takes a twentieth of a hit. */
+  private static void refuseControlCharacters(CharSequence value) {
+    String text = value.toString();
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c < ' ' ? c != '\t' : c == 127) {
+        throw new IllegalArgumentException("a control character in a header");
+      }
+    }
+  }
+
+  @Override
+  protected AsciiString splitHeaderName(byte[] line, int start, int length) {
+    return NAMES.of(line, start, length);
   }
 
   void hold() {

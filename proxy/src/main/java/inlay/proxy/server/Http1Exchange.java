@@ -23,6 +23,8 @@ import io.netty.handler.codec.http.HttpVersion;
 final class Http1Exchange extends Exchange {
   private static final byte[] CRLF = {'\r', '\n'};
   private static final byte[] LAST_CHUNK = "0\r\n\r\n".getBytes(US_ASCII);
+  private static final byte[] OK = statusLine(200);
+  private static final byte[] NOT_MODIFIED = statusLine(304);
   private static final int ROOM_FOR_FRAMING = 96;
   private static final int RESET_ON_CLOSE = 0;
   private static final int NORMAL_CLOSE = -1;
@@ -49,7 +51,10 @@ final class Http1Exchange extends Exchange {
 
   @Override
   protected ByteBuf begin(Response response, int room) {
-    byte[] status = statusLine(response.status());
+    byte[] status =
+        response.status() == 200
+            ? OK
+            : (response.status() == 304 ? NOT_MODIFIED : statusLine(response.status()));
     byte[] headers = response.headers().wire();
     byte[] ownHeaders = response.ownHeaders().wire();
     ByteBuf out =
