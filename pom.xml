@@ -119,6 +119,10 @@
         <version>3.6.1</version>
         <configuration>
           <argLine>-Xmx1500m -XX:TieredStopAtLevel=1</argLine>
+          <environmentVariables>
+            <!-- Without a UTF-8 locale, Java cannot name a file that has a non-ASCII letter. -->
+            <LANG>C.UTF-8</LANG>
+          </environmentVariables>
           <runOrder>alphabetical</runOrder>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
