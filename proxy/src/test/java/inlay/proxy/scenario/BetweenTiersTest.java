@@ -200,9 +200,8 @@ class BetweenTiersTest extends Scenario {
               return reader.isDone();
             });
     assertThat(reader.join().text()).contains("v1");
+    assertThat(inlay.get("/?new").cacheStatus()).matches("inlay; hit; ttl=(\\d|10)");
     slowRender.countDown();
-    clock.advance(ofSeconds(11));
-    eventually().until(() -> inlay.get("/?new").text().contains("v2"));
   }
 
   @Test
