@@ -388,10 +388,14 @@ public final class RequestCollapser {
     };
   }
 
-  /** A URL that was asked for before is no one-time link, so it is always safe to ask again. */
+  /**
+   * A URL that was asked for before is no one-time link, so its redirect is safe to ask for again.
+   */
   private CompletableFuture<PageSource> relay(Waiter leader, Unstored fetched) {
     CacheKey key = leader.arrival().key();
-    if (leader.seenBefore() && uncacheable.get(key) instanceof HitForPass pass) {
+    if (leader.seenBefore()
+        && fetched.response().status() / 100 == 3
+        && uncacheable.get(key) instanceof HitForPass pass) {
       fetched.discard();
       return passThrough.uncacheable(leader.request(), key, pass.reason());
     }
