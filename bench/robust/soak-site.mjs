@@ -84,6 +84,7 @@ export class Origin {
     response.setHeader('Surrogate-Key', item);
     if (byLanguage && !this.sabotage) response.setHeader('Vary', 'Accept-Language');
     if (kind === 'greeting' && !this.sabotage) response.setHeader('Set-Cookie', `seen=${reader}`);
+    if (kind === 'greeting' && !this.sabotage) response.setHeader('Vary', 'X-Reader');
     if (number % 2 === 0) response.setHeader('Cache-Control', this.sabotage ? 'max-age=1, must-revalidate' : 'public, max-age=15');
     const content = stamped(name, this.versions.get(item) ?? 0);
     return page(
