@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.zip.CRC32;
 import java.util.zip.DataFormatException;
-import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
 
@@ -18,11 +17,6 @@ import org.jspecify.annotations.Nullable;
  * boundary with no final block, so any pieces laid end to end are a valid deflate stream.
  */
 public final class Piece {
-  /**
-   * Four per cent larger than level 6, in three fifths of the time. Hot pages get better copies.
-   */
-  private static final int LEVEL = 4;
-
   private static final int INFLATE_STEP = 16 << 10;
 
   /**
@@ -66,28 +60,16 @@ public final class Piece {
     if (plain.length == 0) {
       return of(plain, plain, NO_RESTARTS, true);
     }
-    var deflater = new Deflater(LEVEL, true);
-    try {
-
-      var out = new ByteArrayOutputStream(plain.length / 4 + 64);
-      byte[] step = new byte[Math.min(plain.length + 64, 32 << 10)];
-      int[] restarts = restartsFor(plain.length);
-      for (int i = 0; i <= restarts.length; i++) {
-        deflater.setInput(
-            plain, i * RESTART_EVERY, Math.min(RESTART_EVERY, plain.length - i * RESTART_EVERY));
-        int made;
-        do {
-          made = deflater.deflate(step, 0, step.length, Deflater.FULL_FLUSH);
-          out.write(step, 0, made);
-        } while (made == step.length);
-        if (i < restarts.length) {
-          restarts[i] = out.size();
-        }
+    var out = new ByteArrayOutputStream(plain.length / 4 + 64);
+    int[] restarts = restartsFor(plain.length);
+    for (int i = 0; i <= restarts.length; i++) {
+      int from = i * RESTART_EVERY;
+      out.writeBytes(Deflate.spliceable(plain, from, Math.min(RESTART_EVERY, plain.length - from)));
+      if (i < restarts.length) {
+        restarts[i] = out.size();
       }
-      return of(plain, out.toByteArray(), restarts, true);
-    } finally {
-      deflater.end();
     }
+    return of(plain, out.toByteArray(), restarts, true);
   }
 
   private static int[] restartsFor(int length) {
