@@ -6,8 +6,8 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Digest;
+import inlay.blocks.page.Hmac;
 import inlay.blocks.store.KeyValueStore;
-import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.Arrays;
@@ -15,8 +15,6 @@ import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * reach its reader through any node, so keys are copied to the shared store.
  */
 public final class Signatures {
-  private static final String ALGORITHM = "HmacSHA256";
+
   private static final int ID_LENGTH = 6;
   private static final int MAC_BYTES = 9;
   private static final Pattern FORM = Pattern.compile("[0-9a-f]{6}[\\w-]{12}");
@@ -112,13 +110,6 @@ public final class Signatures {
   }
 
   private static String mac(byte[] key, String text) {
-    try {
-      Mac mac = Mac.getInstance(ALGORITHM);
-      mac.init(new SecretKeySpec(key, ALGORITHM));
-      return Base64.getUrlEncoder()
-          .encodeToString(Arrays.copyOf(mac.doFinal(text.getBytes(UTF_8)), MAC_BYTES));
-    } catch (GeneralSecurityException e) {
-      throw new AssertionError("every JVM has " + ALGORITHM, e);
-    }
+    return Base64.getUrlEncoder().encodeToString(Arrays.copyOf(new Hmac(key).of(text), MAC_BYTES));
   }
 }
