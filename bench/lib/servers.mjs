@@ -80,7 +80,7 @@ export async function startInlay(settings, placement = {}) {
 /**
  * Starts nginx with one worker and no access log.
  * @param {(port: number, directory: string) => string} http the inside of its `http` block, listening on that port
- * @param {Placement & {modules?: string[], connections?: number}} [placement] `modules` are files of Debian's
+ * @param {Placement & {program?: string, modules?: string[], connections?: number}} [placement] `modules` are files of Debian's
  */
 export async function startNginx(http, placement = {}) {
   needPackages('nginx');
@@ -105,7 +105,7 @@ export async function startNginx(http, placement = {}) {
       ${http(port, directory)}
     }`,
   );
-  return serve(['nginx', '-c', config, '-e', 'stderr'], port, placement);
+  return serve([placement.program ?? 'nginx', '-c', config, '-e', 'stderr'], port, placement);
 }
 
 /**
@@ -123,11 +123,11 @@ export async function startVarnish(vcl, placement = {}) {
 }
 
 /**
- * Builds and serves the real WordPress of wordpress/fixture. The default release is fixed, so that figures stay comparable.
- * @param {string} [publicUrl] the address in its links; by default its own
- * @param {string} [release] as the fixture's WORDPRESS
+ * Builds and serves the real WordPress of wordpress/fixture.
+ * @param {string} publicUrl the address in its links
+ * @param {string} release as the fixture's WORDPRESS
  */
-export async function startWordPress(publicUrl, release = '6.1') {
+export async function startWordPress(publicUrl, release) {
   installTools('trial');
   const fixture = join(ROOT, 'wordpress/fixture/origin');
   const directory = scratch('wordpress');
@@ -135,7 +135,7 @@ export async function startWordPress(publicUrl, release = '6.1') {
   // Its servers leave the fixture's process group, so only the fixture can stop them.
   const halt = () => void execFileSync(fixture, ['stop', directory]);
   const forget = atExit(halt);
-  await run([fixture, 'start', directory, String(port), ...(publicUrl ? [publicUrl] : [])], { env: { WORDPRESS: release } });
+  await run([fixture, 'start', directory, String(port), publicUrl], { env: { WORDPRESS: release } });
   return {
     port,
     directory,

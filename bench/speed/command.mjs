@@ -20,8 +20,8 @@ function usage(name, rows, charts) {
 
 ${list.join('\n')}
 
-  --rounds N   rounds for each server; the median is reported (3)
-  --seconds N  length of a round (2)
+  --rounds N   rounds for each server; the median is reported (5)
+  --seconds N  length of a round (1)
   --warmup N   the most seconds that Inlay's compilers get to settle (20)
   --hold       keep the first warmed Inlay under its load, for a profiler
   --report     measure nothing, and print the results kept in bench/out${charts ? '\n  --chart      draw docs/benchmarks.svg from those results' : ''}
@@ -47,15 +47,15 @@ function readArguments(rows, charts) {
     if (!Object.hasOwn(rows, row) || (part !== undefined && !rows[row].parts?.includes(part))) throw new Error(`there is no row ${word}`);
     return { row, part };
   });
-  const timing = { rounds: number('rounds', 3), seconds: number('seconds', 2), warmup: number('warmup', 20), hold: Boolean(values.hold) };
+  const timing = { rounds: number('rounds', 5), seconds: number('seconds', 1), warmup: number('warmup', 20), hold: Boolean(values.hold) };
   return { values, timing, asked: values.report ? [] : asked };
 }
 
-/** @param {{rounds: number, seconds: number}} timing */
-async function method({ rounds, seconds }) {
+/** @param {{rounds: number, seconds: number}} timing @param {import('./rig.mjs').Rig} rig */
+async function method({ rounds, seconds }, { site }) {
   const java = (await run(['java', '--version'])).split('\n')[0];
   const options = process.env.INLAY_JAVA_OPTS ? ` with ${process.env.INLAY_JAVA_OPTS}` : '';
-  return `Median of ${rounds} rounds of ${seconds} s; ${await buildInlay()} on ${java}${options}.`;
+  return `Median of ${rounds} rounds of ${seconds} s; ${await buildInlay()} on ${java}${options}; pages of WordPress ${site.release}.`;
 }
 
 /** @param {string} name @param {Record<string, Row>} rows @param {boolean} charts */
@@ -84,7 +84,7 @@ export async function command(name, rows, charts) {
     const result = { lines: results[row]?.lines.filter((line) => !wants(line.part)) ?? [] };
     try {
       for await (const line of rows[row].measure({ ...timing, rig, wants })) {
-        result.lines.push({ ...line, method: await method(timing) });
+        result.lines.push({ ...line, method: await method(timing, rig) });
         if (verdict(line)?.met === false) exitCode ||= 3;
       }
     } catch (problem) {

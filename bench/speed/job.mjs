@@ -29,6 +29,7 @@ export const BROWSER = {
  * @property {number} connections
  * @property {number} status what each answer must have
  * @property {RegExp} coding what its Content-Encoding must match
+ * @property {(reply: import('../lib/net.mjs').Reply) => Buffer} decode removes that coding
  * @property {boolean} cached whether no request may reach the origin, or all must
  * @property {boolean} [long] whether bodies are so long that those under way at the end must be counted
  * @property {string} [cert] the server's certificate; with it, requests go over TLS and HTTP/2
@@ -43,7 +44,7 @@ export const BROWSER = {
  * @returns {Job}
  */
 export function job(server, resource, terms = {}) {
-  const usual = { headers: BROWSER, pages: 1, connections: 64, status: 200, coding: /^gzip$/, cached: true };
+  const usual = { headers: BROWSER, pages: 1, connections: 64, status: 200, coding: /^gzip$/, decode: decoded, cached: true };
   return { server, port: server.ports[0], ...resource, ...usual, ...terms };
 }
 
@@ -78,7 +79,7 @@ export function verify(job, number, reply) {
   if (reply.status === 304) return reply;
   const coding = reply.headers['content-encoding'] ?? 'identity';
   if (!job.coding.test(coding)) throw wrong(`the coding ${coding}`);
-  const [body, expected] = [decoded(reply), job.expected(number)];
+  const [body, expected] = [job.decode(reply), job.expected(number)];
   if (body.equals(expected)) return reply;
   const at = Buffer.concat([expected, Buffer.of(0)]).findIndex((byte, i) => byte !== body[i]);
   throw wrong(`"${body.subarray(at, at + 80)}" at byte ${at}, where "${expected.subarray(at, at + 80)}" belongs`);
@@ -93,7 +94,7 @@ export async function check(job, number) {
 export async function firstWhole(job) {
   const deadline = performance.now() + 20_000;
   let reply = await ask(job, 0);
-  while (reply.status === 200 && decoded(reply).includes(FALLBACK) && performance.now() < deadline) reply = await ask(job, 0);
+  while (reply.status === 200 && job.decode(reply).includes(FALLBACK) && performance.now() < deadline) reply = await ask(job, 0);
   return verify(job, 0, reply);
 }
 

@@ -2,10 +2,10 @@
 import { command } from './command.mjs';
 import { admin } from './rows/admin.mjs';
 import { bypass, miss } from './rows/fetches.mjs';
-import { blocks, bytes, identity, plain, sweep, tls } from './rows/hits.mjs';
+import { blocks, bytes, identity, large, plain, sweep, tls } from './rows/hits.mjs';
 import { latency } from './rows/latency.mjs';
 import { many } from './rows/many.mjs';
 import { members } from './rows/members.mjs';
 import { cold, start } from './rows/starts.mjs';
 
-await command('run', { blocks, plain, members, many, identity, tls, bytes, latency, miss, bypass, cold, start, sweep, admin }, true);
+await command('run', { blocks, large, plain, members, many, identity, tls, bytes, latency, miss, bypass, cold, start, sweep, admin }, true);

@@ -1,8 +1,10 @@
 // A static nginx in WordPress's place, quick enough never to be what is measured.
+import { once } from 'node:events';
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { LOOPBACK, request } from '../lib/net.mjs';
+import { freePort, LOOPBACK, request } from '../lib/net.mjs';
 import { scratch } from '../lib/processes.mjs';
 import { startNginx } from '../lib/servers.mjs';
 import { fragment, joined, NUMBER } from './pages.mjs';
@@ -17,8 +19,28 @@ export const SHARED_TAGS = Array.from({ length: 32 }, (_, i) => `all-${i}`);
 /** @typedef {Awaited<ReturnType<typeof startOrigin>>} Origin */
 /** @typedef {{prefix: string, expected: (number: number) => Buffer}} Resource its URLs are the prefix and any number */
 
+/** Makes each page when it is asked for, since thousands of them would take gigabytes as files. @param {Map<string, (number: number) => Buffer>} series by prefix */
+async function startPageMaker(series) {
+  const port = await freePort();
+  const server = createServer(({ url = '', headers }, reply) => {
+    const [, prefix, number] = /^(.*\/)(\d+)$/.exec(url) ?? [];
+    const page = series.get(prefix)?.(Number(number));
+    if (!page) return void reply.writeHead(404).end();
+    const gzip = prefix.includes('/plain/') && headers['accept-encoding']?.includes('gzip');
+    const body = gzip ? gzipSync(page) : page;
+    const usual = { 'Content-Type': 'text/html; charset=utf-8', 'Content-Length': body.length, 'Surrogate-Key': `posts post-${number}` };
+    reply.writeHead(200, gzip ? { ...usual, 'Content-Encoding': 'gzip' } : usual).end(body);
+  });
+  server.keepAliveTimeout = 0;
+  await once(server.listen(port, LOOPBACK).unref(), 'listening');
+  return port;
+}
+
 /** @param {import('./pages.mjs').Site} site */
 export async function startOrigin(site) {
+  /** @type {Map<string, (number: number) => Buffer>} */
+  const series = new Map();
+  const makerPort = await startPageMaker(series);
   const root = scratch('origin');
   const write = (/** @type {string} */ path, /** @type {string | Buffer} */ content) => {
     mkdirSync(dirname(join(root, path)), { recursive: true });
@@ -26,7 +48,8 @@ export async function startOrigin(site) {
     renameSync(join(root, 'next'), join(root, path));
   };
   const nginx = await startNginx(
-    (port) => String.raw`server {
+    (port) => String.raw`upstream maker { server ${LOOPBACK}:${makerPort}; keepalive 32; }
+    server {
       listen ${LOOPBACK}:${port};
       root ${root};
       sendfile on;
@@ -38,6 +61,9 @@ export async function startOrigin(site) {
         rewrite ^ /$file break;
       }
       location ~ ^/(?<file>plain/[^/]+)/\d+$ { gzip_static on; rewrite ^ /$file break; }
+      location /series/ { proxy_pass http://maker; proxy_http_version 1.1; proxy_set_header Connection ""; proxy_buffers 16 64k; }
+      location ~ ^/(?<file>(marked|esi)/[^/]+)/gzip/\d+$ { gzip_static on; rewrite ^ /$file break; }
+      location ~ ^/(?<file>plain/[^/]+)/no-markers/\d+$ { gzip_static on; add_header Inlay-Blocks 0; rewrite ^ /$file break; }
       location = /fragment { try_files /fragments/$arg_n =404; }
       location ~ ^/small/(?<number>\d+)$ {
         add_header Surrogate-Key "small-$number ${SHARED_TAGS.join(' ')}";
@@ -53,6 +79,7 @@ export async function startOrigin(site) {
   const tags = {
     marked: (/** @type {number} */ i) => `<live-block ${i === 0 ? 'name="odds"' : `name="list" n="${i}"`}>${FALLBACK}</live-block>`,
     esi: (/** @type {number} */ i) => `<esi:include src="/fragment?n=${i}"/>`,
+    plain: block,
   };
 
   /**
@@ -78,6 +105,23 @@ export async function startOrigin(site) {
         prefix: `/${dialect}/${page.name}/`,
         expected: (number) => Buffer.from(joined(page, block).replace(NUMBER, `<!--${number}-->`)),
       };
+    },
+    /** The same bytes at every number, gzipped ahead of time. @param {import('./pages.mjs').Page} page @param {'marked' | 'esi'} dialect @returns {Resource} */
+    gzipped(page, dialect) {
+      write(`${dialect}/${page.name}.gz`, gzipSync(joined(page, tags[dialect])));
+      return { prefix: `/${dialect}/${page.name}/gzip/`, expected: () => Buffer.from(joined(page, block)) };
+    },
+    /**
+     * A different page at every number. This script makes them, so they suit filling a cache and not timing a miss.
+     * @param {string} name
+     * @param {(number: number) => import('./pages.mjs').Page} pageAt
+     * @param {import('./pages.mjs').Dialect} dialect
+     * @returns {Resource}
+     */
+    series(name, pageAt, dialect) {
+      const prefix = `/series/${dialect}/${name}/`;
+      series.set(prefix, (number) => Buffer.from(joined(pageAt(number), tags[dialect])));
+      return { prefix, expected: (number) => Buffer.from(joined(pageAt(number), block)) };
     },
     odds: () => block(0),
     changeOdds() {

@@ -1,6 +1,5 @@
-// The pages that every server gets: captured from a real WordPress, then given places for blocks.
-import { request } from '../lib/net.mjs';
-import { startWordPress } from '../lib/servers.mjs';
+// The pages that every server gets: WordPress's own, made larger or given other text, with places for blocks.
+import { writer } from './text.mjs';
 
 export const HOST = 'news.example';
 /** The origin replaces this with the page's number, so that no two pages with blocks are alike. */
@@ -8,42 +7,34 @@ export const NUMBER = '<!--number-->';
 
 /** @typedef {'marked' | 'esi' | 'plain'} Dialect blocks as Inlay's markers, as ESI tags, or already in place */
 /** @typedef {{name: string, parts: string[]}} Page there is a block between each two parts */
-/** @typedef {Awaited<ReturnType<typeof capture>>} Site */
 
-/** The newest post in both themes, a style sheet, and the stories from which fragments and other sizes are made. */
-export async function capture() {
-  const wordpress = await startWordPress(`http://${HOST}`);
-  const get = async (/** @type {string} */ path) => {
-    const reply = await request(wordpress.port, path, { headers: { Host: HOST } });
-    if (reply.status !== 200) throw new Error(`WordPress answered ${reply.status} to ${path}`);
-    return reply.body.toString();
-  };
-  const post = async (/** @type {string} */ theme) => {
-    await wordpress.php(`switch_theme('${theme}')`);
-    return get(wordpress.paths[1]);
-  };
-  try {
-    /** @type {{link: string, title: {rendered: string}, content: {rendered: string}}[]} */
-    const stories = JSON.parse(await get('/wp-json/wp/v2/posts?per_page=100'));
-    return {
-      blockTheme: await post('twentytwentythree'),
-      classicTheme: await post('twentytwentyone'),
-      styles: await get('/wp-includes/blocks/navigation/style.min.css'),
-      links: stories.map(({ link, title }) => `<li><a href="${link}">${title.rendered}</a></li>`),
-      paragraphs: stories.flatMap(({ content }) => content.rendered.match(/<p>.*<\/p>\n/g) ?? []),
-    };
-  } finally {
-    wordpress.stop();
-  }
-}
+/**
+ * @typedef {object} Site
+ * @property {string} release of WordPress
+ * @property {string[]} posts a few hundred in the block theme, the newest first
+ * @property {string} blockTheme the newest post
+ * @property {string} classicTheme the same post
+ * @property {string} styles a style sheet
+ * @property {string[]} links a list item for each post
+ */
 
-/** The block theme's post with more of the site's paragraphs; below its size, the paragraphs alone. @param {Site} site @param {number} bytes */
+/** The newest post with more text, teasers and data; below its size, those alone. @param {Site} site @param {number} bytes */
 export function resized(site, bytes) {
   const bare = '<!DOCTYPE html>\n<html lang="en"><head><title>The Daily Fixture</title></head><body><main></main></body></html>\n';
   const frame = bytes < site.blockTheme.length * 0.9 ? bare : site.blockTheme;
+  const write = writer(bytes);
   let text = '';
-  for (let i = 0; frame.length + text.length < bytes; i++) text += site.paragraphs[i % site.paragraphs.length];
+  while (frame.length + text.length < bytes) text += write.filler();
   return frame.replace('</main>', () => `${text}</main>`);
+}
+
+/** A post that no other number gives: WordPress's own while they last, and then those with new text. @param {Site} site @param {number} number */
+export function distinctPost({ posts }, number) {
+  const html = posts[number % posts.length];
+  if (number < posts.length) return html;
+  const write = writer(number);
+  const title = String(/<h1 [^>]*>([^<]+)/.exec(html)?.[1]);
+  return html.replaceAll(title, write.headline()).replace(/(<p(?: class="wp-block-paragraph")?>)[^<]{80,}/g, (_, tag) => tag + write.paragraph());
 }
 
 /** Spreads blocks evenly over the page's main content. @param {string} name @param {string} html @param {number} blocks @returns {Page} */
@@ -56,7 +47,7 @@ export function withBlocks(name, html, blocks) {
   return { name, parts: [0, ...cuts].map((at, i) => text.slice(at, cuts[i])) };
 }
 
-/** The usual page: a post of about 85 KB with three blocks. @param {Site} site */
+/** The usual page: the newest post, with three blocks. @param {Site} site */
 export function usualPost(site) {
   return withBlocks('post', site.blockTheme, 3);
 }

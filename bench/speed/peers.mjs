@@ -1,5 +1,9 @@
 // Varnish and nginx, each set up for speed: the least logging, gzip stored, harmless cookies dropped.
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { freePort, LOOPBACK } from '../lib/net.mjs';
+import { ROOT, run } from '../lib/processes.mjs';
 import { startNginx, startVarnish } from '../lib/servers.mjs';
 
 const UNLOGGED = `Begin End Link Timestamp SessOpen SessClose ReqStart ReqMethod ReqURL ReqProtocol ReqHeader ReqUnset ReqAcct
@@ -21,12 +25,12 @@ export function varnishPeer(originPort, core) {
     backend origin { .host = "${LOOPBACK}"; .port = "${originPort}"; }
     sub vcl_recv {
       if (req.method == "PURGE") { return (purge); }
-      if (req.http.Cookie ~ "wordpress_logged_in_") { return (pass); }
+      if (req.esi_level == 0 && req.http.Cookie ~ "wordpress_logged_in_") { return (pass); }
       unset req.http.Cookie;
       return (hash);
     }
     sub vcl_backend_response {
-      set beresp.do_esi = bereq.url ~ "^/esi/";
+      set beresp.do_esi = bereq.url ~ "/esi/";
       set beresp.do_gzip = true;
       set beresp.ttl = 30m;
       return (deliver);
@@ -38,8 +42,21 @@ export function varnishPeer(originPort, core) {
 /** Which is fastest depends on the body's size, so each has a port and a trial picks one. */
 const WAYS_TO_SEND = ['sendfile off;', 'sendfile on;', 'sendfile on; tcp_nopush on;'];
 
-/** @param {number} originPort @param {number} core @param {{cert: string, key: string}} [tls] */
-export async function nginxPeer(originPort, core, tls) {
+/** Debian's nginx, and the newest on conda-forge if micromamba is there to install it. */
+export async function nginxBuilds() {
+  const home = join(ROOT, 'target/newest-nginx');
+  const newest = join(home, 'sbin/nginx');
+  if (!existsSync(newest)) {
+    await run(['micromamba', 'create', '-q', '-y', '-p', home, '--override-channels', '-c', 'conda-forge', 'nginx']).catch((problem) =>
+      console.error(`Only Debian's nginx will run, since the newest could not be installed: ${problem.message}`),
+    );
+  }
+  const version = (/** @type {string} */ program) => /[\d.]+/.exec(spawnSync(program, ['-v'], { encoding: 'utf8' }).stderr)?.[0];
+  return ['nginx', ...[newest].filter(existsSync)].map((program) => ({ program, name: `nginx ${version(program)}` }));
+}
+
+/** @param {string} program @param {number} originPort @param {number} core @param {{cert: string, key: string}} [tls] */
+export async function nginxPeer(program, originPort, core, tls) {
   const ports = await Promise.all(WAYS_TO_SEND.map(freePort));
   const server = (/** @type {string} */ way, /** @type {number} */ i) => `server {
     listen ${LOOPBACK}:${ports[i]} ${tls ? 'ssl http2' : ''};
@@ -67,7 +84,7 @@ export async function nginxPeer(originPort, core, tls) {
       http2_chunk_size 16k;
       ${tls ? `ssl_protocols TLSv1.3; ssl_certificate ${tls.cert}; ssl_certificate_key ${tls.key};` : ''}
       ${WAYS_TO_SEND.map(server).join('\n')}`,
-    { core, port: ports[0] },
+    { program, core, port: ports[0] },
   );
   return { ...nginx, ports };
 }

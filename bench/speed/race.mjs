@@ -3,6 +3,7 @@ import { median } from '../lib/statistics.mjs';
 import { compilerSeconds } from '../lib/usage.mjs';
 import { check, firstWhole } from './job.mjs';
 import { load } from './load.mjs';
+import { rounded } from './report.mjs';
 
 /** @typedef {import('./job.mjs').Job} Job */
 
@@ -19,6 +20,7 @@ import { load } from './load.mjs';
 const HOLD_MINUTES = 10;
 /** A JVM is warm once its compilers take less than this share of the time. */
 const SETTLED = 0.025;
+const TRIAL_SECONDS = 0.4;
 
 /** Loads a job for a while. @param {Job} job @param {number} seconds */
 export async function warmingLoad(job, seconds) {
@@ -40,7 +42,7 @@ export async function warm(plan, job) {
     return;
   }
   const trials = [];
-  for (const port of job.server.ports) trials.push({ port, ...(await load({ ...job, port }, 0.5)) });
+  for (const port of job.server.ports) trials.push({ port, ...(await load({ ...job, port }, TRIAL_SECONDS)) });
   job.port = trials.sort((a, b) => b.perCpuSecond - a.perCpuSecond)[0].port;
 }
 
@@ -92,8 +94,22 @@ export async function interleaved(plan, jobs, measure) {
   return figures.map(median);
 }
 
-/** Each job's requests per second of its server's CPU. Inlay's comes first. @param {Plan} plan @param {Job[]} jobs */
+/**
+ * Each job's requests per second of its server's CPU. Inlay's comes first. Every build of a server runs in every round,
+ * and the job is left with the fastest.
+ * @param {Plan} plan
+ * @param {Job[]} jobs
+ */
 export async function race(plan, jobs) {
-  for (const job of jobs) await warm(plan, job);
-  return interleaved(plan, jobs, async (job) => (await checked(plan, job, () => load(job, plan.seconds))).perCpuSecond);
+  const entries = jobs.map((job) => job.server.builds?.map((server) => ({ ...job, server, port: server.ports[0] })) ?? [job]);
+  const all = entries.flat();
+  for (const job of all) await warm(plan, job);
+  const rates = await interleaved(plan, all, async (job) => (await checked(plan, job, () => load(job, plan.seconds))).perCpuSecond);
+  const rateOf = (/** @type {Job} */ job) => rates[all.indexOf(job)];
+  console.error(`  ${all.map((job) => `${job.server.name} ${rounded(1e6 / rateOf(job))} µs`).join(', ')}`);
+  return entries.map((builds, i) => {
+    const [fastest] = builds.sort((a, b) => rateOf(b) - rateOf(a));
+    Object.assign(jobs[i], fastest);
+    return rateOf(fastest);
+  });
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { ROOT } from '../lib/processes.mjs';
 
 export const RATE = '/s';
-const OUT = join(ROOT, 'bench/out');
+export const OUT = join(ROOT, 'bench/out');
 
 /**
  * @typedef {object} Line

@@ -5,9 +5,9 @@ import { needPackages } from '../lib/packages.mjs';
 import { run, until } from '../lib/processes.mjs';
 import { buildInlay, startInlay, startRedis } from '../lib/servers.mjs';
 import { family } from '../lib/usage.mjs';
+import { capture } from './capture.mjs';
 import { BLOCKS, startOrigin } from './origin.mjs';
-import { capture } from './pages.mjs';
-import { nginxPeer, varnishPeer } from './peers.mjs';
+import { nginxBuilds, nginxPeer, varnishPeer } from './peers.mjs';
 
 /** @typedef {Awaited<ReturnType<typeof buildRig>>} Rig */
 
@@ -17,6 +17,7 @@ import { nginxPeer, varnishPeer } from './peers.mjs';
  * @property {number[]} pids whose CPU time counts
  * @property {number[]} ports ways to reach it, of which the fastest is used
  * @property {number} [jvm] the process whose compilers must settle first
+ * @property {Contender[]} [builds] of the same server, of which a race takes the fastest
  */
 
 function twoCores() {
@@ -34,7 +35,7 @@ export async function pin(root, core) {
 export async function buildRig() {
   const cores = twoCores();
   needPackages('wrk', 'nghttp2-client', 'varnish', 'nginx', 'redis-server', 'openssl', 'zstd');
-  const [site] = await Promise.all([capture(), buildInlay()]);
+  const [site, programs] = await Promise.all([capture(), nginxBuilds(), buildInlay()]);
   await pin(process.pid, cores.load);
   const origin = await startOrigin(site);
 
@@ -74,8 +75,12 @@ export async function buildRig() {
     },
     /** @param {{cert: string, key: string}} [tls] */
     async nginx(tls) {
-      const nginx = await kept(nginxPeer(origin.port, cores.server, tls));
-      return { ...nginx, name: 'nginx', pids: [nginx.pid] };
+      const builds = [];
+      for (const { program, name } of programs) {
+        const nginx = await kept(nginxPeer(program, origin.port, cores.server, tls));
+        builds.push({ ...nginx, name, pids: [nginx.pid] });
+      }
+      return { ...builds[0], builds };
     },
     /** Stops what a row started. @returns {Promise<string[]>} the warnings and errors in their logs */
     async clear() {

@@ -2,6 +2,7 @@
 import { median, millis } from '../../lib/statistics.mjs';
 import { HOST } from '../pages.mjs';
 import { rounded } from '../report.mjs';
+import { writer } from '../text.mjs';
 
 const CALLS_PER_ROUND = 5;
 const WARMING_CALLS = 10;
@@ -19,7 +20,7 @@ export const admin = {
   parts: ['tags', 'urls', 'prefixes', 'push'],
   async *measure(plan) {
     const node = await plan.rig.inlay();
-    const text = plan.rig.site.paragraphs.join('');
+    const text = Array.from({ length: 1000 }, writer(1).paragraph).join('\n');
     const purge = { method: 'POST', path: '/purge', verb: 'Purge', usual: 500 };
     const push = { method: 'PUT', path: '/blocks/odds', verb: 'Push', usual: 10 };
     for (const { part, method, path, verb, usual, things, body } of [

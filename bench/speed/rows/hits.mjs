@@ -6,9 +6,10 @@ import { BROWSER, check, firstWhole, job } from '../job.mjs';
 import { load } from '../load.mjs';
 import { HOST, resized, usualPost, withBlocks } from '../pages.mjs';
 import { race } from '../race.mjs';
-import { RATE } from '../report.mjs';
+import { RATE, rounded } from '../report.mjs';
 
 /** @typedef {import('../command.mjs').Row} Row */
+/** @typedef {import('../job.mjs').Job} Job */
 
 /** @param {import('../rig.mjs').Rig} rig */
 const allThree = async (rig) => /** @type {const} */ ([await rig.inlay(), await rig.varnish(), await rig.nginx()]);
@@ -24,8 +25,11 @@ function threeWays({ origin }, servers, page) {
   return servers.map((server, i) => job(server, origin.page(page, page.parts.length > 1 ? dialects[i] : 'plain')));
 }
 
-/** @param {number} varnish @param {number} nginx @returns {[string, number]} */
-const faster = (varnish, nginx) => (varnish > nginx ? ['Varnish', varnish] : ['nginx', nginx]);
+/** @param {Job[]} jobs of all three @param {number} varnish @param {number} nginx @returns {[string, number]} */
+const faster = (jobs, varnish, nginx) => (varnish > nginx ? ['Varnish', varnish] : [jobs[2].server.name, nginx]);
+
+/** @param {Job} job nginx's, after a race @param {number} figure @returns {[string, number]} */
+export const noBlocks = (job, figure) => [`${job.server.name}, no blocks`, figure];
 
 /** @type {Row} */
 export const blocks = {
@@ -39,8 +43,8 @@ export const blocks = {
       const jobs = threeWays(rig, servers, withBlocks(part, html, 3));
       const [inlay, varnish, nginx] = await race(plan, jobs);
       const work = `Hit, ${Math.round(jobs[0].expected(0).length / 1000)} KB, three blocks, gzip, ${part.replace('-', ' ')}`;
-      yield { part, work, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast: 12 } };
-      yield { part, work, unit: RATE, inlay, peer: ['nginx, no blocks', nginx], target: { atLeast: 1.25 } };
+      yield { part, work, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast: 15 } };
+      yield { part, work, unit: RATE, inlay, peer: noBlocks(jobs[2], nginx), target: { atLeast: 1.3 } };
     }
   },
 };
@@ -66,7 +70,7 @@ export const plain = {
     ]) {
       if (!plan.wants(part)) continue;
       const [inlay, varnish, nginx] = await race(plan, jobs);
-      yield { part, work, unit: RATE, inlay, peer: faster(varnish, nginx), target: { atLeast: 1.25 } };
+      yield { part, work, unit: RATE, inlay, peer: faster(jobs, varnish, nginx), target: { atLeast: 1.25 } };
     }
   },
 };
@@ -99,11 +103,12 @@ export const tls = {
     const port = await freePort();
     const node = await rig.inlay({ tls: { listen: `${LOOPBACK}:${port}`, cert, key } });
     const post = usualPost(rig.site);
-    const [inlay, nginx] = await race(plan, [
+    const jobs = [
       job({ ...node, ports: [port] }, rig.origin.page(post, 'marked'), { cert }),
       job(await rig.nginx({ cert, key }), rig.origin.page(post, 'plain'), { cert }),
-    ]);
-    yield { part: '', work: 'Hit, three blocks, TLS and HTTP/2', unit: RATE, inlay, peer: ['nginx, no blocks', nginx], target: { atLeast: 1 } };
+    ];
+    const [inlay, nginx] = await race(plan, jobs);
+    yield { part: '', work: 'Hit, three blocks, TLS and HTTP/2', unit: RATE, inlay, peer: noBlocks(jobs[1], nginx), target: { atLeast: 1 } };
   },
 };
 
@@ -127,24 +132,48 @@ export const bytes = {
   },
 };
 
-/** Kilobytes and blocks. */
-const SHAPES = [[5, 0], [5, 3], [85, 50], [250, 10], [1000, 50]];
+/** @param {number} kilobytes @param {number} count of blocks */
+const shape = (kilobytes, count) => ({
+  part: `${kilobytes}k${count}`,
+  work: `Hit, ${kilobytes.toLocaleString('en')} KB and ${count} blocks`,
+  /** @param {import('../pages.mjs').Site} site */
+  page: (site) => withBlocks(`${kilobytes}k${count}`, resized(site, kilobytes * 1000), count),
+});
+
+export const LARGE_SHAPES = [shape(250, 10), shape(250, 50), shape(1000, 10), shape(1000, 50)];
+const SMALL_SHAPES = [shape(5, 0), shape(5, 3), shape(100, 50)];
+
+/** @type {Row} */
+export const large = {
+  about: 'hits at 250 KB and 1 MB, with 10 and 50 blocks',
+  parts: LARGE_SHAPES.map(({ part }) => part),
+  async *measure(plan) {
+    const { origin, site } = plan.rig;
+    const [node, peer] = [await plan.rig.inlay(), await plan.rig.nginx()];
+    for (const { part, work, page } of LARGE_SHAPES.filter(({ part }) => plan.wants(part))) {
+      const jobs = [job(node, origin.page(page(site), 'marked')), job(peer, origin.page(page(site), 'plain'))];
+      const [inlay, nginx] = await race(plan, jobs);
+      const note = `${rounded((await check(jobs[1], 0)).body.length / 1000)} KB as gzip`;
+      yield { part, work, note, unit: RATE, inlay, peer: noBlocks(jobs[1], nginx), target: { atLeast: 1.1 } };
+    }
+  },
+};
 
 /** @type {Row} */
 export const sweep = {
-  about: 'hits from 5 KB to 1 MB with 0 to 50 blocks, in rounds of half the length',
-  parts: SHAPES.map(([kilobytes, count]) => `${kilobytes}k${count}`),
+  about: 'hits on a tiny page, and on a usual one with 50 blocks, in rounds of half the length',
+  parts: SMALL_SHAPES.map(({ part }) => part),
   async *measure(plan) {
     const { rig } = plan;
     const servers = await allThree(rig);
-    for (const [kilobytes, count] of SHAPES) {
-      const part = `${kilobytes}k${count}`;
-      if (!plan.wants(part)) continue;
-      const page = withBlocks(part, resized(rig.site, kilobytes * 1000), count);
-      const [inlay, varnish, nginx] = await race({ ...plan, seconds: plan.seconds / 2 }, threeWays(rig, servers, page));
-      const line = { part, work: `Hit, ${kilobytes.toLocaleString('en')} KB and ${count} blocks`, unit: RATE, inlay };
-      if (count > 0) yield { ...line, peer: ['Varnish ESI', varnish] };
-      yield { ...line, peer: count > 0 ? ['nginx, no blocks', nginx] : faster(varnish, nginx) };
+    for (const { part, work, page } of SMALL_SHAPES.filter(({ part }) => plan.wants(part))) {
+      const shaped = page(rig.site);
+      const jobs = threeWays(rig, servers, shaped);
+      const [inlay, varnish, nginx] = await race({ ...plan, seconds: plan.seconds / 2 }, jobs);
+      const line = { part, work, unit: RATE, inlay };
+      const hasBlocks = shaped.parts.length > 1;
+      if (hasBlocks) yield { ...line, peer: ['Varnish ESI', varnish] };
+      yield { ...line, peer: hasBlocks ? noBlocks(jobs[2], nginx) : faster(jobs, varnish, nginx) };
     }
   },
 };

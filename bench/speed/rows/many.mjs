@@ -3,7 +3,7 @@ import { request } from '../../lib/net.mjs';
 import { run } from '../../lib/processes.mjs';
 import { memoryBytes, residentBetween } from '../../lib/usage.mjs';
 import { fill, job } from '../job.mjs';
-import { HOST, usualPost } from '../pages.mjs';
+import { distinctPost, HOST, withBlocks } from '../pages.mjs';
 import { race } from '../race.mjs';
 import { RATE } from '../report.mjs';
 import { pin } from '../rig.mjs';
@@ -38,7 +38,7 @@ export const many = {
   about: '20,000 pages read evenly while a block changes every second; memory per page',
   async *measure(plan) {
     const { origin, site, cores } = plan.rig;
-    const post = usualPost(site);
+    const postAt = (/** @type {number} */ number) => withBlocks('post', distinctPost(site, number), 3);
     const node = await plan.rig.inlay({ pages: { memory: '1GB' } });
     // Filling is not timed, so the two do it side by side on a core each.
     const peer = await plan.rig.varnish(cores.load);
@@ -50,17 +50,17 @@ export const many = {
     // A fetch that is under way outlives a PURGE in Varnish, so a GET first waits for that fetch to end.
     const purgeOdds = () => fragment('GET').then(() => fragment('PURGE'));
     const jobs = [
-      job(node, origin.page(post, 'marked'), { pages: PAGES, everySecond: changeThen(node.pushOdds) }),
-      job(peer, origin.page(post, 'esi'), { pages: PAGES, everySecond: changeThen(purgeOdds) }),
+      job(node, origin.series('posts', postAt, 'marked'), { pages: PAGES, everySecond: changeThen(node.pushOdds) }),
+      job(peer, origin.series('posts', postAt, 'esi'), { pages: PAGES, everySecond: changeThen(purgeOdds) }),
     ];
     const [ours, theirs] = await Promise.all(jobs.map(fillAndWeigh));
     await pin(peer.pid, cores.server);
     const memory = { part: '', unit: 'KB', peer: /** @type {[string, number]} */ (['Varnish ESI', theirs.resident]) };
-    yield { ...memory, work: 'Memory per stored page', inlay: ours.live, target: { atMost: 1 } };
-    yield { ...memory, work: 'Memory per stored page, with garbage and unused heap', inlay: ours.resident };
+    yield { ...memory, work: 'Resident memory per stored page', inlay: ours.resident, target: { atMost: 1 } };
+    yield { ...memory, work: 'The same, without garbage and unused heap', inlay: ours.live };
 
     const [inlay, varnish] = await race(plan, jobs);
     const work = '20,000 pages, one block changing every second';
-    yield { part: '', work, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast: 10 } };
+    yield { part: '', work, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast: 15 } };
   },
 };

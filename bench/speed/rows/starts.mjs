@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../lib/processes.mjs';
 import { median, quantile } from '../../lib/statistics.mjs';
 import { ask, fill, firstWhole, job, verify } from '../job.mjs';
-import { usualPost } from '../pages.mjs';
+import { distinctPost, withBlocks } from '../pages.mjs';
 import { checked, warmingLoad } from '../race.mjs';
 import { rounded } from '../report.mjs';
 
@@ -21,7 +21,7 @@ const PEAK_SLICES = 4;
  * @param {(job: import('../job.mjs').Job, node: Awaited<ReturnType<Plan['rig']['inlay']>>) => Promise<T>} measure
  */
 async function onNewNodes({ rig, rounds }, pages, measure) {
-  const resource = rig.origin.page(usualPost(rig.site), 'marked');
+  const resource = rig.origin.series('posts', (number) => withBlocks('post', distinctPost(rig.site, number), 3), 'marked');
   const first = await rig.inlay();
   await fill(job(first, resource, { pages }));
   await sleep(1000); // Pages go to Redis after their readers are answered.
