@@ -22,10 +22,18 @@ import org.slf4j.LoggerFactory;
  * <p>Each set of parameters has a cell that holds its newest fragment. Hits read the cell without a
  * lock; starting a render and installing its result lock the cell. Deadlines count from the start
  * of a render, not from each reader's arrival, so a slow source delays only the first few readers.
+ *
+ * <p>The readers of a busy cell do not wait at all: they get the previous slot's fragment until the
+ * next is ready. Rendering ahead would not do, since a source reads its own clock and data, and
+ * yesterday's date would then stand for a whole slot.
  */
 public final class SlottedBlock implements Block {
   private static final Logger LOG = LoggerFactory.getLogger(SlottedBlock.class);
   private static final long DEADLINE_WITH_FALLBACK_MILLIS = 50;
+
+  /** A cell is busy for this long into a slot, if it was read this near the end of the last. */
+  private static final long BUSY_MILLIS = 500;
+
   private static final long MAX_BACK_OFF_MILLIS = 30_000;
   private static final int MAX_RENDERS_PER_TICK = 32;
 
@@ -64,6 +72,7 @@ public final class SlottedBlock implements Block {
     final long length;
     volatile Fragment newest = Fragment.NONE;
     volatile long usedInSlotEnding;
+    volatile long busyInSlotEnding;
     @Nullable RenderAttempt attempt;
     long retryAt;
     long backOff;
@@ -99,10 +108,22 @@ public final class SlottedBlock implements Block {
       return null;
     }
     Fragment newest = cell.newest;
-    if (cell.usedInSlotEnding != newest.until()) {
-      cell.usedInSlotEnding = newest.until();
+    long end = newest.until();
+    if (cell.usedInSlotEnding != end) {
+      cell.usedInSlotEnding = end;
     }
-    return isCurrent(cell, newest, now) ? newest : null;
+    if (isCurrent(cell, newest, now)) {
+      if (end - now <= BUSY_MILLIS && cell.busyInSlotEnding != end) {
+        cell.busyInSlotEnding = end;
+      }
+      return newest;
+    }
+    boolean busy = cell.busyInSlotEnding == end && now >= end && now - end < BUSY_MILLIS;
+    if (!busy || newest.stamp().verdict(purges) != Verdict.VALID) {
+      return null;
+    }
+    attempt(cell, now);
+    return newest;
   }
 
   @Override

@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Each block stands for one node. They share a store, and a clock that only the test moves. */
 class SlottedBlockTest {
@@ -25,6 +28,7 @@ class SlottedBlockTest {
   private volatile Instant now = Instant.parse("2026-03-04T12:00:00Z");
   private final InstantSource clock = () -> now;
   private final MemoryKeyValueStore store = new MemoryKeyValueStore(clock);
+  private final FixedPurges purges = new FixedPurges();
   private final List<CompletableFuture<Rendered>> renders = new CopyOnWriteArrayList<>();
 
   @Test
@@ -101,8 +105,61 @@ class SlottedBlockTest {
     assertThat(changed.join().html()).isEqualTo("new");
   }
 
+  @Test
+  void readersOfABusyBlockGetThePreviousFragmentWhileOneRenderRuns() {
+    Block block = busyAsItsSlotEnds();
+    assertThat(shown(block)).isEqualTo("first");
+    assertThat(shown(block)).isEqualTo("first");
+    assertThat(renders).hasSize(2);
+    renders.get(1).complete(Rendered.tagged("second", List.of()));
+    assertThat(shown(block)).isEqualTo("second");
+  }
+
+  @Test
+  void aBusyBlockWhoseSourceIsLateTakesTheUsualFallback() {
+    Block block = busyAsItsSlotEnds();
+    now = now.plusMillis(499);
+    assertThat(shown(block)).isEqualTo("first");
+    now = now.plusMillis(1);
+    assertThat(shown(block)).isNull();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SOFT", "EXPIRED", "HARD"})
+  void aPurgedFragmentDoesNotStandInForTheNext(Purges.Verdict verdict) {
+    Block block = busyAsItsSlotEnds();
+    purges.verdict = verdict;
+    assertThat(shown(block)).isNull();
+  }
+
+  @Test
+  void theFirstReaderOfAQuietBlockWaitsForTheNewSlot() {
+    Block block = node("a");
+    block.resolve(REF);
+    renders.get(0).complete(Rendered.tagged("first", List.of()));
+    assertThat(shown(block)).isEqualTo("first");
+    now = now.plus(Duration.ofMinutes(10));
+    assertThat(shown(block)).isNull();
+  }
+
+  /** Leaves the clock at the start of the next slot. */
+  private Block busyAsItsSlotEnds() {
+    Block block = node("a");
+    block.resolve(REF);
+    renders.get(0).complete(Rendered.tagged("first", List.of()));
+    now = now.plus(Duration.ofMinutes(10)).minusMillis(1);
+    assertThat(shown(block)).isEqualTo("first");
+    assertThat(renders).as("nothing is rendered before its time").hasSize(1);
+    now = now.plusMillis(1);
+    return block;
+  }
+
+  private @Nullable String shown(Block block) {
+    Fragment fragment = block.ready(REF, now.toEpochMilli());
+    return fragment == null ? null : fragment.html();
+  }
+
   private Block node(String definition) {
-    var purges = new NoPurges();
     var events = new NoEvents();
     var renderer =
         new FragmentRenderer(
@@ -144,15 +201,17 @@ class SlottedBlockTest {
     public void fellBack(String block, boolean placeholder) {}
   }
 
-  private static final class NoPurges implements Purges {
+  private static final class FixedPurges implements Purges {
+    volatile Verdict verdict = Verdict.VALID;
+
     @Override
     public long now() {
-      return 0;
+      return verdict == Verdict.VALID ? 0 : 1;
     }
 
     @Override
     public Verdict since(long mark, PurgeSubject subject) {
-      return Verdict.VALID;
+      return verdict;
     }
 
     @Override
