@@ -38,6 +38,8 @@ admin:
   #listen: 127.0.0.1:6082
   # If left out, Inlay generates one and keeps it in state-dir. Example.
   #token: ${INLAY_TOKEN:-}
+  # A token that reaches every site of the node. Example.
+  #operator-token: ${INLAY_OPERATOR_TOKEN:-}
 
 # HTTPS and HTTP/2. Renewed files are loaded automatically. Examples.
 tls:
@@ -201,3 +203,8 @@ limits:
   #stall-timeout: 60s
   # How long responses under way may take once Inlay is told to stop.
   #drain-timeout: 20s
+
+# More sites on this node, each with its own origin, token, rules and blocks. The top level stays a site of its own.
+sites:
+  # Example.
+  #sport: { hosts: [sport.example], origin: "http://127.0.0.1:8081", token: "${SPORT_TOKEN:-}" }

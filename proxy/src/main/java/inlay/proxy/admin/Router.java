@@ -48,6 +48,10 @@ public record Router(List<Route> routes, Token token, Executor workers) implemen
         .exceptionally(Router::failed);
   }
 
+  public boolean hasPath(String path) {
+    return routes.stream().anyMatch(route -> route.rest(path) != null);
+  }
+
   private static CompletableFuture<Response> run(
       Route route, RequestHead request, Optional<byte[]> body) {
     if (body.isEmpty()) {

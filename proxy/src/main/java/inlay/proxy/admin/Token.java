@@ -12,7 +12,10 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
+import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The bearer token that every admin endpoint requires, except health and metrics. */
 public final class Token {
@@ -45,11 +48,24 @@ public final class Token {
 
   /** Compares in constant time. */
   public boolean admits(RequestHead request) {
-    String header = request.header(HttpHeaderNames.AUTHORIZATION);
-    return header != null
-        && header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
-        && MessageDigest.isEqual(
-            digest, Digest.of(header.substring(SCHEME.length()).strip().getBytes(UTF_8)));
+    return sentWith(request).filter(this::equals).isPresent();
+  }
+
+  public static Optional<Token> sentWith(RequestHead request) {
+    return Optional.ofNullable(request.header(HttpHeaderNames.AUTHORIZATION))
+        .filter(header -> header.regionMatches(true, 0, SCHEME, 0, SCHEME.length()))
+        .map(header -> new Token(header.substring(SCHEME.length()).strip()));
+  }
+
+  /** By digest, as is the hash code, so the time that a lookup takes tells nothing of the text. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Token token && MessageDigest.isEqual(digest, token.digest);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(digest);
   }
 
   static Response unauthorized(String message) {

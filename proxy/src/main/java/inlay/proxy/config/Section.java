@@ -14,6 +14,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.common.FlowStyle;
+import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
@@ -88,6 +90,40 @@ public final class Section {
 
   public Section section(String key) {
     return new Section(file, prefix + key, valueOf(key));
+  }
+
+  /**
+   * This mapping, with those of {@code keys} that it lacks taken from {@code parent}. A key may be
+   * a path, such as {@code pages.ttl}.
+   */
+  public Section inheriting(Section parent, List<String> keys) {
+    Section merged = this;
+    for (String key : keys) {
+      merged = merged.inherit(parent, key);
+    }
+    return merged;
+  }
+
+  private Section inherit(Section parent, String key) {
+    String[] path = key.split("\\.", 2);
+    NodeTuple theirs = parent.entries.get(path[0]);
+    if (theirs == null || (path.length == 1 && has(key))) {
+      return this;
+    }
+    Node value =
+        path.length == 1
+            ? theirs.getValueNode()
+            : section(path[0]).inherit(parent.section(path[0]), path[1]).node;
+    if (value == null) {
+      return this;
+    }
+    Map<String, NodeTuple> all = new LinkedHashMap<>(entries);
+    all.put(path[0], new NodeTuple(entries.getOrDefault(path[0], theirs).getKeyNode(), value));
+    Optional<Mark> start = Optional.ofNullable(node).flatMap(Node::getStartMark);
+    return new Section(
+        file,
+        prefix.replaceFirst("\\.$", ""),
+        new MappingNode(Tag.MAP, true, List.copyOf(all.values()), FlowStyle.AUTO, start, start));
   }
 
   /** A list of mappings; a single mapping counts as a list of one. */

@@ -30,6 +30,9 @@ public record YamlFile(
     String name, Path directory, Map<String, String> environment, Map<String, String> overrides) {
   private static final int MAX_CHARACTERS = 1 << 20;
 
+  /** Enough for every site to share several sections by alias. */
+  private static final int MAX_ALIASES = 10_000;
+
   /** A non-breaking space in an indent or after a key, for which YAML's own error misleads. */
   private static final Pattern PASTED_SPACE = Pattern.compile("(?m)^[ -]*+(?:[\\w-]++:)?\u00a0");
 
@@ -51,6 +54,7 @@ public record YamlFile(
         LoadSettings.builder()
             .setSchema(new CoreSchema())
             .setCodePointLimit(MAX_CHARACTERS)
+            .setMaxAliasesForCollections(MAX_ALIASES)
             .build();
     try {
       return new Section(yaml, "", new Compose(settings).composeString(text(file)).orElse(null));

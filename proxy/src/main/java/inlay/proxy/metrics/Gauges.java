@@ -11,12 +11,27 @@ public final class Gauges {
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
 
-  public Gauges(SiteSnapshot site) {
+  private Gauges() {}
+
+  /** What all sites share, which any site's snapshot has. These series have no label for a site. */
+  public static Gauges ofNode(SiteSnapshot site) {
+    var gauges = new Gauges();
+    gauges.set(Metric.ACCESS_LOG_DROPPED_LINES, site.droppedLogLines());
+    gauges.set(Metric.CONNECTIONS, site.clients().connections());
+    gauges.set(Metric.CONNECTIONS_REFUSED, site.clients().refused());
+    site.redisUp().ifPresent(up -> gauges.set(Metric.REDIS_UP, up ? 1 : 0));
+    return gauges;
+  }
+
+  public static Gauges ofSite(SiteSnapshot site) {
+    var gauges = new Gauges();
+    gauges.read(site);
+    return gauges;
+  }
+
+  private void read(SiteSnapshot site) {
     set(Metric.BUILD_INFO, 1, site.version(), site.site());
     set(Metric.PASS_THROUGH, site.passThrough() ? 1 : 0);
-    set(Metric.ACCESS_LOG_DROPPED_LINES, site.droppedLogLines());
-    set(Metric.CONNECTIONS, site.clients().connections());
-    set(Metric.CONNECTIONS_REFUSED, site.clients().refused());
     set(Metric.READERS_WAITING, site.clients().waiting());
     set(Metric.STRAGGLERS_CUT, site.clients().cutOff());
     set(Metric.STREAMS, site.streams().open());
@@ -43,7 +58,7 @@ public final class Gauges {
     }
     set(Metric.PURGES_PENDING, site.pendingPurges());
     set(Metric.PURGE_LOG_UP, site.purgeLogUp() ? 1 : 0);
-    site.redisUp().ifPresent(up -> set(Metric.REDIS_UP, up ? 1 : 0));
+
     set(Metric.MEMORY_BYTES, site.memory().pages(), "pages");
     set(Metric.MEMORY_BYTES, site.memory().hotCopies(), "hot-copies");
     set(Metric.MEMORY_LIMIT_BYTES, site.memory().limit());
@@ -51,7 +66,7 @@ public final class Gauges {
     set(Metric.EVICTIONS, site.memory().evictions());
   }
 
-  private void set(Metric metric, Number value, String... labels) {
+  public void set(Metric metric, Number value, String... labels) {
     if (metric.type() == Metric.Type.COUNTER) {
       metric.counter(registry, labels).increment(value.doubleValue());
     } else {

@@ -1,6 +1,5 @@
 package inlay.proxy.metrics;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -26,12 +25,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Counts and times what the node does. The meters that a hit uses are kept in fields, and the
- * others are looked up in the registry. Series that alerts watch are registered at zero, since a
- * rate cannot see a counter's first value.
+ * Counts and times what a site does. The meters that a hit uses are kept in fields, and the others
+ * are looked up in the registry. Series that alerts watch are registered at zero, since a rate
+ * cannot see a counter's first value.
  */
 public final class Metrics implements ResponseObserver, BlockEvents, OriginEvents, AutoCloseable {
   private static final List<String> STATUS_CLASSES = List.of("1xx", "2xx", "3xx", "4xx", "5xx");
@@ -50,9 +48,6 @@ public final class Metrics implements ResponseObserver, BlockEvents, OriginEvent
   private final Counter savedBytes = Metric.SAVED_BYTES.counter(registry);
 
   private final Timer purgeLag = Metric.PURGE_LAG_SECONDS.timer(registry);
-
-  /** Made at the first scrape, because JMX is slow to load. */
-  private @Nullable JvmMeters jvm;
 
   /** {@code serverErrors} counts the responses of 5xx. */
   private record OutcomeMeters(Counter withoutReason, Timer duration, LongAdder serverErrors) {}
@@ -160,8 +155,8 @@ public final class Metrics implements ResponseObserver, BlockEvents, OriginEvent
     return Metric.BLOCK_FALLBACKS.counter(registry, block, to);
   }
 
-  /** The response to a scrape, with series for exactly the blocks that are named. */
-  public synchronized Response scrape(Gauges gauges, Collection<String> blocks) {
+  /** Prometheus's text format, with series for exactly the blocks that are named. */
+  public synchronized String scrape(Gauges gauges, Collection<String> blocks) {
     for (Meter meter : registry.getMeters()) {
       String block = meter.getId().getTag("block");
       if (block != null && !blocks.contains(block)) {
@@ -172,11 +167,7 @@ public final class Metrics implements ResponseObserver, BlockEvents, OriginEvent
       List.of("ok", "failed").forEach(result -> renders(block, result));
       List.of("previous", "placeholder").forEach(to -> fallbacks(block, to));
     }
-    if (jvm == null) {
-      jvm = new JvmMeters();
-    }
-    String text = registry.scrape() + gauges.scrape() + jvm.scrape();
-    return Response.own(200, "text/plain; version=0.0.4; charset=utf-8", text.getBytes(UTF_8));
+    return registry.scrape() + gauges.scrape();
   }
 
   private Counter requests(Outcome outcome, String reason) {
@@ -212,9 +203,7 @@ public final class Metrics implements ResponseObserver, BlockEvents, OriginEvent
 
   @Override
   public synchronized void close() {
-    if (jvm != null) {
-      jvm.close();
-    }
+
     registry.close();
   }
 }

@@ -11,33 +11,40 @@ import inlay.proxy.admin.Route;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Response;
 import inlay.proxy.http.Transport;
+import inlay.proxy.metrics.Gauges;
+import inlay.proxy.metrics.NodeMetrics;
 import inlay.proxy.server.Certificates;
 import inlay.proxy.server.Listener;
 import inlay.proxy.server.ListenerConfig;
+import inlay.proxy.server.RequestValidator;
+import inlay.proxy.server.ServerSettings;
+import inlay.proxy.site.NodeState;
 import inlay.proxy.site.OpenResources;
 import inlay.proxy.site.Settings;
 import inlay.proxy.site.Site;
-import inlay.proxy.site.SiteState;
+import inlay.proxy.site.SiteConfig;
 import inlay.proxy.site.Stores;
+import inlay.proxy.status.StatusPage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One running Inlay: its threads, event loops and listeners, around a {@link Site}. It starts them
- * in order and stops them in reverse.
+ * One running Inlay: its threads, event loops and listeners, around its {@link Sites}. It starts
+ * them in order and stops them in reverse.
  */
 public final class Node implements Site.Host, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Node.class);
@@ -47,47 +54,49 @@ public final class Node implements Site.Host, AutoCloseable {
   private final Supplier<Settings> source;
   private final OpenResources resources = new OpenResources();
   private final List<Listener> readers = new CopyOnWriteArrayList<>();
-  private final Transport transport;
-  private final Site site;
+  private final NodeState state;
+  private final Sites sites;
+  private final NodeMetrics metrics = resources.add(new NodeMetrics());
 
   /** For what reads files, and so may block. */
   private final ScheduledExecutorService maintenance;
 
   private final Listener admin;
+  private volatile Ports ports;
   private volatile boolean stopping;
+
+  /** What the listeners serve, which a reload replaces for all sites at once. */
+  private record Ports(ListenerConfig readers, ListenerConfig admin) {}
 
   /** Starts serving. {@code source} is asked again at each reload. */
   public Node(Supplier<Settings> source, InstantSource clock) throws IOException {
     StateDatabase.preload();
     this.source = source;
     Settings settings = source.get();
-    int cores = Runtime.getRuntime().availableProcessors();
+
     boolean started = false;
     try {
-      Executor workers =
-          resources.threads(
-              "worker", threads -> Executors.newFixedThreadPool(Math.max(2, cores), threads));
-      var state = new SiteState(settings.store(), clock, workers, resources);
-      transport = resources.add(Transport.open(cores));
-      site = resources.add(new Site(settings, state, this));
+      state = new NodeState(clock, resources);
+      sites = resources.add(new Sites(state, this));
+      Transport transport = resources.add(state.transport());
+      ports = apply(settings);
       resources
           .threads("tick", Executors::newSingleThreadScheduledExecutor)
           .scheduleWithFixedDelay(
-              guarded(() -> site.tick(clock.millis())), TICK_MILLIS, TICK_MILLIS, MILLISECONDS);
+              () -> tick(clock.millis()), TICK_MILLIS, TICK_MILLIS, MILLISECONDS);
       maintenance = resources.threads("maintenance", Executors::newSingleThreadScheduledExecutor);
       maintenance.scheduleWithFixedDelay(
           guarded(this::renewCertificates),
           CERTIFICATE_CHECK_SECONDS,
           CERTIFICATE_CHECK_SECONDS,
           SECONDS);
-      Supplier<ListenerConfig> forReaders = () -> site.config().readers();
+      Supplier<ListenerConfig> forReaders = () -> ports.readers();
       readers.add(new Listener(transport, settings.server().listen(), "http", forReaders));
       if (settings.server().tls().isPresent()) {
         readers.add(
             new Listener(transport, settings.server().tls().get().listen(), "https", forReaders));
       }
-      admin =
-          new Listener(transport, settings.admin().listen(), "http", () -> site.config().admin());
+      admin = new Listener(transport, settings.admin().listen(), "http", () -> ports.admin());
       started = true;
     } finally {
       if (!started) {
@@ -96,9 +105,38 @@ public final class Node implements Site.Host, AutoCloseable {
     }
   }
 
-  @Override
-  public Transport transport() {
-    return transport;
+  /** If this throws, nothing has changed. */
+  private Ports apply(Settings settings) throws IOException {
+    ServerSettings server = settings.server();
+    Optional<Certificates> certificates = server.tls().map(tls -> new Certificates(tls.pairs()));
+    sites.apply(settings);
+    List<SiteConfig> configs = sites.all().stream().map(Site::config).toList();
+    var byHost = new HostRouter(configs);
+    // A top level that lists no hosts takes any that no other site has.
+    List<String> served = server.hosts().isEmpty() ? List.of() : settings.allHosts();
+    return new Ports(
+        new ListenerConfig(
+            new RequestValidator(server.withHosts(served)), byHost, byHost, certificates),
+        new ListenerConfig(
+            new RequestValidator(server.forAdmin(settings.admin().listen())),
+            new AdminRouter(
+                configs,
+                Stream.concat(routes().stream(), StatusPage.routes().stream()).toList(),
+                state.workers()),
+            (request, response, bytes, nanos) -> {},
+            Optional.empty()));
+  }
+
+  private void tick(long now) {
+    sites.all().forEach(site -> guarded(() -> site.tick(now)).run());
+  }
+
+  private Response scrape() {
+    Map<String, String> bySite = new LinkedHashMap<>();
+    sites
+        .all()
+        .forEach(site -> bySite.put(site.config().settings().name(), site.config().scrape()));
+    return metrics.scrape(Gauges.ofNode(site().config().snapshot()), bySite);
   }
 
   @Override
@@ -106,9 +144,10 @@ public final class Node implements Site.Host, AutoCloseable {
     return readers;
   }
 
-  @Override
-  public List<Route> routes() {
+  /** The admin routes that the node answers itself. */
+  private List<Route> routes() {
     return List.of(
+        Route.open("GET", "/metrics", 0, call -> completedFuture(scrape())),
         // Health is the node's own: it goes on serving without Redis or the origin.
         Route.open(
             "GET",
@@ -143,7 +182,7 @@ public final class Node implements Site.Host, AutoCloseable {
       if (!fixed.isEmpty()) {
         throw new BadSettings("only a restart can change " + String.join(", ", fixed));
       }
-      site.reload(next);
+      ports = apply(next);
       LOG.info("Reloaded the settings");
       return Optional.empty();
     } catch (BadSettings | IOException | UncheckedIOException | IllegalArgumentException e) {
@@ -153,15 +192,21 @@ public final class Node implements Site.Host, AutoCloseable {
   }
 
   private void renewCertificates() {
-    site.config().readers().certificates().ifPresent(Certificates::renew);
+    ports.readers().certificates().ifPresent(Certificates::renew);
   }
 
+  /** The top level's site. */
   public Site site() {
-    return site;
+    return sites().get(0);
+  }
+
+  /** The top level's site, then the others in the order of the settings. */
+  public List<Site> sites() {
+    return sites.all();
   }
 
   public Settings settings() {
-    return site.config().settings();
+    return site().config().settings();
   }
 
   /** Where readers connect: the plain listener, then the one with TLS if there is one. */
@@ -174,11 +219,11 @@ public final class Node implements Site.Host, AutoCloseable {
   }
 
   public String token() {
-    return site.config().token().text();
+    return site().config().token().text();
   }
 
   public Stores stores() {
-    return site.state().stores();
+    return site().state().stores();
   }
 
   /**
@@ -190,7 +235,7 @@ public final class Node implements Site.Host, AutoCloseable {
     stopping = true;
     long deadline = System.nanoTime() + settings().server().limits().drainTimeout().toNanos();
     readers.forEach(Listener::drain);
-    site.state().streams().drain();
+    sites.all().forEach(site -> site.state().streams().drain());
     readers.forEach(listener -> listener.awaitDrained(deadline));
     admin.drain();
     admin.awaitDrained(deadline);

@@ -42,7 +42,7 @@ public final class RedisLink implements AutoCloseable {
    * @throws IllegalArgumentException for a bad URL, site or file, but never because Redis is down
    */
   public static RedisLink open(String url, String site, @Nullable Path caFile) {
-    if (!site.matches("[A-Za-z0-9_.-]+")) {
+    if (!site.matches("[A-Za-z0-9_.-]+(:@[a-z0-9_.-]+)?")) {
       throw new IllegalArgumentException("a site's name may hold only A-Z a-z 0-9 _ . -");
     }
     if (caFile != null) {

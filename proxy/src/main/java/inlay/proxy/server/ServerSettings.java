@@ -92,7 +92,12 @@ public record ServerSettings(
             limits.duration("drain-timeout", "20s", "0s", "10m")));
   }
 
-  private static String host(String text) {
+  /** The node's settings, for one site or for all of them. */
+  public ServerSettings withHosts(List<String> others) {
+    return new ServerSettings(listen, tls, others, trustedProxies, proxyProtocol, limits);
+  }
+
+  public static String host(String text) {
     return Url.parseHost(text)
         .orElseThrow(
             () ->

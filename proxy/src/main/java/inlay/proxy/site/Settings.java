@@ -26,10 +26,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All the settings, checked. Each part is read by the package that uses it.
+ * A site's settings, checked, with the node's own repeated in each. Each part is read by the
+ * package that uses it, and {@link SettingsKeys} says which keys are whose.
  *
  * @param configHash a digest of the settings that shape a stored page. The address of the origin is
  *     not one: another server has the same site
+ * @param sites for the top level, the other sites, in the order of the file
  */
 public record Settings(
     ServerSettings server,
@@ -43,30 +45,8 @@ public record Settings(
     List<Feature.Configured> features,
     Optional<CronTimer.Schedule> cron,
     Optional<AccessLogSettings> accessLog,
-    String configHash) {
-
-  private static final List<String> KEYS =
-      List.of(
-          "origin",
-          "listen",
-          "admin",
-          "redis",
-          "redis-ca",
-          "hosts",
-          "site",
-          "state-dir",
-          "trusted-proxies",
-          "proxy-protocol",
-          "tls",
-          "upstream",
-          "limits",
-          "pages",
-          "cookies",
-          "pass-through",
-          "purge",
-          "cron",
-          "blocks",
-          "access-log");
+    String configHash,
+    List<Settings> sites) {
 
   /** The keys under {@code pages} that shape a stored page. */
   private static final List<String> PAGE_KEYS =
@@ -93,19 +73,27 @@ public record Settings(
       @Nullable Path file, Map<String, String> environment, Map<String, String> overrides) {
     List<Feature> available =
         ServiceLoader.load(Feature.class).stream().map(ServiceLoader.Provider::get).toList();
-    Section root =
-        YamlFile.read(file, environment, overrides)
-            .only(
-                Stream.concat(
-                        KEYS.stream(),
-                        available.stream().flatMap(feature -> feature.keys().stream()))
-                    .toArray(String[]::new));
+    Section root = SettingsKeys.topLevel(YamlFile.read(file, environment, overrides), available);
+    ServerSettings server = ServerSettings.read(root);
+    AdminSettings admin = AdminSettings.read(root);
+    StoreSettings store = StoreSettings.read(root, server.listen().getPort());
+    requireOwnPorts(root, server, admin);
+
+    // The top level comes first, so that a bad value which others inherit is reported as its own.
+    Settings top = site(root, available, server, admin, store);
+    return top.with(SiteEntries.read(root, top, available));
+  }
+
+  static Settings site(
+      Section root,
+      List<Feature> available,
+      ServerSettings server,
+      AdminSettings admin,
+      StoreSettings store) {
     Section pages =
         root.section("pages")
             .only(
                 Stream.concat(PAGE_KEYS.stream(), PAGE_SIZE_KEYS.stream()).toArray(String[]::new));
-    ServerSettings server = ServerSettings.read(root);
-    AdminSettings admin = AdminSettings.read(root);
     Map<String, String> sources = BlockSettings.sources(root, available);
     List<Feature.Configured> features =
         available.stream()
@@ -121,13 +109,11 @@ public record Settings(
               + " counts only from a trusted proxy; list the CDN or proxy that sends it in trusted-proxies");
     }
     List<BlockSettings> blocks = BlockSettings.read(root, sources, features);
-    StoreSettings store = StoreSettings.read(root, server.listen().getPort());
     OriginSettings origin = OriginSettings.read(root);
     if (origin.urls().stream().anyMatch(url -> isSelf(url, server.listen()))) {
       throw root.problem(
           "origin", "expected the site's own server, but this is where Inlay listens");
     }
-    requireOwnPorts(root, server, admin);
     boolean liveBlocks = pages.flag("live-blocks", true);
     // Without live blocks, stored pages contain fragments, so they depend on the blocks'
     // definitions.
@@ -152,7 +138,39 @@ public record Settings(
         features,
         CronTimer.Schedule.read(root),
         AccessLogSettings.read(root),
-        configHash);
+        configHash,
+        List.of());
+  }
+
+  private Settings with(List<Settings> others) {
+    return new Settings(
+        server,
+        admin,
+        origin,
+        store,
+        policy,
+        blocks,
+        liveBlocks,
+        hygiene,
+        features,
+        cron,
+        accessLog,
+        configHash,
+        others);
+  }
+
+  public String name() {
+    return store.site();
+  }
+
+  /** This site, then those under its {@code sites}. */
+  public List<Settings> all() {
+    return Stream.concat(Stream.of(this), sites.stream()).toList();
+  }
+
+  /** The hosts that any site lists. */
+  public List<String> allHosts() {
+    return all().stream().flatMap(site -> site.server.hosts().stream()).toList();
   }
 
   Rewrites rewrites() {

@@ -1,10 +1,11 @@
 package inlay.proxy.site;
 
-import inlay.proxy.admin.Route;
-import inlay.proxy.http.Transport;
+import static java.util.Objects.requireNonNull;
+
 import inlay.proxy.server.Listener;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One site behind Inlay: a {@link SiteState} that lasts, and a {@link SiteConfig} that each reload
@@ -13,32 +14,42 @@ import java.util.List;
 public final class Site implements AutoCloseable {
   /** What a site needs of the node that serves it. */
   public interface Host {
-    Transport transport();
-
     /** The listeners for readers, the plain one first; empty until they are bound. */
     List<Listener> listeners();
-
-    /** The admin routes that the node answers itself. */
-    List<Route> routes();
   }
 
+  private final OpenResources resources = new OpenResources();
   private final SiteState state;
   private final Host host;
-  private volatile SiteConfig config;
+  private volatile @Nullable SiteConfig config;
 
-  /** Returns once the purge log has been read, so that the site is ready for readers. */
-  public Site(Settings settings, SiteState state, Host host) throws IOException {
-    this.state = state;
+  /** Opens the site's stores. It serves nothing until {@link #apply}. */
+  public Site(StoreSettings settings, NodeState node, Host host) throws IOException {
     this.host = host;
-    this.config = new SiteConfig(settings, state, host);
-    state.stores.start();
+    try {
+      state = new SiteState(settings, node, resources);
+    } catch (IOException | RuntimeException e) {
+      resources.close();
+      throw e;
+    }
   }
 
-  /** If this throws, the old settings stay in force. Calls must not overlap. */
-  public void reload(Settings settings) throws IOException {
+  public PreparedSite prepare(Settings settings) throws IOException {
+    return PreparedSite.of(settings, state);
+  }
+
+  /**
+   * Puts settings in force. The first call returns once the purge log has been read, so that the
+   * site is ready for readers. Calls must not overlap.
+   */
+  public void apply(PreparedSite prepared) {
     SiteConfig old = config;
-    config = new SiteConfig(settings, state, host);
-    old.close();
+    config = new SiteConfig(prepared, state, host);
+    if (old == null) {
+      state.stores.start();
+    } else {
+      old.close();
+    }
   }
 
   public SiteState state() {
@@ -46,18 +57,21 @@ public final class Site implements AutoCloseable {
   }
 
   public SiteConfig config() {
-    return config;
+    return requireNonNull(config);
   }
 
   /** Called a few times a second, from one thread, for the work that no reader starts. */
   public void tick(long now) {
     state.queue.tick();
-    config.tick(now);
+    config().tick(now);
     state.tick(now);
   }
 
   @Override
   public void close() {
-    config.close();
+    if (config != null) {
+      config.close();
+    }
+    resources.close();
   }
 }

@@ -39,16 +39,11 @@ import inlay.proxy.origin.Origin;
 import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.purge.PurgeLog;
 import inlay.proxy.redis.RedisLink;
-import inlay.proxy.server.Certificates;
 import inlay.proxy.server.Listener;
-import inlay.proxy.server.ListenerConfig;
-import inlay.proxy.server.RequestValidator;
 import inlay.proxy.sources.OriginSource;
 import inlay.proxy.status.Explainer;
-import inlay.proxy.status.StatusPage;
 import inlay.proxy.stream.StreamEndpoint;
 import io.netty.channel.EventLoopGroup;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -73,27 +68,21 @@ public final class SiteConfig implements AutoCloseable {
   private final RequestFlow flow;
   private final PurgeRefresher refresher;
   private final Optional<CronTimer> cron;
-  private final ListenerConfig readers;
-  private final ListenerConfig admin;
+  private final RequestHandler readers;
+  private final ResponseObserver observer;
+  private final List<Route> adminRoutes;
 
-  SiteConfig(Settings settings, SiteState state, Site.Host host) throws IOException {
-    this.settings = settings;
+  /** Changes the site's state, and must not fail; what can fail is in {@link PreparedSite}. */
+  SiteConfig(PreparedSite prepared, SiteState state, Site.Host host) {
     this.state = state;
     this.host = host;
-    Optional<Certificates> certificates =
-        settings.server().tls().map(tls -> new Certificates(tls.pairs()));
-    token =
-        settings.admin().token().isPresent()
-            ? new Token(settings.admin().token().get())
-            : Token.inFile(state.directory.resolve(StateDirectory.TOKEN));
+    settings = prepared.settings();
+    token = prepared.token();
+    origin = prepared.origin();
     policy = new CachePolicy(settings.policy());
-    origin = new Origin(settings.origin(), host.transport(), token.text(), state.metrics);
-    EventLoopGroup loops = host.transport().loops();
+    EventLoopGroup loops = state.node.transport.loops();
     var client = new InternalClient(origin, state.queue, loops, state.workers, state.clock);
     cron = settings.cron().map(terms -> new CronTimer(terms, client, state.stores.values()));
-    Optional<ResponseObserver> accessLog = settings.accessLog().map(state.accessLog::observer);
-
-    // Installing a feature changes its state, so everything that can fail has to come before this.
     Optional<String> firstHost = settings.server().hosts().stream().findFirst();
     List<Feature.Additions> features =
         settings.features().stream()
@@ -137,18 +126,9 @@ public final class SiteConfig implements AutoCloseable {
             settings.server().hosts(),
             state.clock);
 
-    readers =
-        new ListenerConfig(
-            new RequestValidator(settings.server()),
-            new PublicPort(purges, publicEndpoints(features), flow),
-            observer(accessLog, features),
-            certificates);
-    admin =
-        new ListenerConfig(
-            new RequestValidator(settings.server().forAdmin(settings.admin().listen())),
-            new Router(adminRoutes(purges, explainer, live, features), token, state.workers),
-            (request, response, bytes, nanos) -> {},
-            Optional.empty());
+    readers = new PublicPort(purges, publicEndpoints(features), flow);
+    observer = observer(prepared.accessLog(), features);
+    adminRoutes = adminRoutes(purges, explainer, live, features);
     state.queue.configure(settings.origin());
     state.streams.configure(live.streamed(), settings.server().limits().streams());
     origin.watch(loops.next(), firstHost);
@@ -224,24 +204,17 @@ public final class SiteConfig implements AutoCloseable {
       Explainer explainer,
       SiteBlocks live,
       List<Feature.Additions> features) {
-    List<Route> routes = new ArrayList<>(host.routes());
+    List<Route> routes = new ArrayList<>();
     routes.add(purges.route());
     routes.addAll(new PushEndpoints(live.all()).routes());
     var forEditors = new BlockEndpoints(settings, blocks, sources, state.clock);
     routes.add(Route.guarded("GET", "/check", 0, call -> completedFuture(check(forEditors))));
     routes.add(forEditors.previewRoute());
-    routes.add(
-        Route.open(
-            "GET",
-            "/metrics",
-            0,
-            call ->
-                completedFuture(state.metrics.scrape(new Gauges(snapshot()), blocks.keySet()))));
     routes.add(state.status.route(this::snapshot));
-    routes.addAll(StatusPage.routes());
+
     routes.add(
         explainer.route(
-            host.transport().loops(), () -> host.listeners().get(0).address(), state.workers));
+            state.node.transport.loops(), () -> host.listeners().get(0).address(), state.workers));
     features.forEach(feature -> routes.addAll(feature.adminRoutes()));
     return routes;
   }
@@ -288,7 +261,7 @@ public final class SiteConfig implements AutoCloseable {
         state.stores.redis().map(RedisLink::isUp),
         !cache.isDisconnected(),
         purges.pending(),
-        state.accessLog.dropped(),
+        state.node.accessLog.dropped(),
         blocks.entrySet().stream()
             .map(block -> Map.entry(block.getKey(), block.getValue().fragments(Integer.MAX_VALUE)))
             .toList());
@@ -302,12 +275,23 @@ public final class SiteConfig implements AutoCloseable {
     return token;
   }
 
-  public ListenerConfig readers() {
+  /** Answers the requests for this site's hosts on the readers' ports. */
+  public RequestHandler readers() {
     return readers;
   }
 
-  public ListenerConfig admin() {
-    return admin;
+  public ResponseObserver observer() {
+    return observer;
+  }
+
+  /** The site's endpoints on the admin port, for callers with this token. */
+  public Router admin(Token admitted) {
+    return new Router(adminRoutes, admitted, state.workers);
+  }
+
+  /** The site's metrics, in Prometheus's text format and with no label for the site. */
+  public String scrape() {
+    return state.metrics.scrape(Gauges.ofSite(snapshot()), blocks.keySet());
   }
 
   void tick(long now) {

@@ -1,7 +1,6 @@
 package inlay.proxy.site;
 
 import inlay.blocks.assemble.HotCopies;
-import inlay.proxy.accesslog.AccessLog;
 import inlay.proxy.admin.Token;
 import inlay.proxy.cache.CacheLock;
 import inlay.proxy.cache.MemoryBudget;
@@ -24,7 +23,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 
 /**
@@ -32,6 +30,7 @@ import java.util.function.Supplier;
  * and counters. Only {@link SiteConfig} reads the fields, and hands each class just what it needs.
  */
 public final class SiteState {
+  final NodeState node;
   final InstantSource clock;
   final Executor workers;
   final Path directory;
@@ -48,36 +47,31 @@ public final class SiteState {
   final Metrics metrics;
   final OriginQueue queue;
   final Status status;
-  final AccessLog accessLog;
+
   final Streams streams;
 
   private final Map<Class<?>, Feature.State> features = new ConcurrentHashMap<>();
   private final OpenResources featureResources;
 
   /** Whatever this opens is added to {@code resources}. */
-  public SiteState(
-      StoreSettings settings, InstantSource clock, Executor workers, OpenResources resources)
-      throws IOException {
-    this.clock = clock;
-    this.workers = workers;
+  SiteState(StoreSettings settings, NodeState node, OpenResources resources) throws IOException {
+    this.node = node;
+    clock = node.clock;
+    workers = node.workers;
     directory = resources.add(new StateDirectory(settings.stateDirectory())).path();
     stores = resources.add(Stores.open(settings, directory, clock, workers));
     budget = new MemoryBudget(settings.memory());
     memory = new MemoryTier(budget);
     secondTier = stores.pages().map(blobs -> new SecondTier(blobs, workers));
     uncacheable = new UncacheableKeys(clock);
-    hotCopies =
-        new HotCopies(
-            budget.forHotCopies(),
-            resources.threads("compress", Executors::newSingleThreadExecutor),
-            clock);
+    hotCopies = new HotCopies(budget.forHotCopies(), node.compressor, clock);
     cookies = new CookieEvidence(clock);
     members = Members.empty(stores.purges(), clock);
     slowClients = new SlowClientLimiter(hotCopies);
     metrics = resources.add(new Metrics());
     queue = new OriginQueue(clock, metrics);
     status = new Status(metrics, clock.millis());
-    accessLog = resources.add(new AccessLog(clock));
+
     String streamKey = Token.inFile(directory.resolve(StateDirectory.STREAM_KEY)).text();
     streams = new Streams(new Signatures(streamKey, stores.values()), workers);
     stores.pushes().onChange(streams::changed);

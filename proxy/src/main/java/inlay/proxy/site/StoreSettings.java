@@ -9,8 +9,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Where pages and state are kept.
+ * Where a site's pages and state are kept. The top level's sizes are the node's totals, and those
+ * of another site are its ceilings within them.
  *
+ * @param site the site's name
+ * @param keyPrefix of its keys in Redis
  * @param memory for pages, their hot copies and fragments together
  * @param disk for pages in {@code state-dir}, on a node without Redis; 0 for none
  * @param stateDirectory this node's own; absent for a node on a free port, which keeps nothing
@@ -19,6 +22,7 @@ public record StoreSettings(
     Optional<String> redis,
     Optional<Path> redisCa,
     String site,
+    String keyPrefix,
     long memory,
     long disk,
     long redisMemory,
@@ -26,13 +30,7 @@ public record StoreSettings(
 
   static StoreSettings read(Section root, int port) {
     Section pages = root.section("pages");
-    String site =
-        root.optional(
-                "site",
-                Units.matching(
-                    "[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}",
-                    "up to 64 letters, digits, dots, hyphens and underscores"))
-            .orElse("inlay");
+    String site = root.optional("site", StoreSettings::name).orElse("inlay");
     Optional<String> redis =
         root.optional(
             "redis",
@@ -44,8 +42,9 @@ public record StoreSettings(
         redis,
         root.readableFile("redis-ca"),
         site,
+        site,
         readMemory(root),
-        pages.text("disk", "").equals("0") ? 0 : pages.size("disk", "1GB", "0MB", "1TB"),
+        disk(pages, "1GB"),
         pages.size("redis-memory", "512MB", "1MB", "1TB"),
         root.path("state-dir")
             .or(
@@ -53,6 +52,35 @@ public record StoreSettings(
                     port == 0
                         ? Optional.empty()
                         : Optional.of(stateHome(root.environment()).resolve(site + "-" + port))));
+  }
+
+  /**
+   * For an entry under {@code sites}. Its keys lie within the top level's prefix, so that two
+   * installations on one Redis may each have a site of one name. No key of the top level's own
+   * starts with @.
+   */
+  StoreSettings forSite(String name, Section section) {
+    Section pages = section.section("pages");
+    return new StoreSettings(
+        redis,
+        redisCa,
+        name,
+        keyPrefix + ":@" + name,
+        Math.min(memory, pages.size("memory", "1TB", "1MB", "1TB")),
+        Math.min(disk, disk(pages, "1TB")),
+        Math.min(redisMemory, pages.size("redis-memory", "1TB", "1MB", "1TB")),
+        stateDirectory.map(top -> top.resolve("sites").resolve(name)));
+  }
+
+  static String name(String text) {
+    return Units.matching(
+            "[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}",
+            "up to 64 letters, digits, dots, hyphens and underscores")
+        .apply(text);
+  }
+
+  private static long disk(Section pages, String otherwise) {
+    return pages.text("disk", "").equals("0") ? 0 : pages.size("disk", otherwise, "0MB", "1TB");
   }
 
   /** Reads {@code pages.memory} alone, which the launcher needs in order to size the heap. */
@@ -68,7 +96,7 @@ public record StoreSettings(
 
   public Optional<RedisLink> openRedis() {
     try {
-      return redis.map(url -> RedisLink.open(url, site, redisCa.orElse(null)));
+      return redis.map(url -> RedisLink.open(url, keyPrefix, redisCa.orElse(null)));
     } catch (IllegalArgumentException e) {
       throw new BadSettings("redis: " + e.getMessage());
     }

@@ -67,7 +67,7 @@ class SettingsTest {
       delimiterString = " => ",
       quoteCharacter = '`',
       value = {
-        "orign: x => :2: orign: unknown key; expected one of origin, listen",
+        "orign: x => :2: orign: unknown key; expected one of origin, hosts",
         "pages:\\n  tll: 5m => :3: pages.tll: unknown key; expected one of ttl",
         "pages: { ttl: 30 } => :2: pages.ttl: expected a duration with its unit, such as 500ms, 30s, 10m, 2h or 3d; found \"30\"",
         "pages: { ttl: 4d } => :2: pages.ttl: expected from 0s to 3d",
