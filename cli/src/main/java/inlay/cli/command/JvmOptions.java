@@ -9,6 +9,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -49,18 +50,27 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
   }
 
   private static long readPages(String[] arguments) {
+    try {
+      Path file =
+          SettingsOptions.usual(List.of(arguments)).orElseGet(() -> parse(arguments)).file();
+      // A pipe can be read only once, so it is left for the server.
+      return pagesIn(file != null && Files.isRegularFile(file) ? file : null);
+    } catch (BadSettings reportedByTheServer) {
+      return pagesIn(null);
+    }
+  }
+
+  private static SettingsOptions parse(String[] arguments) {
     var options = new SettingsOptions();
     try {
       new CommandLine(options)
           .setExpandAtFiles(false)
           .setUnmatchedArgumentsAllowed(true)
           .parseArgs(arguments);
-      Path file = options.file();
-      // A pipe can be read only once, so it is left for the server.
-      return pagesIn(file != null && Files.isRegularFile(file) ? file : null);
-    } catch (BadSettings | CommandLine.ParameterException reportedByTheServer) {
-      return pagesIn(null);
+    } catch (CommandLine.ParameterException e) {
+      throw new BadSettings(String.valueOf(e.getMessage()));
     }
+    return options;
   }
 
   private static long pagesIn(@Nullable Path file) {
@@ -70,6 +80,12 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
   String flags() {
     // Less inlining reaches the same speed in two thirds of the time.
     String flags = "-XX:+ExitOnOutOfMemoryError -XX:MaxInlineLevel=7 -XX:InlineSmallCode=1000";
+    // At Java's own thresholds, compiling code that runs only at the start takes a third of it.
+    flags +=
+        " -XX:Tier3InvocationThreshold=600 -XX:Tier3MinInvocationThreshold=300"
+            + " -XX:Tier3CompileThreshold=6000"
+            + " -XX:Tier4InvocationThreshold=15000 -XX:Tier4MinInvocationThreshold=2000"
+            + " -XX:Tier4CompileThreshold=50000 -XX:Tier4BackEdgeThreshold=150000";
     if (java.feature() == 17 ? java.update() >= 9 : isAtLeast("21.0.1")) {
       // Otherwise the C library keeps all that the compilers and compressors have ever used.
       flags += " -XX:+UnlockExperimentalVMOptions -XX:TrimNativeHeapInterval=5000";

@@ -4,7 +4,11 @@ import inlay.cli.crawl.ReportText;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.site.Version;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.nio.charset.Charset;
+import java.util.List;
+import java.util.Optional;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -33,7 +37,7 @@ import picocli.CommandLine.ScopeType;
       StoriesCommand.class
     })
 public final class Main implements CommandLine.IVersionProvider {
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws InterruptedException {
     if (arguments.length > 0 && (arguments[0].equals("serve") || arguments[0].equals("demo"))) {
       ReloadSignal.listen();
     }
@@ -41,7 +45,24 @@ public final class Main implements CommandLine.IVersionProvider {
       // These report a server that is down themselves, with what to do about it.
       System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "error");
     }
-    System.exit(commandLine().execute(arguments));
+    Optional<SettingsOptions> toServe =
+        arguments.length > 0 && arguments[0].equals("serve")
+            ? SettingsOptions.usual(List.of(arguments).subList(1, arguments.length))
+            : Optional.empty();
+    System.exit(toServe.isPresent() ? serve(toServe.get()) : commandLine().execute(arguments));
+  }
+
+  private static int serve(SettingsOptions options) throws InterruptedException {
+    try {
+      return new ServeCommand(options).call();
+    } catch (BadSettings | IOException | UncheckedIOException problem) {
+      return report(problem, new PrintWriter(System.err, true, Charset.defaultCharset()));
+    }
+  }
+
+  private static int report(Exception problem, PrintWriter errors) {
+    errors.println("inlay: " + problem.getMessage());
+    return problem instanceof BadSettings ? 2 : 1;
   }
 
   static CommandLine commandLine() {
@@ -70,8 +91,7 @@ public final class Main implements CommandLine.IVersionProvider {
                   || problem instanceof UncheckedIOException)) {
                 throw problem;
               }
-              command.getErr().println("inlay: " + problem.getMessage());
-              return problem instanceof BadSettings ? 2 : 1;
+              return report(problem, command.getErr());
             });
   }
 

@@ -20,7 +20,15 @@ import picocli.CommandLine.Mixin;
 
 @Command(name = "serve", description = "Serve readers until stopped. SIGHUP reloads the settings.")
 final class ServeCommand implements Callable<Integer> {
-  @Mixin private final SettingsOptions options = new SettingsOptions();
+  @Mixin private final SettingsOptions options;
+
+  ServeCommand() {
+    this(new SettingsOptions());
+  }
+
+  ServeCommand(SettingsOptions options) {
+    this.options = options;
+  }
 
   @Override
   public Integer call() throws IOException, InterruptedException {

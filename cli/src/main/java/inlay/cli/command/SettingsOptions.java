@@ -5,7 +5,9 @@ import inlay.proxy.site.Settings;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -49,6 +51,20 @@ final class SettingsOptions {
       description = "The Redis that nodes share. Default: none, for a single node.")
   void redis(String url) {
     overrides.put("redis", url);
+  }
+
+  /**
+   * The options that services are started with: none, or just a file. Reading these without picocli
+   * saves a fifth of a start.
+   */
+  static Optional<SettingsOptions> usual(List<String> arguments) {
+    var options = new SettingsOptions();
+    if (arguments.size() == 2
+        && List.of("-c", "--config").contains(arguments.get(0))
+        && arguments.get(1).matches("[\\w./][ -~]*")) {
+      options.file = Path.of(arguments.get(1));
+    }
+    return arguments.isEmpty() || options.file != null ? Optional.of(options) : Optional.empty();
   }
 
   /** For a command that needs the origin. */

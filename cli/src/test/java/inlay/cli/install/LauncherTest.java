@@ -87,7 +87,14 @@ class LauncherTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"-c$FILE", "--config=$FILE", "--listen :0"})
+  @ValueSource(
+      strings = {
+        "-c$FILE",
+        "-c=$FILE",
+        "--config=$FILE",
+        "--origin http://a -c $FILE",
+        "--listen :0"
+      })
   void theSettingsAreFoundHoweverTheyAreNamed(String arguments) throws IOException {
     shell.with("FILE", Files.writeString(home.resolve("a.yaml"), "pages: { memory: 900MB }"));
     shell.with("INLAY_CONFIG", home.resolve(arguments.contains("FILE") ? "none" : "a.yaml"));

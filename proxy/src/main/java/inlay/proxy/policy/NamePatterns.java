@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -47,21 +46,25 @@ final class NamePatterns {
   private final Prefix[][] prefixes = new Prefix[BUCKETS][];
 
   NamePatterns(List<String> patterns) {
-    List<Prefix> all = new ArrayList<>();
+    Arrays.fill(prefixes, new Prefix[0]);
     for (String pattern : patterns) {
       String name = pattern.toLowerCase(Locale.ROOT);
       if (name.endsWith("*") || name.contains(HEX)) {
-        all.add(Prefix.of(name));
+        add(Prefix.of(name));
       } else {
         exact.add(name);
       }
     }
-    Arrays.setAll(
-        prefixes,
-        bucket ->
-            all.stream()
-                .filter(prefix -> prefix.text.length() < 2 || bucketOf(prefix.text) == bucket)
-                .toArray(Prefix[]::new));
+  }
+
+  private void add(Prefix prefix) {
+    boolean inAll = prefix.text.length() < 2;
+    int first = bucketOf(prefix.text);
+    for (int bucket = first; bucket < (inAll ? BUCKETS : first + 1); bucket++) {
+      int size = prefixes[bucket].length;
+      prefixes[bucket] = Arrays.copyOf(prefixes[bucket], size + 1);
+      prefixes[bucket][size] = prefix;
+    }
   }
 
   /** One of the lists that ship with Inlay, and the operator's additions. */
