@@ -1,11 +1,11 @@
 // bench/run: Inlay beside Varnish and nginx.
 import { command } from './command.mjs';
 import { admin } from './rows/admin.mjs';
-import { bypass, miss } from './rows/fetches.mjs';
+import { bypass, filled, miss } from './rows/fetches.mjs';
 import { blocks, bytes, identity, large, plain, sweep, tls } from './rows/hits.mjs';
 import { latency } from './rows/latency.mjs';
 import { many } from './rows/many.mjs';
 import { members } from './rows/members.mjs';
 import { cold, start } from './rows/starts.mjs';
 
-await command('run', { blocks, large, plain, members, many, identity, tls, bytes, latency, miss, bypass, cold, start, sweep, admin }, true);
+await command('run', { blocks, large, plain, members, many, identity, tls, bytes, latency, miss, bypass, filled, cold, start, sweep, admin }, true);

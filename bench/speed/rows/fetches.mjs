@@ -1,42 +1,82 @@
 // Requests that reach the origin.
 import { randomBytes } from 'node:crypto';
 import { BROWSER, job } from '../job.mjs';
-import { usualPost } from '../pages.mjs';
+import { resized, usualPost, withBlocks } from '../pages.mjs';
 import { race } from '../race.mjs';
 import { RATE } from '../report.mjs';
-import { againstEsi } from './hits.mjs';
+
+/** @typedef {import('../command.mjs').Row} Row */
 
 const DOWNLOAD_MEGABYTES = 32;
+const SIZES = { post: 0, '250k': 250e3, '1m': 1e6 };
+const parts = Object.keys(SIZES);
+const SIGNED_IN = {
+  cached: false,
+  headers: { ...BROWSER, Cookie: `${BROWSER.Cookie}; wordpress_logged_in_0a1b2c=editor%7C1900000000%7Csession` },
+};
 
-/** @type {import('../command.mjs').Row} */
+/** The pages that were asked for, each with three blocks. @param {import('../race.mjs').Plan} plan */
+function pages({ rig: { site }, wants }) {
+  return Object.entries(SIZES)
+    .filter(([part]) => wants(part))
+    .map(([part, bytes]) => {
+      const page = bytes ? withBlocks(part, resized(site, bytes), 3) : usualPost(site);
+      return { part, page, size: `${Math.round(Buffer.byteLength(page.parts.join('')) / 1000)} KB` };
+    });
+}
+
+/** @type {Row} */
 export const miss = {
   about: 'a miss, with the scan for blocks and compression',
+  parts,
   async *measure(plan) {
-    const [inlay, varnish] = await race(plan, await againstEsi(plan.rig, { pages: Infinity, cached: false, connections: 8 }));
-    yield { part: '', work: 'Miss, with scan and compression', unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast: 1 } };
+    const { origin } = plan.rig;
+    const servers = [await plan.rig.inlay(), await plan.rig.varnish()];
+    const terms = { pages: Infinity, cached: false, connections: 8 };
+    for (const { part, page, size } of pages(plan)) {
+      const resources = [origin.page(page, 'marked'), origin.page(page, 'esi')];
+      const [inlay, varnish] = await race(plan, servers.map((server, i) => job(server, resources[i], terms)));
+      yield { part, work: `Miss, ${size}, three blocks`, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast: 1.25 } };
+    }
   },
 };
 
-/** @type {import('../command.mjs').Row} */
-export const bypass = {
-  about: "a logged-in reader's page with no blocks, and a large download",
-  parts: ['page', 'download'],
+/** @type {Row} */
+export const filled = {
+  about: "a signed-in reader's page, with its blocks filled",
+  parts,
   async *measure(plan) {
-    const { origin, site } = plan.rig;
+    const { origin } = plan.rig;
+    const servers = [await plan.rig.inlay(), await plan.rig.varnish()];
+    const terms = { ...SIGNED_IN, connections: 8 };
+    for (const { part, page, size } of pages(plan)) {
+      const resources = [origin.gzipped(page, 'marked'), origin.gzipped(page, 'esi')];
+      const [inlay, varnish] = await race(plan, servers.map((server, i) => job(server, resources[i], terms)));
+      yield { part, work: `Bypass, ${size}, three blocks`, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast: 1.5 } };
+    }
+  },
+};
+
+/** @type {Row} */
+export const bypass = {
+  about: "a signed-in reader's page that the origin says has no blocks, and a large download",
+  parts: [...parts, 'download'],
+  async *measure(plan) {
+    const { origin } = plan.rig;
     const servers = [await plan.rig.inlay(), await plan.rig.nginx()];
-    const headers = { ...BROWSER, Cookie: `${BROWSER.Cookie}; wordpress_logged_in_0a1b2c=editor%7C1900000000%7Csession` };
-    for (const { part, work, resource, terms } of [
-      { part: 'page', work: 'Bypass, no blocks in the reply', resource: origin.page(usualPost(site), 'plain'), terms: { headers } },
-      {
-        part: 'download',
-        work: `A ${DOWNLOAD_MEGABYTES} MB download`,
-        resource: origin.file('download.mp4', randomBytes(DOWNLOAD_MEGABYTES * 1e6), false),
-        terms: { connections: 4, coding: /^identity$/, long: true },
-      },
-    ]) {
-      if (!plan.wants(part)) continue;
-      const [inlay, nginx] = await race(plan, servers.map((server) => job(server, resource, { cached: false, ...terms })));
-      yield { part, work, unit: RATE, inlay, peer: ['nginx', nginx], target: { atLeast: 0.8 } };
+    /** @param {string} part @param {string} work @param {import('../origin.mjs').Resource} resource @param {Partial<import('../job.mjs').Terms>} terms */
+    const besideNginx = async (part, work, resource, terms) => {
+      const jobs = servers.map((server) => job(server, resource, terms));
+      const [inlay, nginx] = await race(plan, jobs);
+      return { part, work, unit: RATE, inlay, peer: /** @type {[string, number]} */ ([jobs[1].server.name, nginx]), target: { atLeast: 0.8 } };
+    };
+    for (const { part, page, size } of pages(plan)) {
+      const plain = origin.page(page, 'plain');
+      yield besideNginx(part, `Bypass, ${size}, said to have no blocks`, { ...plain, prefix: `${plain.prefix}no-markers/` }, SIGNED_IN);
+    }
+    if (plan.wants('download')) {
+      const file = origin.file('download.mp4', randomBytes(DOWNLOAD_MEGABYTES * 1e6), false);
+      yield besideNginx('download', `A ${DOWNLOAD_MEGABYTES} MB download`, file, { cached: false, connections: 4, coding: /^identity$/, long: true });
     }
   },
 };
