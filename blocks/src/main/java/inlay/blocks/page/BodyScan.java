@@ -1,7 +1,6 @@
 package inlay.blocks.page;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import java.io.ByteArrayOutputStream;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -121,14 +120,15 @@ public final class BodyScan {
   }
 
   private int read(byte[] chunk) {
-    String more = Markup.ofBytes(chunk);
-    text.append(more);
-    charset.append(more);
+    text.append(chunk);
+    charset.append(chunk);
     if (tokenizer == null) {
       return text.end();
     }
     for (HtmlTag tag : tokenizer.read()) {
-      finders.forEach(finder -> finder.accept(tag));
+      for (CutFinder finder : finders) {
+        finder.accept(tag);
+      }
       streamed.accept(tag);
     }
     return tokenizer.position();
@@ -138,7 +138,7 @@ public final class BodyScan {
   private ScannedPart release(int certain, boolean bodyEnds) {
     List<byte[]> literals = new ArrayList<>();
     List<Placeholder> placeholders = new ArrayList<>();
-    var literal = new StringBuilder();
+    var literal = new ByteArrayOutputStream();
     while (!cuts.isEmpty() && cuts.element().start() < certain) {
       Cut cut = cuts.remove();
       if (cut.start() < sent) {
@@ -149,16 +149,16 @@ public final class BodyScan {
       changed = true;
       BlockRef ref = cut.ref();
       if (ref == null || placeholderCount == Scanner.MAX_PLACEHOLDERS) {
-        literal.append(cut.text());
+        literal.writeBytes(Markup.toBytes(cut.text()));
       } else {
         streamed.appendBefore(literal, ref);
-        literals.add(bytes(literal.toString()));
-        literal.setLength(0);
+        literals.add(literal.toByteArray());
+        literal.reset();
         streamed.appendAfter(literal, ref, cut.text());
         placeholders.add(
             ref.equals(Placeholder.BOUNDARY.ref())
                 ? Placeholder.BOUNDARY
-                : new Placeholder(ref, Piece.deflate(bytes(cut.text()))));
+                : new Placeholder(ref, Piece.deflate(Markup.toBytes(cut.text()))));
         placeholderCount++;
       }
     }
@@ -167,7 +167,7 @@ public final class BodyScan {
     if (bodyEnds) {
       streamed.appendScript(literal);
     }
-    literals.add(bytes(literal.toString()));
+    literals.add(literal.toByteArray());
     sent = end;
     return new ScannedPart(literals, placeholders, charsetSoFar());
   }
@@ -178,9 +178,5 @@ public final class BodyScan {
 
   private Charset charsetSoFar() {
     return charset.declaredBefore(sent);
-  }
-
-  private static byte[] bytes(String text) {
-    return text.getBytes(ISO_8859_1);
   }
 }

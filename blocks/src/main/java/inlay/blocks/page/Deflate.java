@@ -1,34 +1,51 @@
 package inlay.blocks.page;
 
-import java.io.ByteArrayOutputStream;
-import java.util.zip.Deflater;
+import com.fulcrumgenomics.jlibdeflate.LibdeflateCompressor;
+import java.util.Arrays;
 
 /**
  * Writes raw deflate that refers to nothing before it and ends on a byte boundary with no final
  * block, so that any such runs laid end to end are a valid deflate stream.
+ *
+ * <p>libdeflate takes half of zlib's time for the same size, but writes only whole streams. So the
+ * last block's final bit is cleared, and an empty stored block pads the run, as in zlib's flush.
  */
 final class Deflate {
-  /**
-   * Four per cent larger than level 6, in three fifths of the time. Hot pages get better copies.
-   */
-  private static final int LEVEL = 4;
+  /** Two to five per cent larger than zlib's level 6. Hot pages get better copies. */
+  private static final int LEVEL = 3;
+
+  /** A block's final bit and type, which are all zero for a stored block that is not the last. */
+  private static final int HEADER_BITS = 3;
+
+  /** An empty stored block's length, and the complement of that. */
+  private static final byte[] NO_LENGTH = {0, 0, -1, -1};
+
+  private static final ThreadLocal<LibdeflateCompressor> COMPRESSOR =
+      ThreadLocal.withInitial(() -> new LibdeflateCompressor(LEVEL));
 
   private Deflate() {}
 
   static byte[] spliceable(byte[] plain, int from, int length) {
-    var deflater = new Deflater(LEVEL, true);
-    try {
-      var out = new ByteArrayOutputStream(length / 4 + 64);
-      byte[] step = new byte[Math.min(length + 64, 32 << 10)];
-      deflater.setInput(plain, from, length);
-      int made;
-      do {
-        made = deflater.deflate(step, 0, step.length, Deflater.FULL_FLUSH);
-        out.write(step, 0, made);
-      } while (made == step.length);
-      return out.toByteArray();
-    } finally {
-      deflater.end();
+    LibdeflateCompressor compressor = COMPRESSOR.get();
+    int bound = compressor.deflateCompressBound(length);
+    byte[] stream = new byte[bound + DeflateBlocks.READ_AHEAD];
+    int size = compressor.deflateCompress(plain, from, length, stream, 0, bound);
+    DeflateBlocks.Span last = DeflateBlocks.last(stream);
+    if (bytesFor(last.end()) != size) {
+      throw new IllegalStateException("a deflate stream does not end with its final block");
     }
+    stream[last.start() / 8] &= (byte) ~(1 << (last.start() % 8));
+    if (last.end() % 8 == 0) {
+      return Arrays.copyOf(stream, size);
+    }
+    stream[size - 1] &= (byte) ((1 << (last.end() % 8)) - 1);
+    stream[size] = 0;
+    int padded = bytesFor(last.end() + HEADER_BITS);
+    System.arraycopy(NO_LENGTH, 0, stream, padded, NO_LENGTH.length);
+    return Arrays.copyOf(stream, padded + NO_LENGTH.length);
+  }
+
+  private static int bytesFor(int bits) {
+    return (bits + 7) / 8;
   }
 }

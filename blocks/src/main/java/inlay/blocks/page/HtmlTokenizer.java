@@ -44,6 +44,7 @@ final class HtmlTokenizer {
   private int tagStart = -1;
   private String name = "";
   private String closer = "";
+  private char quote;
 
   HtmlTokenizer(TextWindow text) {
     this.text = text;
@@ -61,7 +62,7 @@ final class HtmlTokenizer {
             case COMMENT -> comment();
             case RAW_TEXT, ESCAPED, DOUBLE_ESCAPED -> rawText();
             case PLAINTEXT -> moveTo(text.end(), state);
-            case QUOTED_VALUE -> skipPast(closer, State.BEFORE_ATTRIBUTE);
+
             default -> tag(tags);
           };
     }
@@ -146,35 +147,45 @@ final class HtmlTokenizer {
     return text.hasInAnyCase(offset, name) && (isSpace(after) || after == '/' || after == '>');
   }
 
-  /** Reads one character of a tag, outside quotes. */
+  /** Reads on in a tag, as far as its end or the end of the text. */
   private boolean tag(List<HtmlTag> tags) {
-    char c = text.charAt(at);
+    State now = state;
+    for (int i = at; i < text.end(); i++) {
+      char c = text.charAt(i);
+      if (now == State.QUOTED_VALUE) {
+        i = text.indexOf(quote, i);
+        now = i < text.end() ? State.BEFORE_ATTRIBUTE : now;
+      } else if (c <= '>' || now == State.BEFORE_ATTRIBUTE || now == State.BEFORE_VALUE) {
+        // No character after '>', and so no letter, ends a name or value.
+        if (now == State.TAG_NAME && (isSpace(c) || c == '/' || c == '>')) {
+          int nameStart = tagStart + (text.charAt(tagStart + 1) == '/' ? 2 : 1);
+          name = text.substring(nameStart, i).toLowerCase(Locale.ROOT);
+          now = State.BEFORE_ATTRIBUTE;
+        }
+        if (c == '>') {
+          var tag = new HtmlTag(name, tagStart, text.substring(tagStart, i + 1));
+          tags.add(tag);
+          tagStart = -1;
+          return moveTo(i + 1, after(tag));
+        }
+        now = next(now, c);
+        quote = c;
+      }
+    }
+    return moveTo(text.end(), now);
+  }
+
+  private static State next(State inTag, char c) {
     boolean space = isSpace(c);
-    if (state == State.TAG_NAME && (space || c == '/' || c == '>')) {
-      int nameStart = tagStart + (text.charAt(tagStart + 1) == '/' ? 2 : 1);
-      name = text.substring(nameStart, at).toLowerCase(Locale.ROOT);
-      state = State.BEFORE_ATTRIBUTE;
-    }
-    if (c == '>') {
-      var tag = new HtmlTag(name, tagStart, text.substring(tagStart, at + 1));
-      tags.add(tag);
-      tagStart = -1;
-      return moveTo(at + 1, after(tag));
-    }
-    if (state == State.BEFORE_VALUE && (c == '"' || c == '\'')) {
-      closer = c == '"' ? "\"" : "'";
-      return moveTo(at + 1, State.QUOTED_VALUE);
-    }
-    State next =
-        switch (state) {
-          case BEFORE_ATTRIBUTE -> space || c == '/' ? state : State.ATTRIBUTE_NAME;
-          case ATTRIBUTE_NAME ->
-              c == '=' ? State.BEFORE_VALUE : c == '/' ? State.BEFORE_ATTRIBUTE : state;
-          case BEFORE_VALUE -> space ? state : State.UNQUOTED_VALUE;
-          case UNQUOTED_VALUE -> space ? State.BEFORE_ATTRIBUTE : state;
-          default -> state;
-        };
-    return moveTo(at + 1, next);
+    return switch (inTag) {
+      case BEFORE_ATTRIBUTE -> space || c == '/' ? inTag : State.ATTRIBUTE_NAME;
+      case ATTRIBUTE_NAME ->
+          c == '=' ? State.BEFORE_VALUE : c == '/' ? State.BEFORE_ATTRIBUTE : inTag;
+      case BEFORE_VALUE ->
+          c == '"' || c == '\'' ? State.QUOTED_VALUE : space ? inTag : State.UNQUOTED_VALUE;
+      case UNQUOTED_VALUE -> space ? State.BEFORE_ATTRIBUTE : inTag;
+      default -> inTag;
+    };
   }
 
   private State after(HtmlTag tag) {

@@ -2,6 +2,7 @@ package inlay.blocks.page;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayOutputStream;
 import java.nio.charset.Charset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,18 +32,20 @@ public final class Markers {
     if (!mayBeIn(html)) {
       return html;
     }
-    TextWindow text = TextWindow.of(html);
+    TextWindow text = TextWindow.of(html.getBytes(UTF_8));
     CutFinder finder = finder(text, offset -> UTF_8, "");
     new HtmlTokenizer(text).read().forEach(finder::accept);
     List<Cut> cuts = new ArrayList<>();
     finder.finish(cuts);
-    var out = new StringBuilder(html.length());
+    var out = new ByteArrayOutputStream(text.end());
     int done = 0;
     for (Cut cut : cuts) {
-      out.append(html, done, cut.start()).append(cut.text());
+      text.copy(done, cut.start(), out);
+      out.writeBytes(Markup.toBytes(cut.text()));
       done = cut.end();
     }
-    return out.append(html, done, html.length()).toString();
+    text.copy(done, text.end(), out);
+    return out.toString(UTF_8);
   }
 
   boolean mayBeIn(String html) {

@@ -27,6 +27,11 @@ public final class Markup {
     return new String(bytes, ISO_8859_1);
   }
 
+  /** The reverse of {@link #ofBytes}. */
+  static byte[] toBytes(String text) {
+    return text.getBytes(ISO_8859_1);
+  }
+
   /**
    * Where {@code tag}, in lower case and starting with {@code <}, next stands in any letter case;
    * or -1.

@@ -1,5 +1,7 @@
 package inlay.blocks.page;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +15,10 @@ final class PageCharset {
     this.contentType = contentType;
   }
 
-  void append(String text) {
-    top.append(text, 0, Math.min(text.length(), Charsets.META_WINDOW - top.length()));
+  void append(byte[] chunk) {
+    top.append(
+        new String(
+            chunk, 0, Math.min(chunk.length, Charsets.META_WINDOW - top.length()), ISO_8859_1));
   }
 
   Charset declaredBefore(int offset) {

@@ -24,14 +24,20 @@ public record Scanner(
     this(markers, selectors, rewrites, Streaming.NONE);
   }
 
+  /** Whether a body has markers. If that is unknown, only a site with blocks of its own looks. */
+  public enum HasMarkers {
+    YES,
+    NO,
+    UNKNOWN
+  }
+
   /**
    * What is known of a body before it arrives.
    *
    * @param html whether it is {@code text/html}, the only type that can hold live blocks
    * @param esi whether the origin asked for ESI
    * @param site the scheme and host of its URL
-   * @param hasMarkers whether the origin says that it has some, which a site with no blocks of its
-   *     own goes by
+   * @param hasMarkers what the origin says about that
    * @param securityPolicy its Content-Security-Policy, or empty
    */
   public record Head(
@@ -39,18 +45,22 @@ public record Scanner(
       boolean html,
       boolean esi,
       String site,
-      boolean hasMarkers,
+      HasMarkers hasMarkers,
       String securityPolicy) {
     public Head(String contentType, boolean html, boolean esi, String site) {
-      this(contentType, html, esi, site, false, "");
+      this(contentType, html, esi, site, HasMarkers.UNKNOWN, "");
     }
   }
 
   /** Whether any body with this head could need a change. */
   public boolean mayChange(Head head) {
+    boolean mayHaveMarkers =
+        head.hasMarkers() == HasMarkers.UNKNOWN
+            ? markers.anyConfigured()
+            : head.hasMarkers() == HasMarkers.YES;
     return head.esi()
         || (head.html()
-            && (!rewrites.equals(Rewrites.NONE) || markers.anyConfigured() || head.hasMarkers()));
+            && (mayHaveMarkers || !selectors.isEmpty() || !rewrites.equals(Rewrites.NONE)));
   }
 
   /** A quick test: false only if {@link #scan} would return nothing. */

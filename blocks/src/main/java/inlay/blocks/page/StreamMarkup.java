@@ -1,5 +1,6 @@
 package inlay.blocks.page;
 
+import java.io.ByteArrayOutputStream;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -36,31 +37,31 @@ final class StreamMarkup {
   }
 
   /** Called at the end of the body, which may have had no {@code </body>} after its blocks. */
-  void appendScript(StringBuilder literal) {
+  void appendScript(ByteArrayOutputStream literal) {
     if (scriptDue) {
       scriptDue = false;
       Matcher nonce = NONCE.matcher(policy);
-      literal
-          .append(Streaming.SCRIPT_START + " defer")
-          .append(nonce.find() ? " nonce=\"" + nonce.group(1) + "\"" : "")
-          .append("></script>");
+      String attribute = nonce.find() ? " nonce=\"" + nonce.group(1) + "\"" : "";
+      append(literal, Streaming.SCRIPT_START + " defer" + attribute + "></script>");
     }
   }
 
   /** Appends a range of the body, with the script's tag if its place is there. */
-  void appendText(StringBuilder literal, TextWindow text, int from, int to) {
+  void appendText(ByteArrayOutputStream literal, TextWindow text, int from, int to) {
     if (scriptDue && from <= scriptPlace && scriptPlace < to) {
-      appendScript(literal.append(text.substring(from, scriptPlace)));
-      literal.append(text.substring(scriptPlace, to));
+      text.copy(from, scriptPlace, literal);
+      appendScript(literal);
+      text.copy(scriptPlace, to, literal);
     } else {
-      literal.append(text.substring(from, to));
+      text.copy(from, to, literal);
     }
   }
 
-  void appendBefore(StringBuilder literal, BlockRef ref) {
+  void appendBefore(ByteArrayOutputStream literal, BlockRef ref) {
     if (streaming.blocks().contains(ref.name())) {
       scriptDue = true;
-      literal.append(
+      append(
+          literal,
           Streaming.BLOCK_START + ref.key() + " " + streaming.signer().apply(ref) + " />-->");
     }
   }
@@ -70,12 +71,16 @@ final class StreamMarkup {
    * comment, since it may hold comments itself. A selector's content is left out: it is the block
    * as it once was, and may show what has since been taken down.
    */
-  void appendAfter(StringBuilder literal, BlockRef ref, String fallback) {
+  void appendAfter(ByteArrayOutputStream literal, BlockRef ref, String fallback) {
     if (streaming.blocks().contains(ref.name())) {
       if (!fallback.isBlank() && !bySelector.contains(ref.name())) {
-        literal.append("<template data-inlay-fallback>").append(fallback).append("</template>");
+        append(literal, "<template data-inlay-fallback>" + fallback + "</template>");
       }
-      literal.append(Streaming.BLOCK_END);
+      append(literal, Streaming.BLOCK_END);
     }
+  }
+
+  private static void append(ByteArrayOutputStream literal, String text) {
+    literal.writeBytes(Markup.toBytes(text));
   }
 }

@@ -1,23 +1,70 @@
 package inlay.blocks.page;
 
-/** The part of a growing text that is still needed. Offsets count from the whole text's start. */
-final class TextWindow {
-  private final StringBuilder kept = new StringBuilder();
-  private int start;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-  static TextWindow of(String text) {
+import java.io.ByteArrayOutputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/**
+ * The part of a growing body that is still needed, read as one character for each byte. Offsets
+ * count from the whole body's start.
+ */
+final class TextWindow {
+  private static final VarHandle WORD =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long EACH_BYTE = 0x0101010101010101L;
+
+  /** May be a caller's chunk, so only its spare room is ever written to. */
+  private byte[] kept = {};
+
+  /** The offset of {@code kept[0]}. */
+  private int base;
+
+  private int start;
+  private int end;
+
+  static TextWindow of(byte[] body) {
     var window = new TextWindow();
-    window.append(text);
+    window.append(body);
     return window;
   }
 
-  void append(String text) {
-    kept.append(text);
+  /** Offsets are those of {@code text}, whose characters past U+00FF all read as that one. */
+  static TextWindow of(String text) {
+    byte[] body = new byte[text.length()];
+    for (int i = 0; i < body.length; i++) {
+      body[i] = (byte) Math.min(text.charAt(i), 0xff);
+    }
+    return of(body);
+  }
+
+  /** The caller must not change the chunk afterwards. */
+  void append(byte[] chunk) {
+    if (start == end) {
+      kept = chunk;
+      base = start;
+    } else {
+      if (end - base + chunk.length > kept.length) {
+        resize((end - start) * 3 / 2 + chunk.length);
+      }
+      System.arraycopy(chunk, 0, kept, end - base, chunk.length);
+    }
+    end += chunk.length;
   }
 
   void discardBefore(int offset) {
-    kept.delete(0, offset - start);
     start = offset;
+    if (end - start < kept.length / 2) {
+      resize(end - start);
+    }
+  }
+
+  private void resize(int capacity) {
+    kept = Arrays.copyOfRange(kept, start - base, start - base + capacity);
+    base = start;
   }
 
   int start() {
@@ -25,37 +72,63 @@ final class TextWindow {
   }
 
   int end() {
-    return start + kept.length();
+    return end;
   }
 
   char charAt(int offset) {
-    return kept.charAt(offset - start);
+    return (char) (kept[offset - base] & 0xff);
   }
 
   String substring(int from, int to) {
-    return kept.substring(from - start, to - start);
+    return new String(kept, from - base, to - from, ISO_8859_1);
+  }
+
+  void copy(int from, int to, ByteArrayOutputStream out) {
+    out.write(kept, from - base, to - from);
   }
 
   /** Where {@code text} next stands, or -1. */
   int indexOf(String text, int from) {
-    int found = kept.indexOf(text, from - start);
-    return found < 0 ? -1 : start + found;
+    int at = indexOf(text.charAt(0), from);
+    while (at < end && !has(at, text)) {
+      at = indexOf(text.charAt(0), at + 1);
+    }
+    return at < end ? at : -1;
+  }
+
+  /** Where a character next stands, or else the end. Compares eight bytes at a time. */
+  int indexOf(char wanted, int from) {
+    int at = from;
+    for (; at + Long.BYTES <= end; at += Long.BYTES) {
+      long differences = (long) WORD.get(kept, at - base) ^ (wanted * EACH_BYTE);
+      // The lowest byte that is zero is the first to borrow, which sets its top bit.
+      long zeros = (differences - EACH_BYTE) & ~differences & (EACH_BYTE << 7);
+      if (zeros != 0) {
+        return at + Long.numberOfTrailingZeros(zeros) / Byte.SIZE;
+      }
+    }
+    while (at < end && charAt(at) != wanted) {
+      at++;
+    }
+    return at;
   }
 
   boolean has(int offset, String text) {
-    return offset + text.length() <= end()
-        && charAt(offset) == text.charAt(0)
-        && substring(offset, offset + text.length()).equals(text);
+    return has(offset, text, false);
   }
 
   /** Whether {@code lowerCase} stands here in any ASCII letter case. */
   boolean hasInAnyCase(int offset, String lowerCase) {
-    if (offset + lowerCase.length() > end()) {
+    return has(offset, lowerCase, true);
+  }
+
+  private boolean has(int offset, String text, boolean anyCase) {
+    if (offset + text.length() > end) {
       return false;
     }
-    for (int i = 0; i < lowerCase.length(); i++) {
+    for (int i = 0; i < text.length(); i++) {
       char c = charAt(offset + i);
-      if ((c >= 'A' && c <= 'Z' ? c | 0x20 : c) != lowerCase.charAt(i)) {
+      if ((anyCase && c >= 'A' && c <= 'Z' ? c | 0x20 : c) != text.charAt(i)) {
         return false;
       }
     }

@@ -8,12 +8,16 @@ import java.util.concurrent.CompletionException;
 public final class Failures {
   private Failures() {}
 
-  /** The message of a failure, without the wrapper that a future puts around it. */
+  /** A failure without the wrapper that a future puts around it. */
+  public static Throwable cause(Throwable failure) {
+    return failure instanceof CompletionException
+        ? requireNonNullElse(failure.getCause(), failure)
+        : failure;
+  }
+
+  /** The message of a failure's {@link #cause}. */
   public static String reason(Throwable failure) {
-    Throwable cause =
-        failure instanceof CompletionException
-            ? requireNonNullElse(failure.getCause(), failure)
-            : failure;
+    Throwable cause = cause(failure);
     return requireNonNullElse(cause.getMessage(), cause.toString());
   }
 }

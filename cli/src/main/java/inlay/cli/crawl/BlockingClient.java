@@ -6,7 +6,7 @@ import inlay.proxy.http.Request;
 import inlay.proxy.origin.InternalClient.BufferedResponse;
 import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.origin.OriginResponse;
-import inlay.proxy.policy.ContentCodings;
+import inlay.proxy.policy.ContentDecoder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -104,7 +104,7 @@ public final class BlockingClient {
       throws IOException, InterruptedException {
     try {
       return encodedBody(response, limit)
-          .flatMap(body -> ContentCodings.decode(response.headers(), body, limit));
+          .flatMap(body -> ContentDecoder.decode(response.headers(), body, limit));
     } catch (UncheckedIOException e) {
       throw new IOException(e.getMessage(), e);
     }

@@ -28,7 +28,7 @@ import inlay.proxy.policy.Cacheability;
 import inlay.proxy.policy.Cacheability.Refused;
 import inlay.proxy.policy.Cacheability.Storable;
 import inlay.proxy.policy.Cacheability.Verdict;
-import inlay.proxy.policy.ContentCodings;
+import inlay.proxy.policy.ContentDecoder;
 import inlay.proxy.policy.Directives;
 import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.MemberHeaders;
@@ -279,11 +279,11 @@ public final class Fetcher {
     if (status == 200 && received.length == 0 && headers.has("Content-Encoding")) {
       return refuse.apply(Reason.BROKEN);
     }
-    if (!ContentCodings.canDecode(headers)) {
+    if (!ContentDecoder.canDecode(headers)) {
       return refuse.apply(Reason.CODING);
     }
     byte[] body =
-        ContentCodings.decode(headers, received, policy.settings().maxSize()).orElse(null);
+        ContentDecoder.decode(headers, received, policy.settings().maxSize()).orElse(null);
     if (body == null) {
       return refuse.apply(Reason.TOO_LARGE);
     }

@@ -11,7 +11,7 @@ import inlay.blocks.page.Template;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
-import inlay.proxy.policy.ContentCodings;
+import inlay.proxy.policy.ContentDecoder;
 import inlay.proxy.policy.Reason;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.time.Duration;
@@ -127,7 +127,7 @@ final class IncludeResolver {
     }
     if (found instanceof PageSource.Relayed relayed) {
       if (isSuccess(relayed.response().status())
-          && ContentCodings.canDecode(relayed.response().headers())) {
+          && ContentDecoder.canDecode(relayed.response().headers())) {
         context.markPrivate();
         return relay.readTemplate(request, relayed.response(), Duration.ofSeconds(TIMEOUT_SECONDS));
       }

@@ -19,6 +19,7 @@ import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.ContentCodings;
+import inlay.proxy.policy.ContentDecoder;
 import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.ResponseHeaders;
@@ -70,16 +71,14 @@ public final class Relay {
         response.status() >= 200
             && response.status() != 206
             && Response.mayHaveContent(response.status())
-            && ContentCodings.canDecode(headers);
+            && ContentDecoder.canDecode(headers);
     if (!readable
         || request.head().isHead()
         || (!mayChange && ContentCodings.suit(request.head(), headers))) {
       long length = request.head().isHead() && mayChange ? -1 : response.length();
       return completedFuture(new Opened(headers, new Content.Streamed(response.body(), length)));
     }
-    // A body that cannot be decoded as it arrives has to be waited for.
-    Duration wait = StreamDecoder.canDecode(headers) ? WAIT_FOR_WHOLE : Duration.ofHours(1);
-    return read(request, response, wait)
+    return read(request, response, WAIT_FOR_WHOLE)
         .thenCompose(
             body -> {
               if (!(body instanceof BufferedBody.Whole whole)) {
@@ -123,7 +122,7 @@ public final class Relay {
       byte[] received,
       Function<Template, CompletableFuture<Assembly>> fill) {
     RequestHead request = context.request().head();
-    byte[] plain = ContentCodings.decode(headers, received, maxSize).orElse(null);
+    byte[] plain = ContentDecoder.decode(headers, received, maxSize).orElse(null);
     if (plain == null) {
       var again =
           new OriginResponse(
@@ -167,10 +166,6 @@ public final class Relay {
       OriginResponse response,
       Scanner.Head head,
       Function<Template, CompletableFuture<Assembly>> fill) {
-    if (!StreamDecoder.canDecode(response.headers())) {
-      return new Opened(
-          response.headers(), new Content.Streamed(response.body(), response.length()));
-    }
     var assembler =
         new StreamingAssembler(
             request,
@@ -211,7 +206,7 @@ public final class Relay {
                       .filter(BufferedBody.Whole.class::isInstance)
                       .flatMap(
                           whole ->
-                              ContentCodings.decode(
+                              ContentDecoder.decode(
                                   response.headers(),
                                   ((BufferedBody.Whole) whole).bytes(),
                                   maxSize))

@@ -14,6 +14,7 @@ import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.policy.ContentCodings;
+import inlay.proxy.policy.ContentDecoder;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -32,11 +33,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
   private static final int STEP_BYTES = 64 << 10;
+  private static final int MAX_DECODED_STEP = 64 << 20;
 
   private final Request request;
   private final Pipe in;
   private final Pipe out;
-  private final StreamDecoder decoder;
+  private final ContentDecoder decoder;
   private final BodyScan scan;
   private final MemoryBudget.Reservation memory;
   private final Function<Template, CompletableFuture<Assembly>> fill;
@@ -56,7 +58,7 @@ final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
     this.request = request;
     this.in = response.body();
     this.out = new Pipe(request.loop(), this);
-    this.decoder = new StreamDecoder(response.headers());
+    this.decoder = new ContentDecoder(response.headers());
     this.memory = memory;
     this.scan = scan;
     this.fill = fill;
@@ -100,19 +102,24 @@ final class StreamingAssembler implements Pipe.Sink, Pipe.Source {
 
   /** Without memory for what the scan holds back, the rest of the page passes unchanged. */
   private ScannedPart feed(byte[] chunk) {
-    byte[] plain = decoder.decode(chunk);
+    byte[] plain = decode(chunk, false);
     return memory.resize((long) scan.retained() + plain.length)
         ? scan.feed(plain)
         : scan.finish(plain);
   }
 
+  private byte[] decode(byte[] chunk, boolean last) {
+    return decoder
+        .next(chunk, last, MAX_DECODED_STEP)
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    "one chunk of the body decodes to over " + MAX_DECODED_STEP + " bytes"));
+  }
+
   @Override
   public void end() {
-    step(chunk -> {
-          byte[] last = decoder.decode(chunk);
-          decoder.requireEnd();
-          return scan.finish(last);
-        })
+    step(chunk -> scan.finish(decode(chunk, true)))
         .thenRunAsync(
             () -> {
               if (gzip != null) {

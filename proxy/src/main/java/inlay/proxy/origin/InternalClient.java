@@ -6,7 +6,7 @@ import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import inlay.proxy.policy.Cacheability;
-import inlay.proxy.policy.ContentCodings;
+import inlay.proxy.policy.ContentDecoder;
 import inlay.proxy.policy.Device;
 import inlay.proxy.policy.OriginRequestHeaders;
 import io.netty.channel.EventLoopGroup;
@@ -84,8 +84,8 @@ public record InternalClient(
             coded -> {
               byte[] body =
                   coded
-                      .filter(any -> ContentCodings.canDecode(response.headers()))
-                      .flatMap(bytes -> ContentCodings.decode(response.headers(), bytes, limit))
+                      .filter(any -> ContentDecoder.canDecode(response.headers()))
+                      .flatMap(bytes -> ContentDecoder.decode(response.headers(), bytes, limit))
                       .orElseThrow(
                           () ->
                               new IllegalStateException(

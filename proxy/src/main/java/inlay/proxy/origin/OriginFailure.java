@@ -1,8 +1,8 @@
 package inlay.proxy.origin;
 
+import inlay.blocks.store.Failures;
 import inlay.proxy.policy.Reason;
 import java.util.Locale;
-import java.util.concurrent.CompletionException;
 
 /** The origin gave no complete response. */
 public final class OriginFailure extends RuntimeException {
@@ -44,10 +44,7 @@ public final class OriginFailure extends RuntimeException {
 
   /** Unwraps a CompletionException. Any other exception counts as a broken response. */
   public static OriginFailure of(Throwable failure) {
-    Throwable cause =
-        failure instanceof CompletionException && failure.getCause() != null
-            ? failure.getCause()
-            : failure;
+    Throwable cause = Failures.cause(failure);
     return cause instanceof OriginFailure known
         ? known
         : new OriginFailure(Kind.BROKEN, cause.toString());

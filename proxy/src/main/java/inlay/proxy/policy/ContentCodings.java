@@ -1,32 +1,19 @@
 package inlay.proxy.policy;
 
-import com.aayushatharva.brotli4j.Brotli4jLoader;
-import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
-import com.github.luben.zstd.ZstdInputStream;
 import inlay.blocks.assemble.Coding;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.RequestHead;
 import io.netty.handler.codec.http.HttpHeaderNames;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.InflaterInputStream;
 
-/** Reads Accept-Encoding, and undoes the codings that origins send. */
+/** Reads Accept-Encoding. */
 public final class ContentCodings {
-  private static final Set<String> KNOWN =
-      Set.of("gzip", "x-gzip", "deflate", "br", "zstd", "identity");
   private static final Pattern REFUSED = Pattern.compile(".*;\\s*q\\s*=\\s*0(\\.0*)?\\s*");
 
   /** What browsers and tools send, so that most requests need no parsing. */
@@ -81,37 +68,5 @@ public final class ContentCodings {
     List<String> applied = response.tokens("Content-Encoding");
     String header = Objects.requireNonNullElse(request.header(HttpHeaderNames.ACCEPT_ENCODING), "");
     return applied.isEmpty() || (applied.size() == 1 && takes(header, applied.get(0)));
-  }
-
-  public static boolean canDecode(Headers response) {
-    List<String> applied = response.tokens("Content-Encoding");
-    return applied.size() <= 3 && KNOWN.containsAll(applied);
-  }
-
-  /** The plain body, or nothing if that is over the limit. Throws if the body is damaged or cut. */
-  public static Optional<byte[]> decode(Headers response, byte[] body, int limit) {
-    List<String> applied = response.tokens("Content-Encoding");
-    byte[] plain = body;
-    for (int i = applied.size() - 1; i >= 0 && plain.length > 0 && plain.length <= limit; i--) {
-      try (InputStream decoder = decoder(applied.get(i), new ByteArrayInputStream(plain))) {
-        plain = decoder.readNBytes(limit + 1);
-      } catch (IOException e) {
-        throw new UncheckedIOException("the body is not whole " + applied.get(i), e);
-      }
-    }
-    return plain.length <= limit ? Optional.of(plain) : Optional.empty();
-  }
-
-  private static InputStream decoder(String coding, InputStream coded) throws IOException {
-    return switch (coding) {
-      case "gzip", "x-gzip" -> new GZIPInputStream(coded, 16 << 10);
-      case "deflate" -> new InflaterInputStream(coded);
-      case "zstd" -> new ZstdInputStream(coded);
-      case "br" -> {
-        Brotli4jLoader.ensureAvailability();
-        yield new BrotliInputStream(coded);
-      }
-      default -> coded;
-    };
   }
 }

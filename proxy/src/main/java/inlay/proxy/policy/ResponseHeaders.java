@@ -86,7 +86,11 @@ public final class ResponseHeaders {
         MediaType.of(origin).isHtml(),
         asksForEsi(origin),
         url.site(),
-        origin.has("Inlay-Blocks"),
+        switch (origin.text("Inlay-Blocks")) {
+          case "" -> Scanner.HasMarkers.UNKNOWN;
+          case "0" -> Scanner.HasMarkers.NO;
+          default -> Scanner.HasMarkers.YES;
+        },
         origin.text("Content-Security-Policy"));
   }
 
