@@ -82,6 +82,8 @@ pages:
   #live-blocks: true
   # Leaves one canonical link and one robots tag in each stored page.
   #hygiene: false
+  # Offers browsers a dictionary of the text that pages share, so that later pages are far smaller.
+  #dictionary: true
 
 cookies:
   # What a cookie does that neither a list nor evidence clears: bypass or ignore.

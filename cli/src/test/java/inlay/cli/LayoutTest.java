@@ -40,6 +40,7 @@ class LayoutTest {
           blocks.page       | store
           blocks.assemble   | page
           blocks.fragment   | page store
+          blocks.dictionary | page store
           blocks.store      |
           proxy.config      |
           proxy.http        | config
@@ -49,7 +50,8 @@ class LayoutTest {
           proxy.fetch       | cache http origin policy
           proxy.cookies     | cache http origin policy
           proxy.members     | cache http origin policy
-          proxy.flow        | cache cookies fetch http members origin policy
+          proxy.dictionary  | admin cache http policy
+          proxy.flow        | cache cookies dictionary fetch http members origin policy
           proxy.purge       | http
           proxy.redis       |
           proxy.server      | config http policy purge

@@ -1,11 +1,14 @@
 package inlay.blocks.assemble;
 
 import inlay.blocks.page.Piece;
+import inlay.blocks.page.SiteDictionary;
 import inlay.blocks.page.Template;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A template with its placeholders filled: the pieces of one response, in order. */
 public final class Assembly {
@@ -25,7 +28,7 @@ public final class Assembly {
     this.length = total;
   }
 
-  /** {@code fillings} has, for each placeholder in turn, the deflated pieces that fill it. */
+  /** {@code fillings} has, for each placeholder in turn, the pieces that fill it. */
   public static Assembly of(Template template, List<List<Piece>> fillings) {
     List<Piece> pieces = new ArrayList<>(2 * fillings.size() + 1);
     pieces.add(template.literals().get(0));
@@ -53,8 +56,37 @@ public final class Assembly {
     return length;
   }
 
-  public boolean isDeflated() {
-    return pieces.get(0).isDeflated();
+  public boolean isCompressed() {
+    return pieces.get(0).isCompressed();
+  }
+
+  /**
+   * How many plain bytes must still be compressed: for {@link #dcz} if there is a dictionary, and
+   * otherwise for {@link #gzip} and {@link #plain}.
+   */
+  public long unprepared(@Nullable SiteDictionary dictionary) {
+    long bytes = 0;
+    for (int i = 0; i < pieces.size() && isCompressed(); i++) {
+      Piece piece = pieces.get(i);
+      boolean ready = dictionary == null ? piece.hasDeflated() : piece.hasFrame(dictionary);
+      bytes += ready ? 0 : piece.length();
+    }
+    return bytes;
+  }
+
+  /** Compresses what {@link #unprepared} counts. The pieces keep the result. */
+  public void prepare(@Nullable SiteDictionary dictionary) {
+    pieces.forEach(dictionary == null ? Piece::deflated : piece -> piece.frame(dictionary));
+  }
+
+  /** A zstd frame for each piece. */
+  public Body dcz(SiteDictionary dictionary) {
+    List<byte[]> parts = new ArrayList<>(pieces.size() + 1);
+    parts.add(dictionary.dczHeader());
+    for (int i = 0; i < pieces.size(); i++) {
+      parts.add(pieces.get(i).frame(dictionary));
+    }
+    return Body.of(Coding.DCZ, parts);
   }
 
   public Body gzip() {
@@ -65,11 +97,14 @@ public final class Assembly {
       parts.add(splicer.add(pieces.get(i)));
     }
     parts.add(splicer.trailer());
-    long size = 0;
-    for (int i = 0; i < parts.size(); i++) {
-      size += parts.get(i).length;
-    }
-    return new Body(Coding.GZIP, size, parts);
+    return Body.of(Coding.GZIP, parts);
+  }
+
+  /** The plain bytes in one array, read from whichever form each piece has. */
+  byte[] toBytes() {
+    var whole = ByteBuffer.allocate(Math.toIntExact(length));
+    pieces.forEach(piece -> whole.put(piece.plain()));
+    return whole.array();
   }
 
   public Body plain() {

@@ -15,6 +15,14 @@ public record Body(Coding coding, long length, Iterable<byte[]> parts) {
     return new Body(coding, bytes.length, List.of(bytes));
   }
 
+  static Body of(Coding coding, List<byte[]> parts) {
+    long length = 0;
+    for (int i = 0; i < parts.size(); i++) {
+      length += parts.get(i).length;
+    }
+    return new Body(coding, length, parts);
+  }
+
   public byte[] toBytes() {
     var whole = ByteBuffer.allocate(Math.toIntExact(length));
     parts.forEach(whole::put);

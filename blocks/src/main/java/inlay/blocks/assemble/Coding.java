@@ -5,7 +5,9 @@ public enum Coding {
   IDENTITY("identity", 1),
   GZIP("gzip", 2),
   BROTLI("br", 4),
-  ZSTD("zstd", 8);
+  ZSTD("zstd", 8),
+  /** zstd with a dictionary that the client has (RFC 9842). */
+  DCZ("dcz", 16);
 
   private final String token;
   private final int bit;

@@ -26,7 +26,7 @@ public final class GzipSplicer {
   public byte[] add(Piece piece) {
     crc = piece.crcAfter(crc);
     length += piece.length();
-    return piece.bytes();
+    return piece.deflated();
   }
 
   public byte[] trailer() {

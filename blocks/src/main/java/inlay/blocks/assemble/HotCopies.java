@@ -8,11 +8,13 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
 import com.github.luben.zstd.Zstd;
+import inlay.blocks.page.SiteDictionary;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -21,12 +23,12 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the content coding of a response. Gzip is always available, by splicing. Brotli, zstd and
- * plain bytes cannot be spliced from what is stored, so a hot page gets a whole copy in those
- * codings, once per set of fragments. A very hot page also gets whole gzip, which is a tenth
- * smaller than spliced gzip. Copies are made in the background, with a limited share of one core.
- * Until a copy is ready, the client gets spliced gzip, or plain bytes that are inflated as they are
- * sent.
+ * Picks the content coding of a response. Gzip and {@code dcz} are always available, by splicing.
+ * Brotli, zstd and plain bytes cannot be spliced from what is stored, so a hot page gets a whole
+ * copy in those codings, once per set of fragments. It gets whole {@code dcz} too, and a very hot
+ * page whole gzip, which are smaller than spliced. Copies are made in the background, with a
+ * limited share of one core. Until a copy is ready, the client gets a spliced body, or plain bytes
+ * that are inflated as they are sent.
  */
 public final class HotCopies {
   static final int HOT = 8;
@@ -54,7 +56,7 @@ public final class HotCopies {
     BEST
   }
 
-  private record CopyKey(HitCounter page, Coding coding) {}
+  private record CopyKey(HitCounter page, Coding coding, @Nullable SiteDictionary dictionary) {}
 
   private record Copy(long version, Body body, long madeAt, boolean best) {}
 
@@ -87,15 +89,29 @@ public final class HotCopies {
 
   /** The best available body for the {@code accepted} set of codings. */
   public Body choose(Assembly assembly, HitCounter counter, int accepted, long now) {
-    if (!assembly.isDeflated()) {
+    if (!assembly.isCompressed()) {
       return assembly.plain();
     }
-    Coding wanted = wanted(accepted);
+    Body copy = copy(assembly, new CopyKey(counter, wanted(accepted), null), now);
+    if (copy != null) {
+      return copy;
+    }
+    return Coding.GZIP.isIn(accepted) ? assembly.gzip() : assembly.plain();
+  }
+
+  /** The best available body for a client that has the dictionary. */
+  public Body choose(Assembly assembly, HitCounter counter, SiteDictionary dictionary, long now) {
+    Body copy = copy(assembly, new CopyKey(counter, Coding.DCZ, dictionary), now);
+    return copy == null ? assembly.dcz(dictionary) : copy;
+  }
+
+  /** Counts a hit, and starts a copy if one is due. */
+  private @Nullable Body copy(Assembly assembly, CopyKey key, long now) {
+    HitCounter counter = key.page();
+    Coding wanted = key.coding();
     int hits = counter.hit(assembly.version());
-    boolean gzip = wanted == Coding.GZIP;
-    if ((hits >= (gzip ? VERY_HOT : HOT) || counter.wasCopied(wanted))
+    if ((hits >= (wanted == Coding.GZIP ? VERY_HOT : HOT) || counter.wasCopied(wanted))
         && assembly.length() <= MAX_LENGTH) {
-      var key = new CopyKey(counter, wanted);
       Copy copy = copies.getIfPresent(key);
       if (copy != null && copy.version() == assembly.version()) {
         if (!copy.best() && hits >= VERY_HOT && now - copy.madeAt() >= SETTLED_MILLIS) {
@@ -108,7 +124,7 @@ public final class HotCopies {
         schedule(key, assembly, Effort.QUICK);
       }
     }
-    return Coding.GZIP.isIn(accepted) ? assembly.gzip() : assembly.plain();
+    return null;
   }
 
   /** Whether a body from {@link #choose} is a copy that is no longer kept. */
@@ -156,11 +172,12 @@ public final class HotCopies {
     }
     long start = System.nanoTime();
     boolean best = effort == Effort.BEST;
-    byte[] plain = assembly.plain().toBytes();
+    byte[] plain = assembly.toBytes();
     byte[] coded =
         switch (key.coding()) {
           case BROTLI -> brotli(plain, best ? 11 : 6);
           case ZSTD -> Zstd.compress(plain, best ? 19 : 9);
+          case DCZ -> dcz(plain, requireNonNull(key.dictionary()), best);
           case GZIP -> gzip(plain);
           case IDENTITY -> plain;
         };
@@ -174,6 +191,11 @@ public final class HotCopies {
     key.page().copied(assembly.version(), key.coding());
     long cost = (System.nanoTime() - start) * CPU_SHARE_DIVISOR;
     budgetUsedUntil.updateAndGet(at -> (at - start > 0 ? at : start) + cost);
+  }
+
+  private static byte[] dcz(byte[] plain, SiteDictionary dictionary, boolean best) {
+    byte[] frame = best ? dictionary.compressBest(plain) : dictionary.compress(plain);
+    return Body.of(Coding.DCZ, List.of(dictionary.dczHeader(), frame)).toBytes();
   }
 
   private static byte[] gzip(byte[] plain) {

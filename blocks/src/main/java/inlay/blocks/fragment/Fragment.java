@@ -103,8 +103,8 @@ public final class Fragment {
     return stamp;
   }
 
-  /** Bytes of heap, with room for one other charset. */
+  /** Bytes of heap, with room for one other charset and for a zstd frame. */
   int weight() {
-    return 400 + key.length() + 2 * utf8.get(0).weight() + 64 * stamp.subject().tags().size();
+    return 400 + key.length() + 3 * utf8.get(0).weight() + 64 * stamp.subject().tags().size();
   }
 }

@@ -1,122 +1,164 @@
 package inlay.blocks.page;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
+
+import com.github.luben.zstd.Zstd;
 import inlay.blocks.store.Packed;
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.NoSuchElementException;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32;
-import java.util.zip.DataFormatException;
-import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A contiguous part of a body. A deflated piece refers to nothing before it and ends on a byte
- * boundary with no final block, so any pieces laid end to end are a valid deflate stream.
+ * A contiguous part of a body, compressed on its own so that any pieces can be laid end to end: as
+ * deflate in one gzip member, or as zstd frames in a {@code dcz} body.
+ *
+ * <p>A piece starts in one form, and keeps each other one that a reader has needed. Its content
+ * never changes, so threads that race to add a form only repeat work.
  */
 public final class Piece {
+  /** So that a slow reader of plain bytes holds little memory. */
   private static final int INFLATE_STEP = 16 << 10;
 
-  /**
-   * The deflater forgets its history after so many plain bytes, so that a range can start there.
-   */
-  private static final int RESTART_EVERY = 256 << 10;
+  private static final int OVERHEAD = 64;
+  private static final byte[] NOTHING = {};
 
-  private static final int MAX_KEPT_IN_BOTH_FORMS = 4 << 10;
-  private static final int[] NO_RESTARTS = {};
+  /** A piece's frames, the one that was added last first. */
+  private record Frame(SiteDictionary dictionary, byte[] bytes, @Nullable Frame older) {
+    Frame first(int count) {
+      return new Frame(
+          dictionary, bytes, count == 1 || older == null ? null : older.first(count - 1));
+    }
+  }
 
-  private final byte[] bytes;
-
-  /** Where in {@code bytes} each stretch of {@link #RESTART_EVERY} but the first begins. */
-  private final int[] restarts;
-
-  private final boolean deflated;
   private final int length;
   private final int crc;
   private final int crcShift;
   private final long digest;
-  private volatile @Nullable Piece asDeflated;
+  private final boolean secret;
+  private final byte @Nullable [] verbatim;
+  private volatile @Nullable Deflated deflated;
+  private volatile @Nullable Frame frames;
 
-  private Piece(byte[] bytes, int[] restarts, boolean deflated, int length, int crc, long digest) {
-    this.bytes = bytes;
-    this.restarts = restarts;
-    this.deflated = deflated;
+  private Piece(int length, int crc, long digest, boolean secret, byte @Nullable [] verbatim) {
     this.length = length;
     this.crc = crc;
     this.crcShift = Crc.shift(length);
     this.digest = digest;
+    this.secret = secret;
+    this.verbatim = verbatim;
   }
 
-  private static Piece of(byte[] plain, byte[] bytes, int[] restarts, boolean deflated) {
+  private static Piece of(byte[] plain, boolean secret, boolean compress) {
     var checksum = new CRC32();
     checksum.update(plain);
     long digest = ByteBuffer.wrap(Digest.of(plain)).getLong();
-    return new Piece(bytes, restarts, deflated, plain.length, (int) checksum.getValue(), digest);
+    var piece =
+        new Piece(plain.length, (int) checksum.getValue(), digest, secret, compress ? null : plain);
+    piece.deflated = compress ? Deflated.of(plain) : null;
+    return piece;
   }
 
   public static Piece deflate(byte[] plain) {
-    if (plain.length == 0) {
-      return of(plain, plain, NO_RESTARTS, true);
-    }
-    var out = new ByteArrayOutputStream(plain.length / 4 + 64);
-    int[] restarts = restartsFor(plain.length);
-    for (int i = 0; i <= restarts.length; i++) {
-      int from = i * RESTART_EVERY;
-      out.writeBytes(Deflate.spliceable(plain, from, Math.min(RESTART_EVERY, plain.length - from)));
-      if (i < restarts.length) {
-        restarts[i] = out.size();
-      }
-    }
-    return of(plain, out.toByteArray(), restarts, true);
+    return of(plain, false, true);
   }
 
-  private static int[] restartsFor(int length) {
-    return length <= RESTART_EVERY ? NO_RESTARTS : new int[(length - 1) / RESTART_EVERY];
+  /**
+   * One reader's own text. It is never compressed with a dictionary, whose text others can
+   * influence, so the size of a response tells nothing of what it says.
+   */
+  public static Piece secret(byte[] plain) {
+    return of(plain, true, true);
   }
 
   /** Keeps bytes that are not worth compressing as they are. */
   public static Piece verbatim(byte[] plain) {
-    return of(plain, plain, NO_RESTARTS, false);
+    return of(plain, false, false);
   }
 
-  /** Writes the piece as it is kept, so that neither writing nor reading compresses it. */
-  void writeTo(Packed.Writer out) {
-    out.bytes(bytes).number(length).number(crc).number(digest);
-    Arrays.stream(restarts).forEach(out::number);
-  }
-
-  static Piece readFrom(Packed.Reader in, boolean deflated) {
-    byte[] bytes = in.bytes();
-    int length = (int) in.number();
-    if (length < 0 || (!deflated && length != bytes.length)) {
-      throw new IllegalArgumentException("a piece of the wrong length");
+  /** Writes the piece as a frame if there is a dictionary. It does not keep one that it makes. */
+  void writeTo(Packed.Writer out, @Nullable SiteDictionary dictionary) {
+    out.number(length).number(crc).number(digest).flag(isCompressed());
+    if (verbatim != null) {
+      out.bytes(verbatim);
+    } else if (dictionary == null) {
+      deflatedForm().writeTo(out);
+    } else {
+      out.bytes(requireNonNullElseGet(keptFrame(dictionary), () -> compress(dictionary)));
     }
+  }
+
+  static Piece readFrom(Packed.Reader in, @Nullable SiteDictionary dictionary) {
+    int length = (int) in.number();
     int crc = (int) in.number();
     long digest = in.number();
-    int[] restarts = deflated ? restartsFor(length) : NO_RESTARTS;
-    Arrays.setAll(restarts, i -> (int) in.number());
-    return new Piece(bytes, restarts, deflated, length, crc, digest);
+    byte[] verbatim = in.flag() ? null : in.bytes();
+    if (length < 0 || (verbatim != null && length != verbatim.length)) {
+      throw new IllegalArgumentException("a piece of the wrong length");
+    }
+    var piece = new Piece(length, crc, digest, false, verbatim);
+    if (verbatim == null && dictionary == null) {
+      piece.deflated = Deflated.readFrom(in, length);
+    } else if (verbatim == null && dictionary != null) {
+      piece.frames = new Frame(dictionary, in.bytes(), null);
+    }
+    return piece;
   }
 
-  public boolean isDeflated() {
-    return deflated;
+  public boolean isCompressed() {
+    return verbatim == null;
   }
 
-  /** This piece in the form that can be spliced. A small one is deflated only once. */
-  public Piece deflated() {
-    Piece known = deflated ? this : asDeflated;
+  /** Whether {@link #deflated} has nothing to do. */
+  public boolean hasDeflated() {
+    return deflated != null;
+  }
+
+  /** The piece's part of a gzip body, which the caller must not change. */
+  public byte[] deflated() {
+    return deflatedForm().bytes();
+  }
+
+  private Deflated deflatedForm() {
+    Deflated known = deflated;
     if (known == null) {
-      known = deflate(bytes);
-      asDeflated = length <= MAX_KEPT_IN_BOTH_FORMS ? known : null;
+      known = Deflated.of(plain());
+      deflated = known;
     }
     return known;
   }
 
-  /** The bytes as kept, which the caller must not change. */
-  public byte[] bytes() {
-    return bytes;
+  /** Whether {@link #frame} has nothing to do. */
+  public boolean hasFrame(SiteDictionary dictionary) {
+    return keptFrame(dictionary) != null;
+  }
+
+  /** The piece's part of a {@code dcz} body, which the caller must not change. */
+  public byte[] frame(SiteDictionary dictionary) {
+    byte[] known = keptFrame(dictionary);
+    if (known == null) {
+      known = compress(dictionary);
+      frames = new Frame(dictionary, known, frames).first(SiteDictionary.MAX_IN_USE);
+    }
+    return known;
+  }
+
+  private byte @Nullable [] keptFrame(SiteDictionary dictionary) {
+    for (Frame frame = frames; frame != null; frame = frame.older()) {
+      if (frame.dictionary().equals(dictionary)) {
+        return frame.bytes();
+      }
+    }
+    return length == 0 ? NOTHING : null;
+  }
+
+  private byte[] compress(SiteDictionary dictionary) {
+    return secret ? Zstd.compress(plain()) : dictionary.compress(plain());
   }
 
   /** The length of the plain bytes. */
@@ -133,71 +175,38 @@ public final class Piece {
     return Crc.multiply(before, crcShift) ^ crc;
   }
 
-  /** Bytes of heap. */
+  /** Bytes of heap, in the forms that it has now. */
   public int weight() {
-    return (bytes.length + 64) * (deflated || length > MAX_KEPT_IN_BOTH_FORMS ? 1 : 2);
+    Deflated known = deflated;
+    int weight = OVERHEAD + (verbatim == null ? 0 : verbatim.length);
+    weight += known == null ? 0 : OVERHEAD + known.bytes().length;
+    for (Frame frame = frames; frame != null; frame = frame.older()) {
+      weight += OVERHEAD + frame.bytes().length;
+    }
+    return weight;
   }
 
+  /** The caller must not change them. */
   public byte[] plain() {
-    var whole = ByteBuffer.allocate(length);
-    plainParts(0, length).forEachRemaining(whole::put);
-    return whole.array();
+    if (verbatim != null || length == 0) {
+      return requireNonNullElse(verbatim, NOTHING);
+    }
+    Frame frame = frames;
+    return frame == null
+        ? requireNonNull(deflated).inflate(0, length, length).next()
+        : frame.dictionary().decompress(frame.bytes(), length);
   }
 
-  /** Some of the plain bytes, a step at a time so that a slow reader holds little memory. */
+  /** A range of the plain bytes, a step at a time. A compressed piece is read as deflate. */
   public Iterator<byte[]> plainParts(int from, int to) {
-    return !deflated && to - from == length ? List.of(bytes).iterator() : new Steps(from, to);
-  }
-
-  private final class Steps implements Iterator<byte[]> {
-    private final int to;
-    private final @Nullable Inflater inflater;
-    private int at;
-
-    Steps(int from, int to) {
-      this.to = to;
-      this.inflater = deflated && from < to ? new Inflater(true) : null;
-      this.at = from;
-      if (inflater != null) {
-        int stretch = from / RESTART_EVERY;
-        int start = stretch == 0 ? 0 : restarts[stretch - 1];
-        inflater.setInput(bytes, start, bytes.length - start);
-        inflate(inflater, from % RESTART_EVERY);
-      }
+    if (verbatim == null) {
+      return deflatedForm().inflate(from, to, INFLATE_STEP);
     }
-
-    @Override
-    public boolean hasNext() {
-      return at < to;
+    if (to - from == length) {
+      return List.of(verbatim).iterator();
     }
-
-    @Override
-    public byte[] next() {
-      if (at == to) {
-        throw new NoSuchElementException();
-      }
-      int size = Math.min(to - at, INFLATE_STEP);
-      at += size;
-      if (inflater == null) {
-        return Arrays.copyOfRange(bytes, at - size, at);
-      }
-      byte[] part = inflate(inflater, size);
-      if (at == to) {
-        inflater.end();
-      }
-      return part;
-    }
-  }
-
-  private static byte[] inflate(Inflater inflater, int size) {
-    byte[] part = new byte[size];
-    try {
-      if (size > 0 && inflater.inflate(part) < size) {
-        throw new DataFormatException("it ends early");
-      }
-    } catch (DataFormatException e) {
-      throw new IllegalStateException("a stored piece does not inflate", e);
-    }
-    return part;
+    return IntStream.iterate(from, at -> at < to, at -> at + INFLATE_STEP)
+        .mapToObj(at -> Arrays.copyOfRange(verbatim, at, Math.min(to, at + INFLATE_STEP)))
+        .iterator();
   }
 }

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A stored body: literals with a placeholder between each two.
@@ -27,7 +28,7 @@ public record Template(List<Piece> literals, List<Placeholder> placeholders, Cha
     return new Template(List.of(whole), List.of(), UTF_8);
   }
 
-  /** Joins parts, with a boundary between each two. They must be deflated, and in one charset. */
+  /** Joins parts, with a boundary between each two. They must be in one charset. */
   public static Template join(List<Template> parts) {
     List<Piece> literals = new ArrayList<>();
     List<Placeholder> placeholders = new ArrayList<>();
@@ -60,8 +61,8 @@ public record Template(List<Piece> literals, List<Placeholder> placeholders, Cha
     return !placeholders.stream().allMatch(Placeholder::isBoundary);
   }
 
-  public boolean isDeflated() {
-    return literals.get(0).isDeflated();
+  public boolean isCompressed() {
+    return literals.get(0).isCompressed();
   }
 
   /** Bytes of heap. */
@@ -76,28 +77,29 @@ public record Template(List<Piece> literals, List<Placeholder> placeholders, Cha
     return weight;
   }
 
-  public void writeTo(Packed.Writer out) {
-    out.text(charset.name()).flag(isDeflated()).number(placeholders.size());
-    literals.get(0).writeTo(out);
+  /** With a dictionary, the pieces are written as zstd frames, which only it can read. */
+  public void writeTo(Packed.Writer out, @Nullable SiteDictionary dictionary) {
+    out.text(charset.name()).number(placeholders.size());
+    literals.get(0).writeTo(out, dictionary);
     for (int i = 0; i < placeholders.size(); i++) {
       BlockRef ref = placeholders.get(i).ref();
       out.text(ref.name()).text(ref.site()).number(ref.params().size());
       ref.params().forEach((name, value) -> out.text(name).text(value));
-      placeholders.get(i).fallback().writeTo(out);
-      literals.get(i + 1).writeTo(out);
+      placeholders.get(i).fallback().writeTo(out, dictionary);
+      literals.get(i + 1).writeTo(out, dictionary);
     }
   }
 
-  public static Template readFrom(Packed.Reader in) {
+  public static Template readFrom(Packed.Reader in, @Nullable SiteDictionary dictionary) {
     Charset charset = Charset.forName(in.text());
     if (!Charsets.suitsFragments(charset)) {
       throw new IllegalArgumentException("no fragment can be written in " + charset);
     }
-    boolean deflated = in.flag();
+
     int count = in.count();
     List<Piece> literals = new ArrayList<>();
     List<Placeholder> placeholders = new ArrayList<>();
-    literals.add(Piece.readFrom(in, deflated || count > 0));
+    literals.add(Piece.readFrom(in, dictionary));
     for (int i = 0; i < count; i++) {
       String name = in.text();
       String site = in.text();
@@ -105,8 +107,9 @@ public record Template(List<Piece> literals, List<Placeholder> placeholders, Cha
       for (int left = in.count(); left > 0; left--) {
         params.put(in.text(), in.text());
       }
-      placeholders.add(new Placeholder(new BlockRef(name, params, site), Piece.readFrom(in, true)));
-      literals.add(Piece.readFrom(in, true));
+      placeholders.add(
+          new Placeholder(new BlockRef(name, params, site), Piece.readFrom(in, dictionary)));
+      literals.add(Piece.readFrom(in, dictionary));
     }
     return new Template(literals, placeholders, charset);
   }

@@ -4,14 +4,18 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.luben.zstd.ZstdInputStream;
 import inlay.blocks.page.Markers;
 import inlay.blocks.page.Markup;
 import inlay.blocks.page.Piece;
 import inlay.blocks.page.Rewrites;
 import inlay.blocks.page.Scanner;
+import inlay.blocks.page.SiteDictionary;
 import inlay.blocks.page.Template;
 import inlay.blocks.store.Packed;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -39,9 +43,11 @@ class SplicePropertyTest {
   record Stretch(byte[] text, String marker, byte[] fallback, byte[] fragment) {}
 
   @Property(seed = "20270102", tries = 300)
-  void splicedGzipIsOneMemberThatInflatesToThePlainAssembly(
-      @ForAll("stretches") List<Stretch> stretches, @ForAll("text") byte[] tail)
-      throws DataFormatException {
+  void splicedGzipAndDczDecodeToThePlainAssembly(
+      @ForAll("stretches") List<Stretch> stretches,
+      @ForAll("text") byte[] tail,
+      @ForAll boolean storedAsFrames)
+      throws DataFormatException, IOException {
     var page = new ByteArrayOutputStream();
     var expected = new ByteArrayOutputStream();
     for (Stretch stretch : stretches) {
@@ -62,8 +68,11 @@ class SplicePropertyTest {
             .scan(new Scanner.Head("text/html", true, false, "http://a"), page.toByteArray())
             .orElseGet(() -> Template.of(Piece.deflate(page.toByteArray())));
     var packed = new Packed.Writer();
-    scanned.writeTo(packed);
-    Template template = Packed.read(1, packed.pack(1), Template::readFrom).orElseThrow();
+    var dictionary = new SiteDictionary(Arrays.copyOf(page.toByteArray(), 3_000));
+    SiteDictionary storedWith = storedAsFrames ? dictionary : null;
+    scanned.writeTo(packed, storedWith);
+    Template template =
+        Packed.read(1, packed.pack(1), in -> Template.readFrom(in, storedWith)).orElseThrow();
     assertThat(template.placeholders()).hasSameSizeAs(stretches);
     List<List<Piece>> fillings = new ArrayList<>();
     for (int i = 0; i < stretches.size(); i++) {
@@ -72,10 +81,15 @@ class SplicePropertyTest {
           List.of(
               fragment == null
                   ? template.placeholders().get(i).fallback()
-                  : Piece.deflate(fragment)));
+                  : (i % 2 == 0 ? Piece.deflate(fragment) : Piece.secret(fragment))));
     }
     Assembly assembly = Assembly.of(template, fillings);
 
+    assertThat(assembly.toBytes()).isEqualTo(expected.toByteArray());
+    try (var dcz =
+        new ZstdInputStream(new ByteArrayInputStream(assembly.dcz(dictionary).toBytes()))) {
+      assertThat(dcz.setDict(dictionary.text()).readAllBytes()).isEqualTo(expected.toByteArray());
+    }
     assertThat(assembly.plain().toBytes()).isEqualTo(expected.toByteArray());
     assertOneMember(assembly.gzip().toBytes(), expected.toByteArray());
   }

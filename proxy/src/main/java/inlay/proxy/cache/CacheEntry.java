@@ -9,7 +9,7 @@ import inlay.blocks.store.Purges.Verdict;
 import inlay.proxy.http.Headers;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.ConditionalRequests;
-import inlay.proxy.policy.Device;
+import inlay.proxy.policy.DictionaryHeaders;
 import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.ResponseHeaders;
@@ -19,8 +19,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stored page in memory. Its content never changes. Event loops race on its usage counts without
- * locks: a lost write only delays the moment at which it counts as hot.
+ * A stored page in memory. Its content never changes, but it can gain compressed forms. Event loops
+ * race on its usage counts without locks: a lost write only delays the moment at which it counts as
+ * hot.
  */
 public final class CacheEntry {
   private static final long NEVER = Long.MAX_VALUE;
@@ -39,9 +40,12 @@ public final class CacheEntry {
   private final Headers headers;
   private final Headers notModifiedHeaders;
   private final @Nullable String originEtag;
-  private final int weight;
+  private final boolean compressedHtml;
+  private final boolean mayOfferDictionary;
   private final HitCounter hitCounter = new HitCounter();
   private int hits;
+  private volatile int weight;
+  private volatile @Nullable Headers dczHeaders;
   private volatile long lastHitAt;
   private volatile long backOff;
   private volatile long retryAt;
@@ -56,7 +60,7 @@ public final class CacheEntry {
       String configHash) {
     this.forAnyDevice =
         fetchedAs.device().takesCommonPage() && ResponseHeaders.isForAnyDevice(response.headers());
-    this.key = forAnyDevice ? forAnyDevice(fetchedAs) : fetchedAs;
+    this.key = forAnyDevice ? fetchedAs.forAnyDevice() : fetchedAs;
     this.regionsExpireAt = response.regions().expiresAt();
     this.response = response;
     this.purgeMark = purgeMark;
@@ -72,16 +76,17 @@ public final class CacheEntry {
             ? response.headers().get("ETag")
             : null;
     this.originEtag =
-        etag != null && response.template().isDeflated() ? ConditionalRequests.weak(etag) : etag;
-    this.weight = weigh(key, response);
+        etag != null && response.template().isCompressed() ? ConditionalRequests.weak(etag) : etag;
+    this.compressedHtml =
+        response.template().isCompressed() && MediaType.of(response.headers()).isHtml();
+    this.mayOfferDictionary =
+        compressedHtml && response.status() == 200 && DictionaryHeaders.allowDownload(headers);
+    this.weight = weigh();
   }
 
-  static PurgeSubject subject(CacheKey key, List<String> tags) {
+  /** What purges match in a page of this key that has these tags. */
+  public static PurgeSubject subject(CacheKey key, List<String> tags) {
     return new PurgeSubject(key.url().hostWithoutPort(), key.purgeTarget(), tags);
-  }
-
-  static CacheKey forAnyDevice(CacheKey key) {
-    return new CacheKey(key.url(), Device.ANY, key.headers(), key.keyedBy());
   }
 
   /** This page with other regions, which are right as of {@code mark}. */
@@ -142,6 +147,25 @@ public final class CacheEntry {
     return headers;
   }
 
+  /** The headers as readers of a {@code dcz} body get them. */
+  public Headers dczHeaders() {
+    Headers known = dczHeaders;
+    if (known == null) {
+      known = DictionaryHeaders.forDcz(headers);
+      dczHeaders = known;
+    }
+    return known;
+  }
+
+  /** Only such a page is compressed with the site's dictionary. */
+  public boolean isCompressedHtml() {
+    return compressedHtml;
+  }
+
+  public boolean mayOfferDictionary() {
+    return mayOfferDictionary;
+  }
+
   public Headers notModifiedHeaders() {
     return notModifiedHeaders;
   }
@@ -155,7 +179,7 @@ public final class CacheEntry {
     if (originEtag != null) {
       return originEtag;
     }
-    return (assembly.isDeflated() ? "W/\"" : "\"")
+    return (assembly.isCompressed() ? "W/\"" : "\"")
         + HexFormat.of().toHexDigits(assembly.version())
         + '"';
   }
@@ -215,7 +239,15 @@ public final class CacheEntry {
     return weight;
   }
 
-  private static int weigh(CacheKey key, StoredResponse response) {
+  /** Counts the forms that the page has gained. Gives whether its weight has changed. */
+  boolean reweigh() {
+    int before = weight;
+    weight = weigh();
+    return weight != before;
+  }
+
+  private int weigh() {
+    Headers forDcz = dczHeaders;
     int keyLength =
         key.url().target().length()
             + key.url().host().length()
@@ -225,6 +257,7 @@ public final class CacheEntry {
         + response.template().weight()
         + response.regions().weight()
         + response.headers().weight()
+        + (forDcz == null ? 0 : forDcz.weight())
         + response.variant().values().weight()
         + 40 * response.tags().size();
   }

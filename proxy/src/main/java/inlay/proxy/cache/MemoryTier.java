@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -162,6 +163,11 @@ public final class MemoryTier {
     return pages.policy().eviction().orElseThrow().hottest(urls).values().stream()
         .flatMap(List::stream)
         .toList();
+  }
+
+  /** Every page, in no order, without counting as a use of any. */
+  Stream<CacheEntry> all() {
+    return pages.asMap().values().stream().flatMap(List::stream);
   }
 
   public long urls() {

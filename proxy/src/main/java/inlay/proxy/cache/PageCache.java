@@ -19,6 +19,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /**
  * The only class that decides whether a stored page may be served, and the only one that reads or
@@ -396,6 +397,18 @@ public final class PageCache {
         && !entry.key().isForMembers()
         && !entry.isBackingOff(clock.millis())
         && variantsOf(entry.key().url()).contains(entry);
+  }
+
+  /** Charges the budget for any compressed form that an entry has gained. */
+  public void reweigh(CacheEntry entry) {
+    if (entry.reweigh()) {
+      memory.replace(entry, entry);
+    }
+  }
+
+  /** Every entry in memory, in whatever state and in no order. */
+  public Stream<CacheEntry> entries() {
+    return memory.all();
   }
 
   /** Every entry of a URL, in whatever state. */

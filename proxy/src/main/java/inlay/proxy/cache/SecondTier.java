@@ -2,7 +2,10 @@ package inlay.proxy.cache;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import inlay.blocks.dictionary.Dictionaries;
+import inlay.blocks.dictionary.DictionaryStore;
 import inlay.blocks.page.Digest;
+import inlay.blocks.page.SiteDictionary;
 import inlay.blocks.store.BlobCache;
 import inlay.blocks.store.Position;
 import inlay.proxy.http.RequestHead;
@@ -29,6 +32,9 @@ import java.util.stream.Stream;
  * with it is a miss. A page that varies is stored twice: under its variant, and under its bare key,
  * where it tells a node that has not seen the page which headers it varies by.
  *
+ * <p>HTML is stored as zstd frames of the site's newest dictionary, if it has one. Any other text
+ * is stored as deflate, which is how readers get it.
+ *
  * <p>A URL's variants cannot be listed, so an invalidation is stored as a time under the URL.
  */
 public final class SecondTier {
@@ -42,10 +48,12 @@ public final class SecondTier {
       Comparator.comparingLong(page -> page.response().freshness().fetchedAt());
 
   private final BlobCache blobs;
+  private final DictionaryStore dictionaries;
   private final Executor workers;
   private final AtomicLong inProgress = new AtomicLong();
 
-  public SecondTier(BlobCache blobs, Executor workers) {
+  public SecondTier(BlobCache blobs, DictionaryStore dictionaries, Executor workers) {
+    this.dictionaries = dictionaries;
     this.blobs = blobs;
     this.workers = workers;
   }
@@ -58,7 +66,7 @@ public final class SecondTier {
     if (key.device() == Device.ANY || !key.device().takesCommonPage()) {
       return own;
     }
-    return get(CacheEntry.forAnyDevice(key), ticket.request(), variesBy, configHash)
+    return get(key.forAnyDevice(), ticket.request(), variesBy, configHash)
         .thenApply(
             found ->
                 found.filter(page -> ResponseHeaders.isForAnyDevice(page.response().headers())))
@@ -84,11 +92,20 @@ public final class SecondTier {
   private CompletableFuture<Optional<PackedPage>> read(String name) {
     return blobs
         .get(name)
+        .thenCompose(value -> value.map(this::unpack).orElse(completedFuture(Optional.empty())));
+  }
+
+  /** Another node may have used a dictionary that this one has not read yet. */
+  private CompletableFuture<Optional<PackedPage>> unpack(byte[] value) {
+    Function<Dictionaries, Optional<PackedPage>> read =
+        known -> PackedPage.unpack(value, known::withId);
+    return completedFuture(dictionaries.known())
+        .thenApplyAsync(read, workers)
         .thenCompose(
-            value ->
-                value.isEmpty()
-                    ? completedFuture(Optional.empty())
-                    : CompletableFuture.supplyAsync(() -> PackedPage.unpack(value.get()), workers));
+            page ->
+                page.isPresent()
+                    ? completedFuture(page)
+                    : dictionaries.refresh().thenApplyAsync(read, workers));
   }
 
   /** Writes in the background. {@code position} is where the purge log was when the fetch began. */
@@ -97,16 +114,20 @@ public final class SecondTier {
     if (!freshness.isReusable() || inProgress.get() > MAX_BYTES_IN_PROGRESS) {
       return;
     }
-    inProgress.addAndGet(entry.weight());
+    int weight = entry.weight();
+    inProgress.addAndGet(weight);
+    SiteDictionary dictionary =
+        entry.isCompressedHtml() ? dictionaries.known().newest().orElse(null) : null;
     var keep = Duration.ofMillis(freshness.keepUntil() - freshness.fetchedAt() + 1);
-    CompletableFuture.supplyAsync(new PackedPage(entry.response(), position)::pack, workers)
+    CompletableFuture.supplyAsync(
+            () -> new PackedPage(entry.response(), position).pack(dictionary), workers)
         .thenCompose(
             value ->
                 CompletableFuture.allOf(
                     names(entry)
                         .map(name -> blobs.put(name, value, keep))
                         .toArray(CompletableFuture<?>[]::new)))
-        .handle((written, trouble) -> inProgress.addAndGet(-entry.weight()));
+        .handle((written, trouble) -> inProgress.addAndGet(-weight));
   }
 
   void invalidate(Url url, long now) {

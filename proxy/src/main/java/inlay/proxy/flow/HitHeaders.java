@@ -3,7 +3,9 @@ package inlay.proxy.flow;
 import inlay.blocks.assemble.Assembly;
 import inlay.blocks.assemble.Coding;
 import inlay.blocks.assemble.HitCounter;
+import inlay.blocks.page.SiteDictionary;
 import inlay.proxy.cache.CacheEntry;
+import inlay.proxy.dictionary.DictionaryEndpoint;
 import inlay.proxy.http.CacheStatus;
 import inlay.proxy.http.Headers;
 import inlay.proxy.policy.ResponseHeaders;
@@ -12,9 +14,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The headers that a response from a stored page adds to the page's own: Age, ETag, Cache-Status
- * and Content-Encoding. They hold for up to a second, so a busy page's are written and encoded once
- * in that time. Each thread keeps its last few.
+ * The headers that a response from a stored page adds to the page's own: Age, ETag, Cache-Status,
+ * Content-Encoding, and the Link to a dictionary. They hold for up to a second, so a busy page's
+ * are written and encoded once in that time. Each thread keeps its last few.
  */
 final class HitHeaders {
   private static final int KEPT = 128;
@@ -28,10 +30,13 @@ final class HitHeaders {
    */
   private record Basis(HitCounter page, long version, long age, long ttl, CacheStatus status) {}
 
+  private record Offer(Coding coding, SiteDictionary dictionary, Headers headers) {}
+
   private final Basis basis;
   private final String etag;
   private final Headers uncoded;
   private final Map<Coding, Headers> coded = new EnumMap<>(Coding.class);
+  private @Nullable Offer offer;
 
   private HitHeaders(Basis basis, String etag) {
     this.basis = basis;
@@ -72,5 +77,16 @@ final class HitHeaders {
 
   Headers in(Coding coding) {
     return coded.computeIfAbsent(coding, first -> ResponseHeaders.coded(uncoded, first));
+  }
+
+  /** Not for a 304, whose Link would replace the page's own in the browser's cache. */
+  Headers in(Coding coding, @Nullable SiteDictionary offered) {
+    if (offered == null) {
+      return in(coding);
+    }
+    if (offer == null || offer.coding() != coding || !offer.dictionary().equals(offered)) {
+      offer = new Offer(coding, offered, in(coding).plus("Link", DictionaryEndpoint.link(offered)));
+    }
+    return offer.headers();
   }
 }

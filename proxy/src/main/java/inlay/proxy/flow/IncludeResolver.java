@@ -115,7 +115,7 @@ final class IncludeResolver {
             request::onLoop)
         .thenCompose(found -> template(request, found, context))
         .thenCompose(template -> nested.fill(template, context, request, depth + 1))
-        .thenApply(assembly -> assembly.pieces().stream().map(Piece::deflated).toList())
+        .thenApply(Assembly::pieces)
         .orTimeout(TIMEOUT_SECONDS, SECONDS);
   }
 
@@ -123,6 +123,7 @@ final class IncludeResolver {
       Request request, PageSource found, RenderContext context) {
     if (found instanceof PageSource.Cached cached
         && isSuccess(cached.entry().response().status())) {
+      context.include(cached.entry());
       return completedFuture(cached.entry().response().template());
     }
     if (found instanceof PageSource.Relayed relayed) {

@@ -2,8 +2,11 @@ package inlay.proxy.flow;
 
 import inlay.blocks.page.Piece;
 import inlay.blocks.page.Placeholder;
+import inlay.proxy.cache.CacheEntry;
 import inlay.proxy.http.Request;
 import inlay.proxy.members.Member;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +17,8 @@ final class RenderContext {
   private final Request request;
   private final boolean preview;
   private final long now;
-  private volatile boolean isPrivate;
+  private volatile boolean hasPrivateInclude;
+  private volatile List<CacheEntry> included = List.of();
   private int includes;
   private @Nullable Member member;
 
@@ -27,7 +31,6 @@ final class RenderContext {
   /** For a group's page, which is private once it has the member's values. */
   void fillFor(Member reader) {
     member = reader;
-    markPrivate();
   }
 
   /** The member's own content for a placeholder, if it is for that. */
@@ -47,13 +50,27 @@ final class RenderContext {
     return now;
   }
 
-  /** Whether an include was private or failed, so that no cache may store the assembled page. */
+  /** Whether no cache may store the assembled page. */
   boolean isPrivate() {
-    return isPrivate;
+    return member != null || hasPrivateInclude;
+  }
+
+  /** Whether an include was the reader's own, or failed. */
+  boolean hasPrivateInclude() {
+    return hasPrivateInclude;
   }
 
   void markPrivate() {
-    isPrivate = true;
+    hasPrivateInclude = true;
+  }
+
+  /** Notes a stored page whose pieces are in this one. */
+  synchronized void include(CacheEntry entry) {
+    included = Stream.concat(included.stream(), Stream.of(entry)).toList();
+  }
+
+  List<CacheEntry> included() {
+    return included;
   }
 
   /** Counts one more include, and gives how many there have been. */

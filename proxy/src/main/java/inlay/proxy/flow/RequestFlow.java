@@ -120,7 +120,7 @@ public final class RequestFlow implements RequestHandler {
       }
       return placeholders
           .fill(cached.entry().response().template(), context)
-          .thenApply(assembly -> responses.cached(cached, assembly, context));
+          .thenCompose(assembly -> responses.cached(cached, assembly, context));
     }
     if (source instanceof PageSource.Relayed relayed) {
       members.note(request.head(), relayed.response().headers());

@@ -1,11 +1,16 @@
 package inlay.proxy.flow;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import inlay.blocks.assemble.Assembly;
 import inlay.blocks.assemble.Body;
 import inlay.blocks.assemble.Coding;
 import inlay.blocks.assemble.HotCopies;
+import inlay.blocks.page.SiteDictionary;
 import inlay.proxy.cache.CacheEntry;
 import inlay.proxy.cache.PageCache;
+import inlay.proxy.dictionary.DictionaryNegotiator;
+import inlay.proxy.dictionary.DictionaryNegotiator.Choice;
 import inlay.proxy.http.CacheStatus;
 import inlay.proxy.http.Content;
 import inlay.proxy.http.Headers;
@@ -17,27 +22,68 @@ import inlay.proxy.policy.ContentCodings;
 import inlay.proxy.policy.Reason;
 import inlay.proxy.policy.ResponseHeaders;
 import inlay.proxy.policy.Targets;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** The last step of a request: validators, range and content coding. */
 public final class ResponseBuilder {
+  /** Compressing this much on the event loop costs less than leaving it. */
+  private static final int SHORT_TEXT = 4 << 10;
+
   private final Targets targets;
   private final PageCache cache;
   private final HotCopies hotCopies;
+  private final DictionaryNegotiator dictionaries;
   private final SlowClientLimiter slowClients;
+  private final Executor workers;
 
   public ResponseBuilder(
-      Targets targets, PageCache cache, HotCopies hotCopies, SlowClientLimiter slowClients) {
+      Targets targets,
+      PageCache cache,
+      HotCopies hotCopies,
+      DictionaryNegotiator dictionaries,
+      SlowClientLimiter slowClients,
+      Executor workers) {
     this.cache = cache;
     this.targets = targets;
     this.hotCopies = hotCopies;
+    this.dictionaries = dictionaries;
     this.slowClients = slowClients;
+    this.workers = workers;
   }
 
-  Response cached(PageSource.Cached source, Assembly assembly, RenderContext context) {
+  /** It is complete at once, unless this is the first reader to need the page in some form. */
+  CompletableFuture<Response> cached(
+      PageSource.Cached source, Assembly assembly, RenderContext context) {
+    // A reader's own include is not marked as secret, so it must not meet a dictionary.
+    Choice dictionary =
+        context.hasPrivateInclude()
+            ? Choice.NONE
+            : dictionaries.choose(context.request().head(), source.entry(), context.now());
+    long unprepared = assembly.unprepared(dictionary.used());
+    if (unprepared == 0) {
+      return completedFuture(build(source, assembly, dictionary, context));
+    }
+    return CompletableFuture.supplyAsync(
+        () -> {
+          assembly.prepare(dictionary.used());
+          Response response = build(source, assembly, dictionary, context);
+          cache.reweigh(source.entry());
+          context.included().forEach(cache::reweigh);
+          return response;
+        },
+        unprepared <= SHORT_TEXT ? Runnable::run : workers);
+  }
+
+  private Response build(
+      PageSource.Cached source, Assembly assembly, Choice dictionary, RenderContext context) {
     RequestHead request = context.request().head();
     CacheEntry entry = source.entry();
     int status = entry.response().status();
-    Headers headers = status / 100 == 3 ? withTracking(request, entry.headers()) : entry.headers();
+    SiteDictionary used = dictionary.used();
+    Headers headers = used == null ? entry.headers() : entry.dczHeaders();
+    headers = status / 100 == 3 ? withTracking(request, headers) : headers;
     HitHeaders own =
         HitHeaders.of(source, assembly, context.now(), cache.ttlSeconds(entry, context.now()));
     if (context.isPrivate()) {
@@ -46,7 +92,7 @@ public final class ResponseBuilder {
         && ConditionalRequests.isNotModified(request, own.etag(), headers)) {
       return new Response(
           304,
-          entry.notModifiedHeaders(),
+          used == null ? entry.notModifiedHeaders() : ResponseHeaders.notModified(headers),
           own.in(Coding.IDENTITY),
           Content.Whole.NONE,
           source.status());
@@ -57,18 +103,31 @@ public final class ResponseBuilder {
             : null;
     Body body =
         range == null
-            ? wholeBody(entry, assembly, context)
+            ? wholeBody(entry, assembly, used, context)
             : assembly.plain(range.first(), range.length());
     slowClients.watch(context.request(), entry, body);
     return range == null
         ? new Response(
-            status, headers, own.in(body.coding()), new Content.Whole(body), source.status())
+            status,
+            headers,
+            own.in(body.coding(), dictionary.offered()),
+            new Content.Whole(body),
+            source.status())
         : partial(
             range, body, assembly.length(), headers, own.in(Coding.IDENTITY), source.status());
   }
 
-  /** A body with one reader's include in it must not be kept as a hot copy. */
-  private Body wholeBody(CacheEntry entry, Assembly assembly, RenderContext context) {
+  /** A body with one reader's include or values in it must not be kept as a hot copy. */
+  private Body wholeBody(
+      CacheEntry entry,
+      Assembly assembly,
+      @Nullable SiteDictionary dictionary,
+      RenderContext context) {
+    if (dictionary != null) {
+      return context.isPrivate()
+          ? assembly.dcz(dictionary)
+          : hotCopies.choose(assembly, entry.hitCounter(), dictionary, context.now());
+    }
     int accepted = ContentCodings.accepted(context.request().head());
     if (context.isPrivate()) {
       return Coding.GZIP.isIn(accepted) ? assembly.gzip() : assembly.plain();

@@ -74,6 +74,14 @@ public record Response(
     return new Response(status, headers, ownHeaders, other, cacheStatus);
   }
 
+  /** With a body whose coding was chosen by the request's Accept-Encoding. */
+  public Response negotiated(Body body) {
+    Response varying = with("Vary", "Accept-Encoding").with(new Content.Whole(body));
+    return body.coding() == Coding.IDENTITY
+        ? varying
+        : varying.with("Content-Encoding", body.coding().token());
+  }
+
   public Outcome outcome() {
     return cacheStatus.outcome();
   }

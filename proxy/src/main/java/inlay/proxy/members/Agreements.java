@@ -5,7 +5,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.page.Digest;
 import inlay.blocks.page.Template;
 import inlay.blocks.store.PurgeStamp;
-import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
 import inlay.proxy.cache.CacheEntry;
 import inlay.proxy.cache.Region;
@@ -81,9 +80,7 @@ public final class Agreements {
             new Sighting(
                 new Fingerprint(text),
                 member.identifiers(),
-                new PurgeStamp(
-                    new PurgeSubject(key.url().hostWithoutPort(), key.purgeTarget(), tags),
-                    purgeMark),
+                new PurgeStamp(CacheEntry.subject(key, tags), purgeMark),
                 page.freshness().fetchedAt(),
                 false);
     String audience = key.device() + "\n" + key.headers() + page.variant().id();

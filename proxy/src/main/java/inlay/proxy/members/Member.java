@@ -37,8 +37,8 @@ public final class Member {
     this.id = id;
     this.group = group;
     this.except = except;
-    // Each is deflated alone, so that the size of a response tells nothing of what it holds.
-    values.forEach((key, text) -> this.values.put(key, Piece.deflate(text.getBytes(UTF_8))));
+    // Each is compressed alone, so that the size of a response tells nothing of what it holds.
+    values.forEach((key, text) -> this.values.put(key, Piece.secret(text.getBytes(UTF_8))));
     // If two members had the same nonce, they could post it in a link and agree that it belongs
     // there.
     Stream<String> tokens = values.values().stream().filter(text -> text.indexOf('<') < 0);
@@ -86,9 +86,9 @@ public final class Member {
     return except.isEmpty() || page.tags().stream().noneMatch(except::contains);
   }
 
-  /** Bytes of heap. */
+  /** Bytes of heap, with room for each value as a zstd frame. */
   int weight() {
-    int text = values.values().stream().mapToInt(value -> 200 + value.weight()).sum();
+    int text = values.values().stream().mapToInt(value -> 200 + 2 * value.weight()).sum();
     return 600 + text + 120 * (identifiers.size() + except.size());
   }
 }

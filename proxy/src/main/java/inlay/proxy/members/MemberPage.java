@@ -57,7 +57,7 @@ public record MemberPage(StoredResponse response, Set<String> valuesFound) {
         }
         found.add(place.getValue());
       }
-      literals.add(from == 0 ? literal.deflated() : deflate(text.substring(from)));
+      literals.add(from == 0 ? literal : deflate(text.substring(from)));
       if (i < template.placeholders().size()) {
         placeholders.add(template.placeholders().get(i));
       }

@@ -34,6 +34,10 @@ public record CacheKey(Url url, Device device, Headers headers, List<String> key
     return new CacheKey(url, device, others, keyedBy);
   }
 
+  public CacheKey forAnyDevice() {
+    return new CacheKey(url, Device.ANY, headers, keyedBy);
+  }
+
   /** The key of the same page for one group of signed-in readers. */
   public CacheKey forGroup(String group) {
     return withHeaders(headers.plus(MemberHeaders.GROUP, group));

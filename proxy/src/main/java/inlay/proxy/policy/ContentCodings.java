@@ -20,6 +20,7 @@ public final class ContentCodings {
   private static final Map<String, Integer> USUAL =
       Stream.of(
               "gzip, deflate, br, zstd",
+              "gzip, deflate, br, zstd, dcb, dcz",
               "gzip, deflate, br",
               "gzip, deflate",
               "gzip, br",
@@ -41,7 +42,7 @@ public final class ContentCodings {
 
   private static int parse(String header) {
     int set = Coding.IDENTITY.bit();
-    for (Coding coding : List.of(Coding.GZIP, Coding.BROTLI, Coding.ZSTD)) {
+    for (Coding coding : List.of(Coding.GZIP, Coding.BROTLI, Coding.ZSTD, Coding.DCZ)) {
       set |= takes(header, coding.token()) ? coding.bit() : 0;
     }
     return set;

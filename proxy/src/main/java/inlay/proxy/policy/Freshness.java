@@ -52,9 +52,4 @@ public record Freshness(
   public long ageSeconds(long now) {
     return Math.max(0, now - bornAt) / 1000;
   }
-
-  /** Negative once the page is stale. */
-  public long ttlSeconds(long now) {
-    return Math.floorDiv(expiresAt - now, 1000);
-  }
 }

@@ -126,7 +126,7 @@ public final class ResponseHeaders {
               : headers.with("Cache-Control", revalidated(headers));
     }
     Set<String> vary = new LinkedHashSet<>();
-    if (template.isDeflated()) {
+    if (template.isCompressed()) {
       headers = headers.without(BYTE_HEADERS);
       vary.add("Accept-Encoding");
     }

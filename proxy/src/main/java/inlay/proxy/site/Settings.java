@@ -42,6 +42,7 @@ public record Settings(
     List<BlockSettings> blocks,
     boolean liveBlocks,
     boolean hygiene,
+    boolean offersDictionary,
     List<Feature.Configured> features,
     Optional<CronTimer.Schedule> cron,
     Optional<AccessLogSettings> accessLog,
@@ -63,8 +64,8 @@ public record Settings(
           "live-blocks",
           "hygiene");
 
-  private static final List<String> PAGE_SIZE_KEYS =
-      List.of("memory", "disk", "redis-memory", "max-size");
+  private static final List<String> OTHER_PAGE_KEYS =
+      List.of("memory", "disk", "redis-memory", "max-size", "dictionary");
 
   /**
    * Throws {@link BadSettings}. {@code overrides} are by full key, such as {@code admin.listen}.
@@ -93,7 +94,7 @@ public record Settings(
     Section pages =
         root.section("pages")
             .only(
-                Stream.concat(PAGE_KEYS.stream(), PAGE_SIZE_KEYS.stream()).toArray(String[]::new));
+                Stream.concat(PAGE_KEYS.stream(), OTHER_PAGE_KEYS.stream()).toArray(String[]::new));
     Map<String, String> sources = BlockSettings.sources(root, available);
     List<Feature.Configured> features =
         available.stream()
@@ -135,6 +136,7 @@ public record Settings(
         blocks,
         liveBlocks,
         pages.flag("hygiene", false),
+        pages.flag("dictionary", true),
         features,
         CronTimer.Schedule.read(root),
         AccessLogSettings.read(root),
@@ -152,6 +154,7 @@ public record Settings(
         blocks,
         liveBlocks,
         hygiene,
+        offersDictionary,
         features,
         cron,
         accessLog,

@@ -16,6 +16,8 @@ import inlay.proxy.admin.Token;
 import inlay.proxy.cache.PageCache;
 import inlay.proxy.cookies.CookieJudge;
 import inlay.proxy.cookies.PluginClient;
+import inlay.proxy.dictionary.DictionaryEndpoint;
+import inlay.proxy.dictionary.DictionaryNegotiator;
 import inlay.proxy.fetch.Fetcher;
 import inlay.proxy.flow.BlockInliner;
 import inlay.proxy.flow.FetchLeader;
@@ -63,6 +65,7 @@ public final class SiteConfig implements AutoCloseable {
   private final Map<String, Source> sources;
   private final Map<String, Block> blocks;
   private final PageCache cache;
+  private final DictionaryNegotiator dictionaries;
   private final CookieJudge judge;
   private final PluginClient plugin;
   private final RequestFlow flow;
@@ -102,6 +105,9 @@ public final class SiteConfig implements AutoCloseable {
     var fetcher =
         new Fetcher(origin, policy, live.scanner(), state.budget, state.clock, state.workers);
     FetchLeader fetches = fetchLeader(fetcher, live);
+    dictionaries =
+        new DictionaryNegotiator(
+            state.dictionaries, state.dictionaryUpdater, settings.offersDictionary());
     judge = new CookieJudge(policy, cache, state.cookies);
     plugin = new PluginClient(client);
     flow = requestFlow(fetcher, fetches, live, client);
@@ -148,7 +154,13 @@ public final class SiteConfig implements AutoCloseable {
         new MemberFlow(policy, state.members, client, memberPages, passThrough),
         new Relay(live.scanner(), settings.policy().maxSize(), state.budget, state.workers),
         live.inPages(),
-        new ResponseBuilder(policy.targets(), cache, state.hotCopies, state.slowClients),
+        new ResponseBuilder(
+            policy.targets(),
+            cache,
+            state.hotCopies,
+            dictionaries,
+            state.slowClients,
+            state.workers),
         state.clock);
   }
 
@@ -195,8 +207,11 @@ public final class SiteConfig implements AutoCloseable {
   private RequestHandler publicEndpoints(List<Feature.Additions> features) {
     List<Route> routes =
         features.stream().flatMap(feature -> feature.publicRoutes().stream()).toList();
-    return new StreamEndpoint(
-        state.streams, state.hotCopies, state.clock, new Router(routes, token, state.workers));
+    var streams =
+        new StreamEndpoint(
+            state.streams, state.hotCopies, state.clock, new Router(routes, token, state.workers));
+    return new DictionaryEndpoint(
+        dictionaries, state.hotCopies, state.clock, state.workers, streams);
   }
 
   private List<Route> adminRoutes(
@@ -296,6 +311,7 @@ public final class SiteConfig implements AutoCloseable {
 
   void tick(long now) {
     refresher.tick(now);
+    state.dictionaryUpdater.tick(cache, now);
     state.cookies.tick(plugin, now);
     blocks.values().forEach(block -> block.tick(now));
     cron.ifPresent(timer -> timer.tick(now));

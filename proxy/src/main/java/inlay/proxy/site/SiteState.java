@@ -1,6 +1,7 @@
 package inlay.proxy.site;
 
 import inlay.blocks.assemble.HotCopies;
+import inlay.blocks.dictionary.DictionaryStore;
 import inlay.proxy.admin.Token;
 import inlay.proxy.cache.CacheLock;
 import inlay.proxy.cache.MemoryBudget;
@@ -8,6 +9,7 @@ import inlay.proxy.cache.MemoryTier;
 import inlay.proxy.cache.SecondTier;
 import inlay.proxy.cache.UncacheableKeys;
 import inlay.proxy.cookies.CookieEvidence;
+import inlay.proxy.dictionary.DictionaryUpdater;
 import inlay.proxy.flow.SharedFetch;
 import inlay.proxy.flow.SlowClientLimiter;
 import inlay.proxy.members.Members;
@@ -37,6 +39,8 @@ public final class SiteState {
   final Stores stores;
   final MemoryBudget budget;
   final MemoryTier memory;
+  final DictionaryStore dictionaries;
+  final DictionaryUpdater dictionaryUpdater;
   final Optional<SecondTier> secondTier;
   final CacheLock<SharedFetch> lock = new CacheLock<>();
   final UncacheableKeys uncacheable;
@@ -62,7 +66,9 @@ public final class SiteState {
     stores = resources.add(Stores.open(settings, directory, clock, workers));
     budget = new MemoryBudget(settings.memory());
     memory = new MemoryTier(budget);
-    secondTier = stores.pages().map(blobs -> new SecondTier(blobs, workers));
+    dictionaries = new DictionaryStore(stores.tables(), stores.purges(), clock);
+    dictionaryUpdater = new DictionaryUpdater(dictionaries, node.compressor);
+    secondTier = stores.pages().map(blobs -> new SecondTier(blobs, dictionaries, workers));
     uncacheable = new UncacheableKeys(clock);
     hotCopies = new HotCopies(budget.forHotCopies(), node.compressor, clock);
     cookies = new CookieEvidence(clock);

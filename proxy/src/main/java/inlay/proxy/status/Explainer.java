@@ -156,7 +156,7 @@ public record Explainer(
       return;
     }
     CacheEntry entry = present.entry();
-    out.age(entry.freshness(), now());
+    out.age(entry.freshness().ageSeconds(now()), cache.ttlSeconds(entry, now()));
     if (cache.isPurged(entry)) {
       out.fact("Purged", "softly, or the settings have changed");
     }

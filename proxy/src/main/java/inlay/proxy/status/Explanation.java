@@ -99,11 +99,10 @@ final class Explanation {
     Advice.evidence(headers).forEach(line -> fact("Origin", line));
   }
 
-  void age(Freshness freshness, long now) {
-    long left = freshness.ttlSeconds(now);
+  void age(long age, long left) {
     fact(
         "Age",
-        seconds(freshness.ageSeconds(now))
+        seconds(age)
             + (left < 0 ? ", expired " + seconds(-left) + " ago" : "")
             + (left >= 0 ? ", fresh for " + seconds(left) + " more" : ""));
   }

@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.assemble.Assembly;
 import inlay.blocks.assemble.Body;
-import inlay.blocks.assemble.Coding;
 import inlay.blocks.assemble.HitCounter;
 import inlay.blocks.assemble.HotCopies;
 import inlay.blocks.page.Markup;
@@ -122,13 +121,8 @@ public final class StreamEndpoint implements RequestHandler {
   private Response script(RequestHead request) {
     Body body =
         copies.choose(Script.TEXT, scriptHits, ContentCodings.accepted(request), clock.millis());
-    Response response =
-        Response.own(200, "text/javascript; charset=utf-8", new byte[0])
-            .with("Cache-Control", "public, max-age=3600")
-            .with("Vary", "Accept-Encoding")
-            .with(new Content.Whole(body));
-    return body.coding() == Coding.IDENTITY
-        ? response
-        : response.with("Content-Encoding", body.coding().token());
+    return Response.own(200, "text/javascript; charset=utf-8", new byte[0])
+        .with("Cache-Control", "public, max-age=3600")
+        .negotiated(body);
   }
 }

@@ -31,16 +31,16 @@ final class StoredHarness implements Harness {
   @Override
   public List<byte[]> seeds() {
     var scanner = new Scanner(new Markers(Map.of("odds", List.of("m"))), Map.of(), Rewrites.NONE);
-    byte[] page =
-        PackedPages.pack(
-            new StoredResponse(
-                200,
-                Headers.of("Content-Type", "text/html", "ETag", "\"a\""),
-                new Variant(List.of("a"), Headers.of("a", "b")),
-                Templates.scan(scanner, "a<live-block name=odds m=1>b</live-block>c", false)
-                    .orElseThrow(),
-                new Freshness(1, 2, 3, 4, 5, true),
-                List.of("post-1")));
+    var response =
+        new StoredResponse(
+            200,
+            Headers.of("Content-Type", "text/html", "ETag", "\"a\""),
+            new Variant(List.of("a"), Headers.of("a", "b")),
+            Templates.scan(scanner, "a<live-block name=odds m=1>b</live-block>c", false)
+                .orElseThrow(),
+            new Freshness(1, 2, 3, 4, 5, true),
+            List.of("post-1"));
+    byte[] page = PackedPages.pack(response, false);
     byte[] purge =
         StoredPurges.encode(
             new Purge(
@@ -51,13 +51,18 @@ final class StoredHarness implements Harness {
                     new Target.Host("e"),
                     new Target.Pattern("f", "g+")),
                 Purge.Strength.SOFT));
-    return List.of(page, opened(page), opened(StoredFragments.sample()), purge);
+    return List.of(
+        page,
+        opened(page),
+        opened(PackedPages.pack(response, true)),
+        opened(StoredFragments.sample()),
+        purge);
   }
 
   @Override
   public void check(byte[] input) {
     checkValue(input, PackedPages::repack);
-    checkValue(enveloped(3, input), PackedPages::repack);
+    checkValue(enveloped(PackedPages.FORMAT, input), PackedPages::repack);
     checkValue(input, StoredFragments::repack);
     checkValue(enveloped(1, input), StoredFragments::repack);
     checkPurge(input);

@@ -48,7 +48,7 @@ class CacheabilityTest {
   void theLifetimeComesFromTheMostSpecificHeader(
       int status, String headers, long seconds, boolean standard) {
     var storable = (Storable) judge(status, headers);
-    assertThat(storable.freshness().ttlSeconds(NOW)).isEqualTo(seconds);
+    assertThat(Math.floorDiv(storable.freshness().expiresAt() - NOW, 1_000)).isEqualTo(seconds);
     assertThat(storable.standardLifetime()).isEqualTo(standard);
   }
 

@@ -219,7 +219,7 @@ class MemberLeaksTest extends MemberScenario {
     startForMembers();
     publish("/a", reader -> "guess: nonce-of-cy. ".repeat(40));
     share("/a");
-    byte[] alone = Piece.deflate(nonce("cyd").getBytes(UTF_8)).bytes();
+    byte[] alone = Piece.deflate(nonce("cyd").getBytes(UTF_8)).deflated();
     for (int i = 0; i < 200; i++) {
       Answer hit = read("cyd", "/a");
       assertThat(hit.header("Content-Encoding")).isEqualTo("gzip");
