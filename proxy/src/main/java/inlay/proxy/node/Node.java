@@ -79,6 +79,7 @@ public final class Node implements Site.Host, AutoCloseable {
       state = new NodeState(clock, resources);
       sites = resources.add(new Sites(state, this));
       Transport transport = resources.add(state.transport());
+      resources.add(() -> sites.all().forEach(Site::retire));
       ports = apply(settings);
       resources
           .threads("tick", Executors::newSingleThreadScheduledExecutor)

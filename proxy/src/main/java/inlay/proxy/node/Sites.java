@@ -1,6 +1,5 @@
 package inlay.proxy.node;
 
-
 import inlay.proxy.site.NodeState;
 import inlay.proxy.site.PreparedSite;
 import inlay.proxy.site.Settings;
@@ -46,7 +45,13 @@ final class Sites implements AutoCloseable {
         each -> java.util.Objects.requireNonNull(next.get(each.settings().name())).apply(each));
     Map<String, Site> old = serving;
     serving = next;
-    old.values().stream().filter(site -> !next.containsValue(site)).forEach(Site::close);
+    old.values().stream()
+        .filter(site -> !next.containsValue(site))
+        .forEach(
+            site -> {
+              site.retire();
+              site.close();
+            });
   }
 
   @Override

@@ -67,11 +67,16 @@ public final class Site implements AutoCloseable {
     state.tick(now);
   }
 
-  @Override
-  public void close() {
+  /** Closes the origin's connections as they fall idle. The event loops must still be running. */
+  public void retire() {
     if (config != null) {
       config.close();
     }
+  }
+
+  /** Saves and closes the stores. */
+  @Override
+  public void close() {
     resources.close();
   }
 }
