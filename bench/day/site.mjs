@@ -2,7 +2,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LOOPBACK, request } from '../lib/net.mjs';
-import { ROOT, run } from '../lib/processes.mjs';
 import { startInlay, startVarnish, startWordPress } from '../lib/servers.mjs';
 import { CONSENT_COOKIE } from './readers.mjs';
 
@@ -76,10 +75,8 @@ export async function startSite(theme, storyCount) {
     `<?php // Plugin Name: Consent
     add_action('wp_footer', fn() => print ['yes' => '<img src="/pixel.gif" alt="">', 'no' => ''][$_COOKIE['${CONSENT_COOKIE}'] ?? ''] ?? '<p>Accept advertising?</p>');`,
   );
-  const zip = join(wordpress.directory, 'inlay.zip');
-  await run([join(ROOT, 'wordpress/build-zip'), zip]);
-  await run(['unzip', '-q', zip, '-d', join(content, 'plugins')]);
-  await wordpress.php(`require_once ABSPATH . 'wp-admin/includes/plugin.php'; activate_plugins(['consent.php', 'inlay/inlay.php']);`);
+  await wordpress.php("require_once ABSPATH . 'wp-admin/includes/plugin.php'; activate_plugin('consent.php');");
+  await wordpress.addPlugin();
 
   /** @type {Story[]} Newest first. */
   const stories = JSON.parse(await wordpress.php(`${DESCRIBE} echo json_encode(array_map($describe, get_posts(['numberposts' => -1])));`));

@@ -136,13 +136,21 @@ export async function startWordPress(publicUrl, release) {
   const halt = () => void execFileSync(fixture, ['stop', directory]);
   const forget = atExit(halt);
   await run([fixture, 'start', directory, String(port), publicUrl], { env: { WORDPRESS: release } });
+  /** Runs PHP with WordPress loaded. @param {string} code */
+  const php = (code) => run([fixture, 'php', directory, code]);
   return {
     port,
     directory,
     /** The front page, the posts from the newest on, then the archives. */
     paths: readFileSync(join(directory, 'urls.txt'), 'utf8').trim().split('\n'),
-    /** Runs PHP with WordPress loaded. @param {string} code */
-    php: (code) => run([fixture, 'php', directory, code]),
+    php,
+    /** Installs the plugin from its zip, and activates it. */
+    async addPlugin() {
+      const zip = join(directory, 'inlay.zip');
+      await run([join(ROOT, 'wordpress/build-zip'), zip]);
+      await run(['unzip', '-q', zip, '-d', join(directory, 'www/wp-content/plugins')]);
+      await php("require_once ABSPATH . 'wp-admin/includes/plugin.php'; activate_plugin('inlay/inlay.php');");
+    },
     stop() {
       forget();
       halt();

@@ -24,6 +24,14 @@ const rewriteStories = (file) => String.raw`
   echo json_encode(array_map(fn($post) => ['link' => get_permalink($post), 'title' => $post->post_title],
     get_posts(['numberposts' => -1, 'has_password' => false])));`;
 
+/** @param {Awaited<ReturnType<typeof startWordPress>>} wordpress @returns {Promise<{link: string, title: string}[]>} the newest first */
+export async function writeStories(wordpress) {
+  const write = writer(1);
+  const file = join(wordpress.directory, 'stories.json');
+  writeFileSync(file, JSON.stringify(Array.from({ length: POSTS }, () => ({ post_title: write.headline(), post_content: write.story() }))));
+  return JSON.parse(await wordpress.php(rewriteStories(file)));
+}
+
 /** @returns {Promise<import('./pages.mjs').Site>} */
 async function render() {
   const wordpress = await startWordPress(`http://${HOST}`, 'newest');
@@ -33,11 +41,7 @@ async function render() {
     return reply.body.toString();
   };
   try {
-    const write = writer(1);
-    const file = join(wordpress.directory, 'stories.json');
-    writeFileSync(file, JSON.stringify(Array.from({ length: POSTS }, () => ({ post_title: write.headline(), post_content: write.story() }))));
-    /** @type {{link: string, title: string}[]} */
-    const stories = JSON.parse(await wordpress.php(rewriteStories(file)));
+    const stories = await writeStories(wordpress);
     await wordpress.php("switch_theme('twentytwentyfive')");
     /** @type {string[]} */
     const posts = [];

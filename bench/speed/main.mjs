@@ -1,6 +1,7 @@
 // bench/run: Inlay beside Varnish and nginx.
 import { command } from './command.mjs';
 import { admin } from './rows/admin.mjs';
+import { dcz, smaller } from './rows/dictionary.mjs';
 import { bypass, filled, miss } from './rows/fetches.mjs';
 import { blocks, bytes, identity, large, plain, sweep, tls } from './rows/hits.mjs';
 import { latency } from './rows/latency.mjs';
@@ -8,4 +9,4 @@ import { many } from './rows/many.mjs';
 import { members } from './rows/members.mjs';
 import { cold, start } from './rows/starts.mjs';
 
-await command('run', { blocks, large, plain, members, many, identity, tls, bytes, latency, miss, bypass, filled, cold, start, sweep, admin }, true);
+await command('run', { blocks, large, dcz, smaller, plain, members, many, identity, tls, bytes, latency, miss, bypass, filled, cold, start, sweep, admin }, true);

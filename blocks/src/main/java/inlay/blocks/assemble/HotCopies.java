@@ -172,12 +172,13 @@ public final class HotCopies {
     }
     long start = System.nanoTime();
     boolean best = effort == Effort.BEST;
+    int zstdLevel = best ? 19 : 9;
     byte[] plain = assembly.toBytes();
     byte[] coded =
         switch (key.coding()) {
           case BROTLI -> brotli(plain, best ? 11 : 6);
-          case ZSTD -> Zstd.compress(plain, best ? 19 : 9);
-          case DCZ -> dcz(plain, requireNonNull(key.dictionary()), best);
+          case ZSTD -> Zstd.compress(plain, zstdLevel);
+          case DCZ -> dcz(plain, requireNonNull(key.dictionary()), zstdLevel);
           case GZIP -> gzip(plain);
           case IDENTITY -> plain;
         };
@@ -193,8 +194,8 @@ public final class HotCopies {
     budgetUsedUntil.updateAndGet(at -> (at - start > 0 ? at : start) + cost);
   }
 
-  private static byte[] dcz(byte[] plain, SiteDictionary dictionary, boolean best) {
-    byte[] frame = best ? dictionary.compressBest(plain) : dictionary.compress(plain);
+  private static byte[] dcz(byte[] plain, SiteDictionary dictionary, int level) {
+    byte[] frame = dictionary.compress(plain, level);
     return Body.of(Coding.DCZ, List.of(dictionary.dczHeader(), frame)).toBytes();
   }
 

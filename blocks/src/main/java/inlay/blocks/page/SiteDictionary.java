@@ -24,8 +24,8 @@ public final class SiteDictionary {
   /** How many of a site's dictionaries browsers may use at one time: the newest ones. */
   public static final int MAX_IN_USE = 3;
 
-  private static final int LEVEL = 5;
-  private static final int BEST_LEVEL = 19;
+  /** Level 6 saves up to a tenth on large pages, in five times as long. Hot pages get better. */
+  private static final int LEVEL = 3;
 
   /** A skippable zstd frame of 32 bytes, which hold the dictionary's hash. */
   private static final byte[] DCZ_MAGIC = {0x5e, 0x2a, 0x4d, 0x18, 0x20, 0, 0, 0};
@@ -81,9 +81,9 @@ public final class SiteDictionary {
     }
   }
 
-  /** A smaller frame than {@link #compress} gives, in a hundred times as long. */
-  public byte[] compressBest(byte[] plain) {
-    try (var context = new ZstdCompressCtx().setLevel(BEST_LEVEL)) {
+  /** At a level of the caller's choice, for which the dictionary has to be indexed again. */
+  public byte[] compress(byte[] plain, int level) {
+    try (var context = new ZstdCompressCtx().setLevel(level)) {
       context.loadDict(text, ZstdDictContentType.RAW_CONTENT);
       return context.compress(plain);
     }
