@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { BROWSER, job } from '../job.mjs';
 import { resized, usualPost, withBlocks } from '../pages.mjs';
-import { race } from '../race.mjs';
+import { race, warm } from '../race.mjs';
 import { RATE } from '../report.mjs';
 
 /** @typedef {import('../command.mjs').Row} Row */
@@ -25,36 +25,37 @@ function pages({ rig: { site }, wants }) {
     });
 }
 
+/**
+ * Inlay with markers beside Varnish with ESI tags.
+ * @param {import('../race.mjs').Plan} plan
+ * @param {{name: string, serve: 'page' | 'gzipped', terms: Partial<import('../job.mjs').Terms>, atLeast: number}} row
+ * @returns {AsyncIterable<import('../report.mjs').Line>}
+ */
+async function* besideEsi(plan, { name, serve, terms, atLeast }) {
+  const { origin, site } = plan.rig;
+  const servers = [await plan.rig.inlay(), await plan.rig.varnish()];
+  const jobs = (/** @type {import('../pages.mjs').Page} */ page) =>
+    servers.map((server, i) => job(server, origin[serve](page, i === 0 ? 'marked' : 'esi'), { ...terms, connections: 8 }));
+  // Java compiles a method after thousands of calls, which would take minutes with full pages.
+  await warm({ ...plan, warmup: 2 * plan.warmup, hold: false }, jobs(withBlocks('short', resized(site, 5e3), 3))[0]);
+  for (const { part, page, size } of pages(plan)) {
+    const [inlay, varnish] = await race(plan, jobs(page));
+    yield { part, work: `${name}, ${size}, three blocks`, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast } };
+  }
+}
+
 /** @type {Row} */
 export const miss = {
   about: 'a miss, with the scan for blocks and compression',
   parts,
-  async *measure(plan) {
-    const { origin } = plan.rig;
-    const servers = [await plan.rig.inlay(), await plan.rig.varnish()];
-    const terms = { pages: Infinity, cached: false, connections: 8 };
-    for (const { part, page, size } of pages(plan)) {
-      const resources = [origin.page(page, 'marked'), origin.page(page, 'esi')];
-      const [inlay, varnish] = await race(plan, servers.map((server, i) => job(server, resources[i], terms)));
-      yield { part, work: `Miss, ${size}, three blocks`, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast: 1.25 } };
-    }
-  },
+  measure: (plan) => besideEsi(plan, { name: 'Miss', serve: 'page', terms: { pages: Infinity, cached: false }, atLeast: 1.25 }),
 };
 
 /** @type {Row} */
 export const filled = {
   about: "a signed-in reader's page, with its blocks filled",
   parts,
-  async *measure(plan) {
-    const { origin } = plan.rig;
-    const servers = [await plan.rig.inlay(), await plan.rig.varnish()];
-    const terms = { ...SIGNED_IN, connections: 8 };
-    for (const { part, page, size } of pages(plan)) {
-      const resources = [origin.gzipped(page, 'marked'), origin.gzipped(page, 'esi')];
-      const [inlay, varnish] = await race(plan, servers.map((server, i) => job(server, resources[i], terms)));
-      yield { part, work: `Bypass, ${size}, three blocks`, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast: 1.5 } };
-    }
-  },
+  measure: (plan) => besideEsi(plan, { name: 'Bypass', serve: 'gzipped', terms: SIGNED_IN, atLeast: 1.5 }),
 };
 
 /** @type {Row} */

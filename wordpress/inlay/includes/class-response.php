@@ -27,6 +27,7 @@ final class Response {
 	private bool $ending          = false;
 	private bool $logged_in       = false;
 	private bool $footer_rendered = false;
+	private bool $is_outermost    = false;
 	private ?int $wanted          = null;
 
 	/** Creates the listeners. */
@@ -57,6 +58,7 @@ final class Response {
 			add_filter( 'template_include', array( new Region_Hooks( $this->regions ), 'watch' ), PHP_INT_MAX );
 		}
 		header( self::UNFINISHED );
+		$this->is_outermost = ! array_diff( ob_list_handlers(), array( 'default output handler', 'zlib output compression' ) );
 		ob_start( array( $this, 'release' ), self::MAX_HELD_BYTES );
 		// ob_flush() empties only the top buffer, so a second one absorbs a theme's call. An event stream needs its flushes.
 		if ( false === stripos( $_SERVER['HTTP_ACCEPT'] ?? '', 'text/event-stream' ) ) {
@@ -132,6 +134,9 @@ final class Response {
 			if ( $body !== $marked ) {
 				header_remove( 'Content-Length' );
 			}
+			if ( $this->lacks_markers( $body, $headers ) ) {
+				header( 'Inlay-Blocks: 0' );
+			}
 			$this->regions->collect_tags();
 			$regions->send( $this->regions->page );
 			$left    = $phase & PHP_OUTPUT_HANDLER_CLEAN ? '' : $body;
@@ -140,6 +145,17 @@ final class Response {
 			do_action( 'inlay_response_ended', $left, $headers, $control );
 		}
 		return $body;
+	}
+
+	/**
+	 * Whether Inlay is sure to find no marker in the response, and so can pass it on unread.
+	 *
+	 * @param string                $body    What is left of the body.
+	 * @param array<string, string> $headers From headers().
+	 */
+	private function lacks_markers( string $body, array $headers ): bool {
+		$is_as_sent = $this->is_outermost && ! $this->early->has_happened() && ! isset( $headers['content-encoding'] );
+		return isset( $_SERVER['HTTP_INLAY_READER'] ) && $is_as_sent && false === stripos( $body, '<live-block' );
 	}
 
 	/**

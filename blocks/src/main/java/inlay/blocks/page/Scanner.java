@@ -24,7 +24,10 @@ public record Scanner(
     this(markers, selectors, rewrites, Streaming.NONE);
   }
 
-  /** Whether a body has markers. If that is unknown, only a site with blocks of its own looks. */
+  /**
+   * What the origin says of a body. A site with no blocks of its own looks only where it is told
+   * to.
+   */
   public enum HasMarkers {
     YES,
     NO,
@@ -37,7 +40,6 @@ public record Scanner(
    * @param html whether it is {@code text/html}, the only type that can hold live blocks
    * @param esi whether the origin asked for ESI
    * @param site the scheme and host of its URL
-   * @param hasMarkers what the origin says about that
    * @param securityPolicy its Content-Security-Policy, or empty
    */
   public record Head(
@@ -52,20 +54,18 @@ public record Scanner(
     }
   }
 
-  /** Whether any body with this head could need a change. */
+  /** Whether a body with this head has to be read, to see if it needs a change. */
   public boolean mayChange(Head head) {
-    boolean mayHaveMarkers =
-        head.hasMarkers() == HasMarkers.UNKNOWN
-            ? markers.anyConfigured()
-            : head.hasMarkers() == HasMarkers.YES;
-    return head.esi()
-        || (head.html()
-            && (mayHaveMarkers || !selectors.isEmpty() || !rewrites.equals(Rewrites.NONE)));
+    boolean onlyMarkersCount = !head.esi() && selectors.isEmpty() && rewrites.equals(Rewrites.NONE);
+    return appliesTo(head) && !(onlyMarkersCount && head.hasMarkers() == HasMarkers.NO);
   }
 
-  /** A quick test: false only if {@link #scan} would return nothing. */
+  /**
+   * A quick test: false only if {@link #scan} would return nothing. A body that is at hand is
+   * searched even if the origin says that it has no markers.
+   */
   public boolean mayChange(Head head, byte[] body) {
-    return head.esi() || (mayChange(head) && isWorthScanning(Markup.ofBytes(body)));
+    return head.esi() || (appliesTo(head) && isWorthScanning(Markup.ofBytes(body)));
   }
 
   /** Returns nothing if the body needs no change. */
@@ -112,6 +112,14 @@ public record Scanner(
       finders.add(new Hygiene());
     }
     return new BodyScan(text, new HtmlTokenizer(text), charset, finders, streamed, limit);
+  }
+
+  private boolean appliesTo(Head head) {
+    return head.esi()
+        || (head.html()
+            && (!rewrites.equals(Rewrites.NONE)
+                || markers.anyConfigured()
+                || head.hasMarkers() == HasMarkers.YES));
   }
 
   private boolean isWorthScanning(String text) {

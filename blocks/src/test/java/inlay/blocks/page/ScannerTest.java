@@ -141,4 +141,14 @@ class ScannerTest {
     assertThat(scan(new Scanner(MARKERS, Map.of(), new Rewrites("", "", true)), html))
         .isEqualTo(expected);
   }
+
+  @Test
+  void aPageWithNoMarkersIsStillReadForSelectorsAndRewrites() {
+    var head = new Scanner.Head("text/html", true, false, "", Scanner.HasMarkers.NO, "");
+    var markers = new Markers(Map.of("a", List.of()));
+    assertThat(new Scanner(markers, Map.of(), Rewrites.NONE).mayChange(head)).isFalse();
+    assertThat(new Scanner(markers, Map.of("a", new Selector("p")), Rewrites.NONE).mayChange(head))
+        .isTrue();
+    assertThat(new Scanner(markers, Map.of(), new Rewrites("", "", true)).mayChange(head)).isTrue();
+  }
 }

@@ -1,10 +1,12 @@
 package inlay.cli.check;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import inlay.blocks.page.Scanner;
 import inlay.blocks.page.Streaming;
 import inlay.cli.crawl.ReportText;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Url;
+import inlay.proxy.policy.ResponseHeaders;
 import inlay.proxy.site.BlockSettings;
 import inlay.proxy.site.Settings;
 import java.util.List;
@@ -43,7 +45,8 @@ public record StreamCheck(Settings settings, Checklist list) {
 
   /** Warns of a Content-Security-Policy on a page that would stop the script or its stream. */
   void checkPolicy(String page, Url url, Headers headers) {
-    if (streamedBlocks() == 0 && !headers.has("Inlay-Blocks")) {
+    if (streamedBlocks() == 0
+        && ResponseHeaders.forScanner(headers, url).hasMarkers() != Scanner.HasMarkers.YES) {
       return;
     }
     for (String policy :

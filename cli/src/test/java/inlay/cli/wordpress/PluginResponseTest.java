@@ -29,12 +29,15 @@ class PluginResponseTest {
       add_filter('pre_http_request', fn() => new WP_Error('off', 'No admin port in this test'), 20);
       add_action('wp_footer', function () {
         if (isset($_GET['header'])) header(wp_unslash($_GET['header']));
+        if (isset($_GET['marker'])) echo '<LIVE-BLOCK name=score />';
         if (isset($_GET['cap'])) header('Inlay-Cache-Control: at-most=60');
         if (isset($_GET['nonce'])) echo wp_create_nonce('form');
         if (isset($_GET['early-nonce'])) { echo wp_create_nonce('form'); ob_flush(); }
         if (isset($_GET['who'])) echo '<p id="who">', $_SERVER['REMOTE_ADDR'], ' ', (int) is_ssl(), '</p>';
         for ($id = 1; $id <= ($_GET['posts'] ?? 0); $id++) get_post_meta(100000 + $id, 'x');
       });
+      if (isset($_GET['no-banner'])) define('INLAY_BANNER', false);
+      if (isset($_GET['outer-buffer'])) ob_start(fn($html) => $html);
       if (isset($_GET['life'])) add_filter('inlay_page_lifetime', fn() => (int) $_GET['life']);
       if (isset($_GET['nonce-life'])) add_filter('nonce_life', fn() => (int) $_GET['nonce-life']);
       if (isset($_GET['lazy'])) add_action('init', fn() => remove_all_filters('get_user_metadata') && remove_all_filters('author_link'));
@@ -254,6 +257,24 @@ class PluginResponseTest {
     assertThat(behindInlay.text())
         .contains("<live-block name=\"score\" match=\"7\">Scores soon</live-block>");
     assertThat(behindInlay.tags()).doesNotContain("own-scores");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/, 1",
+    "/?no-banner, 0",
+    "/?no-banner&marker, ''",
+    "/?no-banner&minify=gzip, ''",
+    "/?no-banner&outer-buffer, ''",
+    "/?partial, 0"
+  })
+  void saysThatAPageHasNoMarkersOnlyWhenItHasSeenAllThatIsSent(String path, String said)
+      throws GeneralSecurityException {
+    assertThat(
+            reader
+                .get(path, "Inlay-Reader", signed("203.0.113.9 http", TOKEN))
+                .header("Inlay-Blocks"))
+        .isEqualTo(said);
   }
 
   @Test

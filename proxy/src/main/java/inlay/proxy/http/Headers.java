@@ -83,7 +83,8 @@ public final class Headers {
   public String mediaType() {
     List<String> lines = all("Content-Type");
     String last = lines.isEmpty() ? "" : lines.get(lines.size() - 1);
-    return last.split(";", 2)[0].strip().toLowerCase(Locale.ROOT);
+    int parameters = last.indexOf(';');
+    return (parameters < 0 ? last : last.substring(0, parameters)).strip().toLowerCase(Locale.ROOT);
   }
 
   /** The members of a comma-separated header, in lower case. */

@@ -19,7 +19,6 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObject;
-import io.netty.handler.codec.http.HttpRequestEncoder;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
@@ -96,7 +95,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
     context
         .pipeline()
         .addBefore(context.name(), null, decoder)
-        .addBefore(context.name(), null, new HttpRequestEncoder());
+        .addBefore(context.name(), null, new OriginRequestEncoder());
   }
 
   Channel channel() {
@@ -111,6 +110,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
     var started = new Call(request, usualTimeout);
     call = started;
     decoder.expect(request.head());
+    readSize.expectResponse();
     deadline.set(usualTimeout);
     var head =
         new DefaultHttpRequest(
@@ -192,13 +192,13 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
     }
     if (tunnel || MediaType.of(headers).isEventStream()) {
       current.timeout = OPEN_ENDED_TIMEOUT;
+      readSize.keepSmall(Request.Connection.NONE);
     }
-    readSize.bodyBegins(length);
     current.response =
         new OriginResponse(status, headers, new Pipe(channel.eventLoop(), this), length);
     if (tunnel) {
       decoder.stopDecoding();
-      channel.pipeline().remove(HttpRequestEncoder.class);
+      channel.pipeline().remove(OriginRequestEncoder.class);
       upload(current);
     }
   }
@@ -216,7 +216,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
     response.body().push(piece.retain());
     if (message instanceof LastHttpContent && response.status() != 101 && current.equals(call)) {
       call = null;
-      readSize.bodyEnds();
+      readSize.keepSmall(current.request.connection());
       decoder.stopDecoding();
       boolean uploaded = current.upload == null || current.upload.isDone();
       if (!uploaded) {
@@ -327,11 +327,11 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
   void abandon(Kind kind, String why) {
     Call current = call;
     call = null;
-    readSize.bodyEnds();
     channel.close();
     if (current == null) {
       return;
     }
+    readSize.keepSmall(current.request.connection());
     if (current.upload != null) {
       requireNonNull(current.request.body()).cancel();
     }

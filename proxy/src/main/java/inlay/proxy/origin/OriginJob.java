@@ -2,10 +2,9 @@ package inlay.proxy.origin;
 
 import java.util.Comparator;
 import java.util.HashSet;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -101,7 +100,11 @@ public final class OriginJob {
   }
 
   /** The address of each reader who wants it. */
-  Stream<AddressTable.Usage> addresses() {
-    return interests.stream().map(interest -> interest.address).filter(Objects::nonNull);
+  void forEachAddress(Consumer<AddressTable.Usage> action) {
+    for (Interest interest : interests) {
+      if (interest.address != null) {
+        action.accept(interest.address);
+      }
+    }
   }
 }

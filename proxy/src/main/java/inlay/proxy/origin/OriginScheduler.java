@@ -164,7 +164,7 @@ final class OriginScheduler {
       waiting.remove(job);
       running.add(job, millis.getAsLong());
       double part = 1.0 / Math.max(1, job.interests.size());
-      job.addresses().forEach(address -> address.sent(part));
+      job.forEachAddress(address -> address.sent(part));
       job.stage = Stage.SENT;
       job.verdict.complete(Verdict.SEND);
     }
@@ -243,7 +243,7 @@ final class OriginScheduler {
 
   private static void end(OriginJob job, Stage stage) {
     job.stage = stage;
-    job.addresses().forEach(address -> address.unanswered--);
+    job.forEachAddress(address -> address.unanswered--);
     job.interests.clear();
   }
 

@@ -1,35 +1,42 @@
 package inlay.proxy.origin;
 
+import inlay.proxy.http.Request;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import java.util.concurrent.Semaphore;
 
 /**
- * How much to read from the origin at once. Each stream to a slow reader holds on to a read or two,
- * so reads are small. A few large downloads at a time get large ones, which halves their cost.
+ * How much to read from the origin at once. A large read takes a whole page, which then goes on in
+ * one write, and halves the cost of a download. But a slow reader holds on to a read or two, so
+ * only a few responses at a time get large ones, and each counts until its reader has taken it.
  */
 final class ReadSize extends DefaultMaxMessagesRecvByteBufAllocator {
   static final int LARGE = 256 << 10;
   static final int LARGE_AT_ONCE = 12;
-
   private static final int SMALL = 16 << 10;
-  private static final long LARGE_BODY = 1 << 20;
 
   private final Semaphore largeReads;
-  private boolean large;
+  private boolean mayBeLarge;
+  private boolean hasPermit;
+
+  /** A body that drips would otherwise queue many large buffers with a few bytes in each. */
+  private boolean drips;
 
   /** {@code largeReads} is shared by a server's connections; the rest belongs to one event loop. */
   ReadSize(Semaphore largeReads) {
     this.largeReads = largeReads;
   }
 
-  void bodyBegins(long length) {
-    large = large || (length >= LARGE_BODY && largeReads.tryAcquire());
+  void expectResponse() {
+    mayBeLarge = true;
+    drips = false;
   }
 
-  void bodyEnds() {
-    if (large) {
-      large = false;
-      largeReads.release();
+  /** For a response that has ended, or that may never end. */
+  void keepSmall(Request.Connection reader) {
+    mayBeLarge = false;
+    if (hasPermit) {
+      hasPermit = false;
+      reader.whenDone(largeReads::release);
     }
   }
 
@@ -38,7 +45,17 @@ final class ReadSize extends DefaultMaxMessagesRecvByteBufAllocator {
     return new MaxMessageHandle() {
       @Override
       public int guess() {
-        return large ? LARGE : SMALL;
+        if (!mayBeLarge || drips) {
+          return SMALL;
+        }
+        hasPermit = hasPermit || largeReads.tryAcquire();
+        return hasPermit ? LARGE : SMALL;
+      }
+
+      @Override
+      public void lastBytesRead(int bytes) {
+        super.lastBytesRead(bytes);
+        drips = bytes < SMALL;
       }
     };
   }

@@ -77,7 +77,11 @@ final class RunningJobs {
   }
 
   private int counted() {
-    return byKind.values().stream().mapToInt(jobs -> jobs.counted.size()).sum();
+    int sum = 0;
+    for (OfKind jobs : byKind.values()) {
+      sum += jobs.counted.size();
+    }
+    return sum;
   }
 
   private OfKind jobs(Kind kind) {

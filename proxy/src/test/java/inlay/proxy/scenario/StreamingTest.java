@@ -99,6 +99,15 @@ class StreamingTest extends Scenario {
   }
 
   @Test
+  void aBypassedPageThatIsSaidToHaveNoMarkersPassesUnreadButAStoredOneIsSearched() {
+    String marker = "<live-block name=odds></live-block>";
+    origin.on("/", page(marker, "Inlay-Blocks: 0"));
+    startWithOdds();
+    assertThat(inlay.get("/", LOGIN).text()).isEqualTo(html(marker));
+    assertThat(inlay.get("/").text()).isEqualTo(html("5/1"));
+  }
+
+  @Test
   void aStreamedPageWhoseGzipIsCutShortDoesNotLookWhole() throws Exception {
     slowPage("gzip", 9);
     startWithOdds();
