@@ -26,7 +26,11 @@ final class HeaderNames {
       throw new IllegalArgumentException("a header with no name");
     }
     int end = start + length;
-    int mixed = ((length * 31 + line[start]) * 31 + line[start + length / 2]) * 31 + line[end - 1];
+    int mixed = length * 31 + line[start];
+    // Names of one family, such as Sec-Fetch-Mode and Sec-Fetch-Site, differ near their ends.
+    for (int i = Math.max(start, end - 3); i < end; i++) {
+      mixed = mixed * 31 + line[i];
+    }
     int place = mixed & (PLACES - 1);
     AsciiString name = known.get(place);
     if (name != null && Arrays.equals(name.array(), 0, name.length(), line, start, end)) {
