@@ -18,8 +18,8 @@ import { rounded } from './report.mjs';
  */
 
 const HOLD_MINUTES = 10;
-/** A JVM is warm once its compilers take less than this share of the time. */
-const SETTLED = 0.025;
+/** A JVM is warm once its compilers take less than this share of the time, for so many seconds on end. */
+const [SETTLED, CALM_SECONDS] = [0.025, 2];
 const TRIAL_SECONDS = 0.4;
 
 /** Loads a job for a while. @param {Job} job @param {number} seconds */
@@ -35,9 +35,9 @@ export async function warm(plan, job) {
   await job.everySecond?.();
   await firstWhole(job);
   if (job.server.jvm) {
-    let settled = false;
-    for (let spent = 0; spent < plan.warmup && !settled; spent++) ({ settled } = await warmingLoad(job, 1));
-    if (!settled) console.error(`  Inlay was still compiling after ${plan.warmup} s of ${job.prefix}; --warmup gives it longer.`);
+    let calm = 0;
+    for (let spent = 0; spent < plan.warmup && calm < CALM_SECONDS; spent++) calm = (await warmingLoad(job, 1)).settled ? calm + 1 : 0;
+    if (calm === 0) console.error(`  Inlay was still compiling after ${plan.warmup} s of ${job.prefix}; --warmup gives it longer.`);
     if (plan.hold) await hold(job);
     return;
   }

@@ -34,6 +34,9 @@ public final class SlottedBlock implements Block {
   /** A cell is busy for this long into a slot, if it was read this near the end of the last. */
   private static final long BUSY_MILLIS = 500;
 
+  /** Telling the eviction policy of every read would double the cost of each block in a page. */
+  private static final long COUNT_USE_EVERY_MILLIS = 100;
+
   private static final long MAX_BACK_OFF_MILLIS = 30_000;
   private static final int MAX_RENDERS_PER_TICK = 32;
 
@@ -73,6 +76,7 @@ public final class SlottedBlock implements Block {
     volatile Fragment newest = Fragment.NONE;
     volatile long usedInSlotEnding;
     volatile long busyInSlotEnding;
+    volatile long countedAt;
     @Nullable RenderAttempt attempt;
     long retryAt;
     long backOff;
@@ -103,9 +107,14 @@ public final class SlottedBlock implements Block {
 
   @Override
   public @Nullable Fragment ready(BlockRef ref, long now) {
-    SlotCell cell = cells.getIfPresent(renderer.identity(ref));
+    String identity = renderer.identity(ref);
+    SlotCell cell = cells.policy().getIfPresentQuietly(identity);
     if (cell == null) {
       return null;
+    }
+    if (Math.abs(now - cell.countedAt) >= COUNT_USE_EVERY_MILLIS) {
+      cell.countedAt = now;
+      cells.getIfPresent(identity);
     }
     Fragment newest = cell.newest;
     long end = newest.until();

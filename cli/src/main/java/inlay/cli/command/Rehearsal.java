@@ -20,8 +20,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Starts a node, serves a miss and a hit, and stops, all on loopback. The launcher has Java record
- * the classes that this loads, and later starts map that archive instead of reading the jar.
+ * Starts a few nodes in turn, each of which serves a page twice on loopback. The launcher has Java
+ * record the classes that this loads, and later starts map that archive instead of reading the jar.
  */
 public final class Rehearsal {
   private static final String SETTINGS =
@@ -29,6 +29,7 @@ public final class Rehearsal {
       origin: http://${ORIGIN}
       # The origin is not Redis, but the attempt to connect loads the client's classes.
       redis: redis://${ORIGIN}
+      state-dir: ${STATE}
       listen: 127.0.0.1:0
       admin: { listen: "127.0.0.1:0" }
       limits: { drain-timeout: 100ms }
@@ -47,8 +48,11 @@ public final class Rehearsal {
     try (var origin = new SlowOrigin(Clock.systemUTC(), Duration.ZERO);
         var scratch = new StateDirectory(Optional.empty())) {
       Path file = Files.writeString(scratch.path().resolve("inlay.yaml"), SETTINGS);
-      Map<String, String> environment = Map.of("ORIGIN", origin.address());
-      for (var overrides : List.of(Map.of("redis", ""), Map.<String, String>of())) {
+      Map<String, String> environment =
+          Map.of("ORIGIN", origin.address(), "STATE", scratch.path().resolve("state").toString());
+      Map<String, String> embedded = Map.of("redis", "");
+      // The second node reads the page that the first left on disk.
+      for (var overrides : List.of(embedded, embedded, Map.<String, String>of())) {
         try (var node =
             new Node(() -> Settings.read(file, environment, overrides), InstantSource.system())) {
           get(node.addresses().get(0), "/");

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * are written and encoded once in that time. Each thread keeps its last few.
  */
 final class HitHeaders {
-  private static final int KEPT = 128;
+  private static final int KEPT = 1 << 10;
 
   private static final ThreadLocal<@Nullable HitHeaders[]> RECENT =
       ThreadLocal.withInitial(() -> new HitHeaders[KEPT]);

@@ -154,7 +154,11 @@ public final class Headers {
   public byte[] wire() {
     byte[] known = wire;
     if (known == null) {
-      var lines = new StringBuilder(160);
+      int length = 2 * pairs.length;
+      for (String text : pairs) {
+        length += text.length();
+      }
+      var lines = new StringBuilder(length);
       for (int i = 0; i < pairs.length; i += 2) {
         lines.append(pairs[i]).append(": ").append(pairs[i + 1]).append("\r\n");
       }
