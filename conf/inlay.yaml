@@ -144,7 +144,7 @@ newsroom:
   #min-views: 20
   # Past this, new stories are refused.
   #max-stories: 500000
-  # What counts as a view: requests, or behind a CDN, beacon.
+  # What counts as a view: requests or beacon. With cdn, the default is beacon.
   #views: requests
   # The header that names a view's region, and each region's refresh period. Examples.
   #region-header: CF-IPCountry
@@ -170,6 +170,20 @@ newsroom:
     #types: [posts]
     # Left out, the first of hosts. Example.
     #site: https://news.example
+
+# A CDN in front, which gets each page's tags and lifetime, and every purge. docs/cdn.md has the keys of each kind:
+# cloudflare, fastly, bunny, varnish and command.
+cdn:
+  # Examples.
+  #kind: varnish
+  #url: http://127.0.0.1:6080
+  # The longest that the CDN keeps a page.
+  #ttl: 1d
+  # Request headers by which you have set the CDN to keep copies apart. Example.
+  #vary: [Accept-Language]
+  # Calls to its purge API in a minute; the default depends on the kind. Example.
+  #rate: 6000
+  #timeout: 10s
 
 # Connections to the origin, and limits on them.
 upstream:

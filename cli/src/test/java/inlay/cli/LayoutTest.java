@@ -51,7 +51,8 @@ class LayoutTest {
           proxy.cookies     | cache http origin policy
           proxy.members     | cache http origin policy
           proxy.dictionary  | admin cache http policy
-          proxy.flow        | cache cookies dictionary fetch http members origin policy
+          proxy.cdn         | cache config http metrics policy purge
+          proxy.flow        | cache cdn cookies dictionary fetch http members origin policy
           proxy.purge       | http
           proxy.redis       |
           proxy.server      | config http policy purge

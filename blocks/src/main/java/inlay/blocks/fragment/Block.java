@@ -30,6 +30,12 @@ public interface Block {
   /** The same for a preview, which neither reads nor writes rendered fragments. */
   CompletableFuture<Fragment> preview(BlockRef ref);
 
+  /**
+   * Until when a fragment that was just shown stays what the block shows, unless a purge or a push
+   * comes. It is no later than {@code now} for a fallback, or for one that has been replaced.
+   */
+  long currentUntil(BlockRef ref, Fragment shown, long now);
+
   /** When the time slot that contains {@code now} ends. */
   long slotEnd(BlockRef ref, long now);
 

@@ -59,6 +59,11 @@ public record PushedBlock(
   }
 
   @Override
+  public long currentUntil(BlockRef ref, Fragment shown, long now) {
+    return pushes.currentUntil(ref.key(), shown, now);
+  }
+
+  @Override
   public long slotEnd(BlockRef ref, long now) {
     return BlockSlot.at(now, ref, options.slot().toMillis()).end();
   }

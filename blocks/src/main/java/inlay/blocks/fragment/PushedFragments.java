@@ -91,6 +91,20 @@ public final class PushedFragments {
     return fragment;
   }
 
+  /** See {@link Block#currentUntil}. Showing nothing is no fallback, unless the store failed. */
+  long currentUntil(String key, Fragment shown, long now) {
+    Cell cell = cells.getIfPresent(key);
+    LocalCopy copy = cell == null ? LocalCopy.none(0) : cell.copy;
+    Fragment held = copy.fragment();
+    if (copy.sequence() <= 0 || held.stamp().tagPurged(purges)) {
+      return now;
+    }
+    if (now < copy.from() || now >= held.until()) {
+      return !shown.isNone() ? now : now < copy.from() ? copy.from() : Long.MAX_VALUE;
+    }
+    return shown.stamp().equals(held.stamp()) ? held.until() : now;
+  }
+
   CompletableFuture<Fragment> follow(String key) {
     Fragment loaded = getIfLoaded(key, clock.millis());
     return loaded == null ? get(key) : completedFuture(loaded);

@@ -275,6 +275,11 @@ public final class SlottedBlock implements Block {
   }
 
   @Override
+  public long currentUntil(BlockRef ref, Fragment shown, long now) {
+    return shown.stamp().verdict(purges) == Verdict.VALID ? shown.until() : now;
+  }
+
+  @Override
   public long slotEnd(BlockRef ref, long now) {
     return renderer.slot(ref, now).end();
   }

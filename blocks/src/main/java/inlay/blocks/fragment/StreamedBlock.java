@@ -34,6 +34,11 @@ public record StreamedBlock(Block block) implements Block {
   }
 
   @Override
+  public long currentUntil(BlockRef ref, Fragment shown, long now) {
+    return block.currentUntil(ref, shown, now);
+  }
+
+  @Override
   public long slotEnd(BlockRef ref, long now) {
     return block.slotEnd(ref, now);
   }

@@ -41,14 +41,17 @@ public final class NewsroomFeature implements Feature {
 
     @Override
     public String headSnippet() {
-      return settings.headSnippet();
+      return settings.headSnippet(needsViews());
+    }
+
+    private boolean needsViews() {
+      return blocks.stream().anyMatch(block -> block.type().needsViews());
     }
 
     /** The inline beacon reports every page, so it needs no help with prefetched ones. */
     @Override
     public String speculationSnippet() {
-      boolean countsRequests =
-          !settings.beacon() && blocks.stream().anyMatch(block -> block.type().needsViews());
+      boolean countsRequests = !settings.beacon() && needsViews();
       return countsRequests ? "<script async src=\"/_inlay/view.js\"></script>" : "";
     }
 

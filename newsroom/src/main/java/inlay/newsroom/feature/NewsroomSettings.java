@@ -86,7 +86,7 @@ public record NewsroomSettings(
         newsroom.number("max-stories", 500_000, 1, 10_000_000),
         newsroom
             .optional("views", oneOf(List.of("requests", "beacon")))
-            .orElse("")
+            .orElse(root.has("cdn") ? "beacon" : "requests")
             .equals("beacon"),
         newsroom
             .optional(
@@ -105,10 +105,10 @@ public record NewsroomSettings(
   }
 
   /** HTML for the top of every page's head, or nothing. */
-  public String headSnippet() {
+  public String headSnippet(boolean needsViews) {
     String scripts =
         (inlinePreferences ? preferences.script() : "")
-            + (beacon ? Resources.script("beacon.js") : "");
+            + (beacon && needsViews ? Resources.script("beacon.js") : "");
     return scripts.isEmpty() ? "" : "<script>" + scripts + "</script>";
   }
 

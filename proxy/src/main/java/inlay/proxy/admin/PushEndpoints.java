@@ -21,9 +21,16 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 
-/** {@code PUT} and {@code DELETE /blocks/NAME}. */
-public record PushEndpoints(Map<String, Block> blocks) {
+/**
+ * {@code PUT} and {@code DELETE /blocks/NAME}.
+ *
+ * @param afterEach awaited before each answer. That includes a 409, which may be for the retry of a
+ *     push whose node died before this step
+ */
+public record PushEndpoints(
+    Map<String, Block> blocks, Function<BlockRef, CompletableFuture<?>> afterEach) {
   public List<Route> routes() {
     return List.of(
         Route.guarded("PUT", "/blocks/*", Fragment.MAX_BYTES, this::put),
@@ -88,7 +95,9 @@ public record PushEndpoints(Map<String, Block> blocks) {
         });
     params.values().removeIf(String::isEmpty);
     var ref = new BlockRef(name, params, "");
-    return change.apply(block, ref).thenApply(result -> response(result, ref));
+    return change
+        .apply(block, ref)
+        .thenCompose(result -> afterEach.apply(ref).thenApply(done -> response(result, ref)));
   }
 
   private static Response response(PushResult result, BlockRef ref) {

@@ -62,10 +62,12 @@ final class IncludeResolver {
     Map<String, String> attributes = include.params();
     return fetch(attributes.get("src"), context, source, depth)
         .exceptionallyCompose(
-            failure ->
-                attributes.containsKey("alt")
-                    ? fetch(attributes.get("alt"), context, source, depth)
-                    : failedFuture(failure))
+            failure -> {
+              context.noteFailedInclude();
+              return attributes.containsKey("alt")
+                  ? fetch(attributes.get("alt"), context, source, depth)
+                  : failedFuture(failure);
+            })
         .exceptionally(
             failure -> {
               if (!"continue".equals(attributes.get("onerror"))) {
@@ -123,6 +125,7 @@ final class IncludeResolver {
       Request request, PageSource found, RenderContext context) {
     if (found instanceof PageSource.Cached cached
         && isSuccess(cached.entry().response().status())) {
+      context.notePage(cached);
       context.include(cached.entry());
       return completedFuture(cached.entry().response().template());
     }

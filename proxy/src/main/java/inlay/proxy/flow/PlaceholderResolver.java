@@ -71,8 +71,12 @@ final class PlaceholderResolver {
                 : block.resolve(placeholder.ref());
         pending.add(
             pendingFragment.thenAccept(
-                fragment ->
-                    fillings.set(index, fragment.filling(placeholder, template.charset()))));
+                fragment -> {
+                  context.noteFragment(block, placeholder.ref(), fragment);
+                  fillings.set(index, fragment.filling(placeholder, template.charset()));
+                }));
+      } else if (block != null && ready != null) {
+        context.noteFragment(block, placeholder.ref(), ready);
       }
     }
     if (pending.isEmpty()) {

@@ -1,8 +1,14 @@
 package inlay.proxy.flow;
 
+import static java.util.Objects.requireNonNull;
+
+import inlay.blocks.fragment.Block;
+import inlay.blocks.fragment.Fragment;
+import inlay.blocks.page.BlockRef;
 import inlay.blocks.page.Piece;
 import inlay.blocks.page.Placeholder;
 import inlay.proxy.cache.CacheEntry;
+import inlay.proxy.cdn.PageParts;
 import inlay.proxy.http.Request;
 import inlay.proxy.members.Member;
 import java.util.List;
@@ -21,6 +27,7 @@ final class RenderContext {
   private volatile List<CacheEntry> included = List.of();
   private int includes;
   private @Nullable Member member;
+  private @Nullable PageParts parts;
 
   RenderContext(Request request, boolean preview, long now) {
     this.request = request;
@@ -36,6 +43,34 @@ final class RenderContext {
   /** The member's own content for a placeholder, if it is for that. */
   @Nullable Piece ownValue(Placeholder placeholder) {
     return member == null ? null : member.valueFor(placeholder);
+  }
+
+  /** Has what goes into the page recorded from now on, which only a site behind a CDN needs. */
+  void trackParts(PageSource.Cached page) {
+    parts = new PageParts();
+    notePage(page);
+  }
+
+  PageParts parts() {
+    return requireNonNull(parts);
+  }
+
+  void notePage(PageSource.Cached page) {
+    if (parts != null) {
+      parts.addPage(page.entry(), page.status());
+    }
+  }
+
+  void noteFragment(Block block, BlockRef ref, Fragment fragment) {
+    if (parts != null) {
+      parts.addFragment(block, ref, fragment);
+    }
+  }
+
+  void noteFailedInclude() {
+    if (parts != null) {
+      parts.addFailure();
+    }
   }
 
   Request request() {

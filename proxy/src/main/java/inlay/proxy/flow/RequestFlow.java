@@ -114,7 +114,7 @@ public final class RequestFlow implements RequestHandler {
   private CompletableFuture<Response> respond(Request request, PageSource source, long now) {
     cookies.note(request.head(), source);
     if (source instanceof PageSource.Cached cached) {
-      var context = new RenderContext(request, false, now);
+      var context = responses.contextFor(request, cached, now);
       if (cached.member() != null) {
         context.fillFor(cached.member());
       }

@@ -9,12 +9,14 @@ import inlay.blocks.assemble.HotCopies;
 import inlay.blocks.page.SiteDictionary;
 import inlay.proxy.cache.CacheEntry;
 import inlay.proxy.cache.PageCache;
+import inlay.proxy.cdn.CdnResponses;
 import inlay.proxy.dictionary.DictionaryNegotiator;
 import inlay.proxy.dictionary.DictionaryNegotiator.Choice;
 import inlay.proxy.http.CacheStatus;
 import inlay.proxy.http.Content;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Outcome;
+import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.policy.ConditionalRequests;
@@ -37,20 +39,33 @@ public final class ResponseBuilder {
   private final DictionaryNegotiator dictionaries;
   private final SlowClientLimiter slowClients;
   private final Executor workers;
+  private final @Nullable CdnResponses cdn;
 
+  /** {@code cdn} is null unless the site is behind one. */
   public ResponseBuilder(
       Targets targets,
       PageCache cache,
       HotCopies hotCopies,
       DictionaryNegotiator dictionaries,
       SlowClientLimiter slowClients,
-      Executor workers) {
+      Executor workers,
+      @Nullable CdnResponses cdn) {
     this.cache = cache;
     this.targets = targets;
     this.hotCopies = hotCopies;
     this.dictionaries = dictionaries;
     this.slowClients = slowClients;
     this.workers = workers;
+    this.cdn = cdn;
+  }
+
+  /** The context in which to fill a stored page for {@link #cached}. */
+  RenderContext contextFor(Request request, PageSource.Cached source, long now) {
+    var context = new RenderContext(request, false, now);
+    if (cdn != null) {
+      context.trackParts(source);
+    }
+    return context;
   }
 
   /** It is complete at once, unless this is the first reader to need the page in some form. */
@@ -78,6 +93,15 @@ public final class ResponseBuilder {
 
   private Response build(
       PageSource.Cached source, Assembly assembly, Choice dictionary, RenderContext context) {
+    Response response = forReader(source, assembly, dictionary, context);
+    return cdn == null
+        ? response
+        : cdn.forStored(response, context.request().head(), context.parts(), context.isPrivate());
+  }
+
+  /** A CDN gets no 304, after which it might keep the tags that the page had before. */
+  private Response forReader(
+      PageSource.Cached source, Assembly assembly, Choice dictionary, RenderContext context) {
     RequestHead request = context.request().head();
     CacheEntry entry = source.entry();
     int status = entry.response().status();
@@ -88,7 +112,8 @@ public final class ResponseBuilder {
         HitHeaders.of(source, assembly, context.now(), cache.ttlSeconds(entry, context.now()));
     if (context.isPrivate()) {
       headers = ResponseHeaders.unstorable(headers);
-    } else if (status / 100 == 2
+    } else if (cdn == null
+        && status / 100 == 2
         && ConditionalRequests.isNotModified(request, own.etag(), headers)) {
       return new Response(
           304,

@@ -56,6 +56,13 @@ public final class Gauges {
           .min()
           .ifPresent(age -> set(Metric.BLOCK_AGE_SECONDS, age, block.getKey()));
     }
+    for (SiteSnapshot.Cdn cdn : site.cdn()) {
+      set(Metric.CDN_LAG_SECONDS, cdn.lagMillis() / 1e3, cdn.name());
+      set(Metric.CDN_LAST_LAG_SECONDS, cdn.lastLagMillis() / 1e3, cdn.name());
+      set(Metric.CDN_TAGS_WAITING, cdn.tags(), cdn.name());
+      set(Metric.CDN_WIDENINGS, cdn.widenings(), cdn.name());
+      cdn.calls().forEach((result, count) -> set(Metric.CDN_CALLS, count, cdn.name(), result));
+    }
     set(Metric.PURGES_PENDING, site.pendingPurges());
     set(Metric.PURGE_LOG_UP, site.purgeLogUp() ? 1 : 0);
 

@@ -52,6 +52,12 @@ public enum Metric {
   PURGE_LAG_SECONDS(Type.HISTOGRAM, "Time from a purge's arrival at any node to its effect here"),
   PURGES_PENDING(Type.GAUGE, "Purges that this node holds until Redis takes them"),
   PURGE_LOG_UP(Type.GAUGE, "1 while this node receives other nodes' purges"),
+  CDN_LAG_SECONDS(Type.GAUGE, "Age of the oldest purge that the CDN has not taken", "cdn"),
+  CDN_LAST_LAG_SECONDS(Type.GAUGE, "Time that the last purge waited until the CDN took it", "cdn"),
+  CDN_TAGS_WAITING(Type.GAUGE, "Tags that wait to be sent to the CDN, or to be repeated", "cdn"),
+  CDN_CALLS(Type.COUNTER, "This node's calls to the CDN's purge API", "cdn", "result"),
+  CDN_WIDENINGS(
+      Type.COUNTER, "Times that waiting purges became one of the whole site, on any node", "cdn"),
   REDIS_UP(Type.GAUGE, "1 while Redis answers; absent with the embedded store"),
   MEMORY_BYTES(Type.GAUGE, "Memory used by pages, and by compressed copies of hot pages", "use"),
   MEMORY_LIMIT_BYTES(Type.GAUGE, "The setting pages.memory"),

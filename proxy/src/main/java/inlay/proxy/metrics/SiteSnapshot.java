@@ -27,6 +27,7 @@ public record SiteSnapshot(
     @JsonIgnore Optional<Boolean> redisUp,
     boolean purgeLogUp,
     int pendingPurges,
+    List<Cdn> cdn,
     long droppedLogLines,
     @JsonIgnore List<Map.Entry<String, List<Fragment>>> fragments) {
 
@@ -35,6 +36,25 @@ public record SiteSnapshot(
    * {@code cutOff} are totals.
    */
   public record Clients(int connections, long refused, int waiting, long cutOff) {}
+
+  /**
+   * The forwarding of purges to one CDN or Varnish.
+   *
+   * @param tags those waiting to be sent or repeated
+   * @param lagMillis how long the oldest purge that the CDN has not taken has waited
+   * @param lastLagMillis how long the last one that it took had waited
+   * @param error why the last call failed; empty if it did not
+   * @param calls this node's totals, by result
+   * @param widenings how often waiting tags gave way to a purge of the whole site
+   */
+  public record Cdn(
+      String name,
+      int tags,
+      long lagMillis,
+      long lastLagMillis,
+      String error,
+      Map<String, Long> calls,
+      long widenings) {}
 
   /** The first three are in bytes. */
   public record Memory(long pages, long hotCopies, long limit, long urls, long evictions) {}

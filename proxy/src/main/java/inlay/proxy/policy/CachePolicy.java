@@ -120,6 +120,11 @@ public final class CachePolicy {
     return settings.ttl().isZero() && settings.ruleFor(key.url().path(), now) == null;
   }
 
+  /** The headers by which scripts ask for part of a page, in lower case. */
+  public static List<String> partialPageHeaders() {
+    return KeyedHeaders.partialPageHeaders();
+  }
+
   /** Whether a path has the extension of a static file. */
   public static boolean isStatic(String path) {
     int dot = path.lastIndexOf('.');

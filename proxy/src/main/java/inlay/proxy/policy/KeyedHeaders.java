@@ -6,6 +6,7 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.util.AsciiString;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /**
  * Picks the request headers that go into a key because origins answer by them and often send no
@@ -70,6 +71,12 @@ final class KeyedHeaders {
   KeyedHeaders(List<String> configured) {
     this.fromProxies = cached(configured);
     this.fromAnyone = cached(configured.stream().filter(FROM_BROWSERS::contains).toList());
+  }
+
+  static List<String> partialPageHeaders() {
+    return Stream.concat(PARTIAL.stream(), Stream.of(REQUESTED_WITH))
+        .map(name -> name.toLowerCase().toString())
+        .toList();
   }
 
   /** For a page, or anything else that is not known by its extension to be a static file. */

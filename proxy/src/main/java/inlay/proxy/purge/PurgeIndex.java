@@ -168,7 +168,7 @@ final class PurgeIndex {
       }
     }
     String regex = target.regex();
-    rules.add(new Rule(target, Regexes.compile(regex), Regexes.opening(regex).literal(), merged));
+    rules.add(new Rule(target, Regexes.compile(regex), target.literalPrefix(), merged));
     while (rules.size() > MOST_PATTERNS
         || rules.stream().mapToInt(rule -> rule.compiled().programSize()).sum()
             > MOST_INSTRUCTIONS) {

@@ -30,6 +30,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PurgeLog.class);
 
   private final InstantSource clock;
+  private final Journal journal;
   private final Outbox outbox;
   private final PurgeSender sender;
   private final JournalFollower follower;
@@ -45,6 +46,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
   /** Throws UncheckedIOException if a pending purge is from a later release. */
   public PurgeLog(Journal journal, PendingPurges pending, InstantSource clock) {
     this.clock = clock;
+    this.journal = journal;
     this.outbox = new Outbox(pending, !journal.isLocal());
     this.sender = new PurgeSender(journal, outbox, history, clock, this::announce);
     this.follower = new JournalFollower("purges", journal, new JournalListener());
@@ -53,9 +55,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
 
   /** Follows the journal, and waits at most this long to catch up with it or fail to. */
   public void start(Duration longestWait) {
-    outbox
-        .nextToSend(Integer.MAX_VALUE)
-        .forEach(item -> history.applyDirectly(decode(item.bytes()).purge()));
+    unsent().forEach(history::applyDirectly);
     follower.start();
     sender.start();
     try {
@@ -95,6 +95,38 @@ public final class PurgeLog implements Purges, AutoCloseable {
    */
   public void onApplied(Consumer<AppliedPurge> listener) {
     listeners.add(listener);
+  }
+
+  /**
+   * Consecutive purges of the log.
+   *
+   * @param after the position just before the first; a reader who asked for another has missed some
+   * @param head the number of the log's newest entry
+   */
+  public record Excerpt(Position after, List<Purge> purges, long head) {}
+
+  /** Reads some of the purges after a position, without waiting for any. */
+  public CompletableFuture<Excerpt> read(Position after) {
+    return journal
+        .read(after, Duration.ZERO)
+        .thenApply(
+            batch ->
+                new Excerpt(
+                    batch.after(),
+                    batch.entries().stream().map(bytes -> decode(bytes).purge()).toList(),
+                    batch.head()));
+  }
+
+  /** How far this node has applied the log. */
+  public Position lastRead() {
+    return history.clock().lastRead();
+  }
+
+  /** The purges that wait on this node for the journal to take them. */
+  public List<Purge> unsent() {
+    return outbox.nextToSend(Integer.MAX_VALUE).stream()
+        .map(item -> decode(item.bytes()).purge())
+        .toList();
   }
 
   /** How many purges wait on this node for the journal to take them. */

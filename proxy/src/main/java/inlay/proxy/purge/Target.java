@@ -58,6 +58,11 @@ public sealed interface Target {
       Regexes.compile(regex);
     }
 
+    /** Text that every matching URL starts with; may be empty. */
+    public String literalPrefix() {
+      return Regexes.opening(regex).literal();
+    }
+
     @Override
     public String toString() {
       return "pattern " + (host.isEmpty() ? "" : host + " ") + regex;

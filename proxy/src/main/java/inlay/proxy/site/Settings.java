@@ -4,6 +4,7 @@ import inlay.blocks.page.Digest;
 import inlay.blocks.page.Rewrites;
 import inlay.proxy.accesslog.AccessLogSettings;
 import inlay.proxy.admin.AdminSettings;
+import inlay.proxy.cdn.CdnSettings;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.YamlFile;
 import inlay.proxy.origin.CronTimer;
@@ -44,6 +45,7 @@ public record Settings(
     boolean hygiene,
     boolean offersDictionary,
     List<Feature.Configured> features,
+    Optional<CdnSettings> cdn,
     Optional<CronTimer.Schedule> cron,
     Optional<AccessLogSettings> accessLog,
     String configHash,
@@ -138,6 +140,7 @@ public record Settings(
         pages.flag("hygiene", false),
         pages.flag("dictionary", true),
         features,
+        CdnSettings.read(root, store.site() + " " + server.hosts().stream().findFirst().orElse("")),
         CronTimer.Schedule.read(root),
         AccessLogSettings.read(root),
         configHash,
@@ -156,6 +159,7 @@ public record Settings(
         hygiene,
         offersDictionary,
         features,
+        cdn,
         cron,
         accessLog,
         configHash,
@@ -174,6 +178,13 @@ public record Settings(
   /** The hosts that any site lists. */
   public List<String> allHosts() {
     return all().stream().flatMap(site -> site.server.hosts().stream()).toList();
+  }
+
+  /** Changes with every setting that may alter a page as readers get it, blocks and all. */
+  String shapingPages() {
+    return configHash
+        + policy.passThrough()
+        + blocks.stream().map(BlockSettings::definition).collect(Collectors.joining());
   }
 
   Rewrites rewrites() {

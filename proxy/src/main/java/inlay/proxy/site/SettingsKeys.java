@@ -31,6 +31,7 @@ final class SettingsKeys {
           "cookies",
           "pass-through",
           "purge",
+          "cdn",
           "cron",
           "blocks",
           "access-log");

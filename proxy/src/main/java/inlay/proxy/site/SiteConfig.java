@@ -14,6 +14,7 @@ import inlay.proxy.admin.Route;
 import inlay.proxy.admin.Router;
 import inlay.proxy.admin.Token;
 import inlay.proxy.cache.PageCache;
+import inlay.proxy.cdn.CdnResponses;
 import inlay.proxy.cookies.CookieJudge;
 import inlay.proxy.cookies.PluginClient;
 import inlay.proxy.dictionary.DictionaryEndpoint;
@@ -66,6 +67,7 @@ public final class SiteConfig implements AutoCloseable {
   private final Map<String, Block> blocks;
   private final PageCache cache;
   private final DictionaryNegotiator dictionaries;
+  private final Optional<CdnResponses> cdn;
   private final CookieJudge judge;
   private final PluginClient plugin;
   private final RequestFlow flow;
@@ -107,7 +109,11 @@ public final class SiteConfig implements AutoCloseable {
     FetchLeader fetches = fetchLeader(fetcher, live);
     dictionaries =
         new DictionaryNegotiator(
-            state.dictionaries, state.dictionaryUpdater, settings.offersDictionary());
+            state.dictionaries,
+            state.dictionaryUpdater,
+            settings.offersDictionary() && settings.cdn().isEmpty());
+    cdn =
+        settings.cdn().map(terms -> new CdnResponses(terms, policy, cache, state.cdn, state.clock));
     judge = new CookieJudge(policy, cache, state.cookies);
     plugin = new PluginClient(client);
     flow = requestFlow(fetcher, fetches, live, client);
@@ -132,10 +138,12 @@ public final class SiteConfig implements AutoCloseable {
             settings.server().hosts(),
             state.clock);
 
-    readers = new PublicPort(purges, publicEndpoints(features), flow);
+    var publicPort = new PublicPort(purges, publicEndpoints(features), flow);
+    readers = cdn.map(responses -> responses.guarding(publicPort)).orElse(publicPort);
     observer = observer(prepared.accessLog(), features);
     adminRoutes = adminRoutes(purges, explainer, live, features);
     state.queue.configure(settings.origin());
+    state.cdn.configure(settings.cdn(), settings.shapingPages());
     state.streams.configure(live.streamed(), settings.server().limits().streams());
     origin.watch(loops.next(), firstHost);
   }
@@ -160,7 +168,8 @@ public final class SiteConfig implements AutoCloseable {
             state.hotCopies,
             dictionaries,
             state.slowClients,
-            state.workers),
+            state.workers,
+            cdn.orElse(null)),
         state.clock);
   }
 
@@ -221,7 +230,7 @@ public final class SiteConfig implements AutoCloseable {
       List<Feature.Additions> features) {
     List<Route> routes = new ArrayList<>();
     routes.add(purges.route());
-    routes.addAll(new PushEndpoints(live.all()).routes());
+    routes.addAll(new PushEndpoints(live.all(), state.cdn::pushed).routes());
     var forEditors = new BlockEndpoints(settings, blocks, sources, state.clock);
     routes.add(Route.guarded("GET", "/check", 0, call -> completedFuture(check(forEditors))));
     routes.add(forEditors.previewRoute());
@@ -235,8 +244,8 @@ public final class SiteConfig implements AutoCloseable {
   }
 
   /**
-   * Lets a plugin prove its token, and learn which blocks there are and which pages members do not
-   * share.
+   * Lets a plugin prove its token, and learn which blocks there are, which pages members do not
+   * share, and whether purges reach the CDN.
    */
   private Response check(BlockEndpoints forEditors) {
     return Json.response(
@@ -248,6 +257,8 @@ public final class SiteConfig implements AutoCloseable {
             settings.store().site(),
             "blocks",
             forEditors.describeAll(),
+            "cdn",
+            state.cdn.snapshot(),
             "unshared",
             state.members.unshared().recent(state.clock.millis()).limit(MAX_FINDINGS).toList()));
   }
@@ -276,6 +287,7 @@ public final class SiteConfig implements AutoCloseable {
         state.stores.redis().map(RedisLink::isUp),
         !cache.isDisconnected(),
         purges.pending(),
+        state.cdn.snapshot(),
         state.node.accessLog.dropped(),
         blocks.entrySet().stream()
             .map(block -> Map.entry(block.getKey(), block.getValue().fragments(Integer.MAX_VALUE)))

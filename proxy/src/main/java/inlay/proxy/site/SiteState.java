@@ -8,6 +8,7 @@ import inlay.proxy.cache.MemoryBudget;
 import inlay.proxy.cache.MemoryTier;
 import inlay.proxy.cache.SecondTier;
 import inlay.proxy.cache.UncacheableKeys;
+import inlay.proxy.cdn.CdnPurges;
 import inlay.proxy.cookies.CookieEvidence;
 import inlay.proxy.dictionary.DictionaryUpdater;
 import inlay.proxy.flow.SharedFetch;
@@ -53,6 +54,7 @@ public final class SiteState {
   final Status status;
 
   final Streams streams;
+  final CdnPurges cdn;
 
   private final Map<Class<?>, Feature.State> features = new ConcurrentHashMap<>();
   private final OpenResources featureResources;
@@ -81,6 +83,10 @@ public final class SiteState {
     String streamKey = Token.inFile(directory.resolve(StateDirectory.STREAM_KEY)).text();
     streams = new Streams(new Signatures(streamKey, stores.values()), workers);
     stores.pushes().onChange(streams::changed);
+    cdn =
+        resources.add(
+            new CdnPurges(
+                stores.purges(), stores.tables(), stores.redis().isPresent(), clock, workers));
     featureResources = resources.add(new OpenResources());
     stores.purges().onApplied(metrics::purged);
     stores.purges().onApplied(status::purged);
@@ -94,6 +100,10 @@ public final class SiteState {
 
   public Stores stores() {
     return stores;
+  }
+
+  public CdnPurges cdn() {
+    return cdn;
   }
 
   public Streams streams() {
@@ -116,5 +126,6 @@ public final class SiteState {
     features.values().forEach(feature -> feature.tick(now));
     status.tick(now);
     streams.tick(now);
+    cdn.tick(now);
   }
 }

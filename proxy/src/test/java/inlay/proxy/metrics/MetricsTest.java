@@ -6,6 +6,7 @@ import static inlay.proxy.testing.RawOrigin.response;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import inlay.proxy.testing.FakeCdn;
 import inlay.proxy.testing.Promtool;
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.Scenario;
@@ -111,7 +112,7 @@ class MetricsTest extends Scenario {
     RedisServer redis = closing(RedisServer.start());
     origin.on("/a", page("<live-block name=\"weather\">soon</live-block>"));
     origin.on("/w", response(200, "sun"));
-    start(WEATHER, "redis: " + redis.url());
+    start(WEATHER, "redis: " + redis.url(), new FakeCdn(FakeCdn.Vendor.FASTLY, clock).yaml());
     eventually().until(() -> inlay.get("/a").text().contains("sun"));
     expect(Map.of("inlay_redis_up", 1, "inlay_purge_log_up", 1));
 

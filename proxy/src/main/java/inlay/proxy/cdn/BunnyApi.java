@@ -1,0 +1,60 @@
+package inlay.proxy.cdn;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.net.http.HttpRequest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Purges by CDN-Tag in one Bunny pull zone. */
+record BunnyApi(ApiClient client, String zone) implements PurgeApi {
+  static final String URL = "https://api.bunny.net";
+  static final HeaderDialect HEADERS =
+      new HeaderDialect("CDN-Tag", HeaderDialect.tagsIn(1_024), HeaderDialect.CACHE_CONTROL, false);
+
+  /** Bunny gives no rate for tags. This is its rate for single URLs. */
+  static final CallLimits LIMITS = new CallLimits(1, 120, 300, false, 5_000);
+
+  @Override
+  public String name() {
+    return "Bunny pull zone " + zone;
+  }
+
+  /** A call that names no tag would empty the zone, and {@code get} rules that out. */
+  @Override
+  public CompletableFuture<CallResult> purge(List<String> tags) {
+    return send(client.post("/pullzone/" + zone + "/purgeCache", Map.of("CacheTag", tags.get(0))))
+        .thenApply(
+            reply ->
+                reply.status() == 204
+                    ? CallResult.ACCEPTED
+                    : client.refusal(reply, reply.json().path("Message").asText()));
+  }
+
+  @Override
+  public CompletableFuture<List<String>> wrongSettings() {
+    return send(client.request("/pullzone/" + zone)).thenApply(reply -> wrongIn(reply.json()));
+  }
+
+  private static List<String> wrongIn(JsonNode zone) {
+    List<String> wrong = new ArrayList<>();
+    if (zone.path("IgnoreQueryStrings").asBoolean()) {
+      wrong.add("Turn on URL Query String under Vary Cache, or /?p=1 and /?p=2 are one page.");
+    }
+    if (zone.path("CacheControlMaxAgeOverride").asLong(-1) > 0) {
+      wrong.add("Have the cache expiration time respect the origin, or private pages are stored.");
+    }
+    if (zone.path("PermaCacheStorageZoneId").asLong() > 0) {
+      wrong.add("Turn off Perma-Cache, which cannot be purged by tag.");
+    }
+    if (zone.path("DisableCookies").asBoolean()) {
+      wrong.add("Turn off Disable Cookies, or nobody can sign in.");
+    }
+    return wrong;
+  }
+
+  private CompletableFuture<ApiClient.Reply> send(HttpRequest.Builder request) {
+    return client.send(request.header("AccessKey", client.token()));
+  }
+}

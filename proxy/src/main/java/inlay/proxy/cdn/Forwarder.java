@@ -1,0 +1,301 @@
+package inlay.proxy.cdn;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import inlay.blocks.page.BlockRef;
+import inlay.blocks.store.Position;
+import inlay.proxy.metrics.SiteSnapshot;
+import inlay.proxy.purge.AppliedPurge;
+import inlay.proxy.purge.PurgeLog;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Forwards a site's purges and pushes to one API. It has no thread: it runs in rounds, one at a
+ * time, which a purge, a push or the node's tick starts.
+ *
+ * <p>In a round the node reports how far it has applied the purge log, and reads the {@link
+ * ForwardingState}. Unless another node holds the lease, it moves the cursor, takes the lease,
+ * calls the CDN and stores the results. A node that dies or loses the lease leaves its tags in the
+ * stored backlog, so a purge may be sent once more than needed, but is not lost.
+ *
+ * <p>While the store fails, the node sends what it knows of from a backlog in memory. That one need
+ * not be durable: its purges are in the stored backlog, the log or the node's outbox too.
+ */
+final class Forwarder {
+  private static final Logger LOG = LoggerFactory.getLogger(Forwarder.class);
+  private static final long REPORT_EVERY_MILLIS = 5_000;
+
+  /** Ends before other nodes stop waiting for this one, by the clocks' greatest difference. */
+  private static final long TRUSTED_FOR_MILLIS = ForwardingStore.REPORT_LASTS_MILLIS - 5_000;
+
+  private static final long STUCK_AFTER_MILLIS = 60_000;
+  private static final long LEASE_MARGIN_MILLIS = 2_000;
+
+  /** What a reload may change. */
+  record Terms(
+      PurgeApi api,
+      CallLimits limits,
+      Duration timeout,
+      CdnTags tags,
+      ForwardingState.Edition edition) {}
+
+  private final String node = UUID.randomUUID().toString();
+  private final ForwardingStore store;
+  private final PurgeLog log;
+  private final InstantSource clock;
+  private final Executor workers;
+  private final CdnCaller caller;
+  private final AtomicBoolean running = new AtomicBoolean();
+
+  /** Purges applied here that may not be in the stored backlog yet. */
+  private final TagSet recent = new TagSet();
+
+  /** Purges and pushes that the store has not taken, on their way to {@link #direct}. */
+  private final TagSet unstored = new TagSet();
+
+  /** Pushes to store when that works again, since other nodes get them only then. */
+  private final TagSet unstoredPushes = new TagSet();
+
+  // Only rounds use these.
+  private final CdnBacklog direct = new CdnBacklog();
+  private CdnBacklog stored = new CdnBacklog();
+
+  private volatile Terms terms;
+  private volatile boolean wanted;
+  private volatile boolean busy = true;
+  private volatile boolean closed;
+  private volatile Position reported = Position.NOWHERE;
+  private volatile long roundAt;
+  private volatile long trustedSince;
+  private volatile ForwardingProgress progress = ForwardingProgress.NONE;
+
+  Forwarder(
+      Terms terms, ForwardingStore store, PurgeLog log, InstantSource clock, Executor workers) {
+    this.terms = terms;
+    this.store = store;
+    this.log = log;
+    this.clock = clock;
+    this.workers = workers;
+    this.caller = new CdnCaller(clock);
+    log.unsent().forEach(purge -> unstored.add(terms.tags().forPurge(purge), terms.tags()));
+  }
+
+  void configure(Terms next) {
+    terms = next;
+    busy = true;
+  }
+
+  void purged(AppliedPurge applied) {
+    CdnTags tags = terms.tags();
+    (applied.pending().getAsBoolean() ? unstored : recent)
+        .add(tags.forPurge(applied.purge()), tags);
+    wake();
+  }
+
+  /** Completes once the push is sure to reach the CDN, or the store has failed. */
+  CompletableFuture<?> pushed(BlockRef block) {
+    CdnTags tags = terms.tags();
+    List<String> names = tags.forPush(block);
+    return store
+        .addPush(names)
+        .whenComplete(
+            (added, failure) -> {
+              if (failure != null) {
+                unstored.add(names, tags);
+                unstoredPushes.add(names, tags);
+              }
+              wake();
+            })
+        .handle((added, failure) -> true);
+  }
+
+  void tick(long now) {
+    boolean reportDue = store.isShared() && Math.abs(now - roundAt) >= REPORT_EVERY_MILLIS;
+    if (busy || reportDue || !reported.equals(log.lastRead())) {
+      wake();
+    }
+  }
+
+  /** Whether a page that leaves this node now will be purged at the CDN when it should be. */
+  boolean isReliable(long now) {
+    return (!store.isShared() || Math.abs(now - trustedSince) < TRUSTED_FOR_MILLIS)
+        && progress.lagMillis(now) < STUCK_AFTER_MILLIS;
+  }
+
+  SiteSnapshot.Cdn snapshot(long now) {
+    return progress.snapshot(terms.api().name(), caller.counts(), now);
+  }
+
+  /** Completes once other nodes no longer wait for this one. */
+  CompletableFuture<?> close() {
+    closed = true;
+    return store.withdraw(node);
+  }
+
+  private void wake() {
+    wanted = true;
+    if (!closed && running.compareAndSet(false, true)) {
+      wanted = false;
+      completedFuture(terms)
+          .thenComposeAsync(this::round, workers)
+          .whenComplete(
+              (done, bug) -> {
+                if (bug != null && !closed) {
+                  LOG.error("Could not forward purges", bug);
+                }
+                running.set(false);
+                if (wanted) {
+                  wake();
+                }
+              });
+    }
+  }
+
+  private CompletableFuture<Void> round(Terms current) {
+    long began = clock.millis();
+    Set<String> applied = recent.take();
+    Set<String> pushes = unstoredPushes.take();
+    roundAt = began;
+    reported = log.lastRead();
+    busy = false;
+    return throughStore(current, pushes, began)
+        .handle(
+            (taken, failure) -> {
+              if (failure != null) {
+                unstored.add(applied, current.tags());
+                unstored.add(stored.names(), current.tags());
+                stored = new CdnBacklog();
+              } else if (!taken) {
+                recent.add(applied, current.tags());
+              }
+              if (failure != null || !taken) {
+                unstoredPushes.add(pushes, current.tags());
+                busy = true;
+              }
+              return current;
+            })
+        .thenCompose(this::sendDirectly);
+  }
+
+  /** Completes with whether the stored state has taken all that this node knew of. */
+  private CompletableFuture<Boolean> throughStore(Terms current, Set<String> pushes, long began) {
+    if (log.disconnectedSince() != 0) {
+      return failedFuture(new IllegalStateException("the purge log cannot be read"));
+    }
+    var own = new ForwardingStore.NodeReport(reported, current.edition(), began);
+    return store
+        .report(node, own)
+        .thenCompose(written -> store.read(began))
+        .thenCompose(
+            contents -> {
+              ForwardingState state = ForwardingState.decode(contents.state());
+              if (store.isShared() && state.isLeasedToAnother(node, clock.millis())) {
+                observe(state, began);
+                return completedFuture(false);
+              }
+              contents.nodes().add(own);
+              contents.pushed().addAll(pushes);
+              return readLog(state, current.tags())
+                  .thenComposeAsync(read -> forward(current, state, contents, began), workers);
+            });
+  }
+
+  private CompletableFuture<Boolean> readLog(ForwardingState state, CdnTags tags) {
+    return state.cursor().equals(reported)
+        ? completedFuture(true)
+        : log.read(state.cursor())
+            .thenComposeAsync(
+                excerpt ->
+                    state.take(excerpt, tags, clock.millis())
+                        ? readLog(state, tags)
+                        : completedFuture(true),
+                workers);
+  }
+
+  private CompletableFuture<Boolean> forward(
+      Terms current, ForwardingState state, ForwardingStore.Contents contents, long began) {
+    long now = clock.millis();
+    String site = current.tags().site();
+    CdnBacklog backlog = state.backlog();
+    long readByAll = contents.readByAll(state.cursor().epoch());
+    backlog.addPush(contents.pushed(), site, now);
+    state.noteEditions(contents.editions(), site, now);
+    List<List<String>> calls = backlog.takeCalls(current.limits(), site, readByAll, now);
+    state.release();
+    if (!calls.isEmpty()) {
+      state.lease(node, current.timeout().toMillis() + LEASE_MARGIN_MILLIS, now);
+    }
+    String leased = state.encode();
+    return store
+        .write(contents.state(), leased, contents.taken())
+        .thenCompose(
+            written -> {
+              if (written) {
+                observe(state, began);
+              }
+              if (!written || calls.isEmpty()) {
+                return completedFuture(written);
+              }
+              return caller
+                  .call(current, backlog, calls, readByAll)
+                  .thenCompose(
+                      made -> {
+                        state.release();
+                        observe(state, began);
+                        wanted = true;
+                        return store.write(leased, state.encode(), List.of());
+                      });
+            });
+  }
+
+  /**
+   * The node's report was stored before this state was read. So if the node has applied all up to
+   * the cursor, no purge is finished at the CDN without it, for as long as the report lasts.
+   */
+  private void observe(ForwardingState state, long reportedAt) {
+    Position applied = log.lastRead();
+    boolean upToDate =
+        applied.epoch().equals(state.cursor().epoch())
+            && applied.number() >= state.cursor().number();
+    if (upToDate) {
+      trustedSince = reportedAt;
+    }
+    stored = state.backlog();
+    progress = ForwardingProgress.of(stored, direct);
+    if (!upToDate || progress.tags() > 0) {
+      busy = true;
+    }
+  }
+
+  private CompletableFuture<Void> sendDirectly(Terms current) {
+    long now = clock.millis();
+    String site = current.tags().site();
+    Set<String> names = unstored.take();
+    if (!names.isEmpty()) {
+      direct.addPurge(names, site, 0, now);
+    }
+    List<List<String>> calls = direct.takeCalls(current.limits(), site, 0, now);
+    return caller
+        .call(current, direct, calls, 0)
+        .thenRun(
+            () -> {
+              progress = ForwardingProgress.of(stored, direct);
+              if (progress.tags() > 0) {
+                busy = true;
+              }
+              if (!calls.isEmpty()) {
+                wanted = true;
+              }
+            });
+  }
+}
