@@ -21,7 +21,7 @@ import { noBlocks } from './hits.mjs';
 /** @typedef {import('../pages.mjs').Site} Site */
 
 /** Pages that a node gets before its dictionary is waited for. */
-const SAMPLE = 130;
+export const SAMPLE = 130;
 /** On saved pages of real newspapers, about this share of the text is a page's own. */
 const OWN_SHARE = 0.2;
 
@@ -33,7 +33,7 @@ async function offered(page) {
 }
 
 /** The terms of a browser that has taken the dictionary of a job's pages. @param {import('../job.mjs').Job} pages */
-async function withDictionary(pages) {
+export async function withDictionary(pages) {
   await fill(pages);
   const text = decoded(await request(pages.port, await offered(() => check(pages, 0)), { headers: BROWSER }));
   const file = join(scratch('dictionary'), 'text');

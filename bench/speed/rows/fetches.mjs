@@ -1,13 +1,16 @@
 // Requests that reach the origin.
 import { randomBytes } from 'node:crypto';
 import { BROWSER, job } from '../job.mjs';
-import { resized, usualPost, withBlocks } from '../pages.mjs';
-import { race, warm } from '../race.mjs';
+import { distinctPost, resized, usualPost, withBlocks } from '../pages.mjs';
+import { race } from '../race.mjs';
 import { RATE } from '../report.mjs';
+import { SAMPLE, withDictionary } from './dictionary.mjs';
 
 /** @typedef {import('../command.mjs').Row} Row */
 
 const DOWNLOAD_MEGABYTES = 32;
+/** Java compiles a method after thousands of calls, and these rows make only hundreds a second. */
+const SLOWER_TO_WARM = 5;
 const SIZES = { post: 0, '250k': 250e3, '1m': 1e6 };
 const parts = Object.keys(SIZES);
 const SIGNED_IN = {
@@ -34,12 +37,12 @@ function pages({ rig: { site }, wants }) {
 async function* besideEsi(plan, { name, serve, terms, atLeast }) {
   const { origin, site } = plan.rig;
   const servers = [await plan.rig.inlay(), await plan.rig.varnish()];
-  const jobs = (/** @type {import('../pages.mjs').Page} */ page) =>
-    servers.map((server, i) => job(server, origin[serve](page, i === 0 ? 'marked' : 'esi'), { ...terms, connections: 8 }));
-  // Java compiles a method after thousands of calls, which would take minutes with full pages.
-  await warm({ ...plan, warmup: 2 * plan.warmup, hold: false }, jobs(withBlocks('short', resized(site, 5e3), 3))[0]);
+  // Otherwise the dictionary would be built from the very page that is measured.
+  const posts = origin.series('sample', (number) => withBlocks('post', distinctPost(site, number), 3), 'marked');
+  await withDictionary(job(servers[0], posts, { pages: SAMPLE }));
   for (const { part, page, size } of pages(plan)) {
-    const [inlay, varnish] = await race(plan, jobs(page));
+    const jobs = servers.map((server, i) => job(server, origin[serve](page, i === 0 ? 'marked' : 'esi'), { ...terms, connections: 8 }));
+    const [inlay, varnish] = await race({ ...plan, warmup: SLOWER_TO_WARM * plan.warmup }, jobs);
     yield { part, work: `${name}, ${size}, three blocks`, unit: RATE, inlay, peer: ['Varnish ESI', varnish], target: { atLeast } };
   }
 }

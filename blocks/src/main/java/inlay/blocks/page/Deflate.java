@@ -1,6 +1,8 @@
 package inlay.blocks.page;
 
 import com.fulcrumgenomics.jlibdeflate.LibdeflateCompressor;
+import com.fulcrumgenomics.jlibdeflate.LibdeflateDecompressor;
+import com.fulcrumgenomics.jlibdeflate.LibdeflateException;
 import java.util.Arrays;
 
 /**
@@ -19,6 +21,9 @@ final class Deflate {
 
   /** An empty stored block's length, and the complement of that. */
   private static final byte[] NO_LENGTH = {0, 0, -1, -1};
+
+  /** It has fixed codes, and only the one that ends it. */
+  private static final byte[] FINAL_BLOCK = {3, 0};
 
   private static final ThreadLocal<LibdeflateCompressor> COMPRESSOR =
       ThreadLocal.withInitial(() -> new LibdeflateCompressor(LEVEL));
@@ -43,6 +48,17 @@ final class Deflate {
     int padded = bytesFor(last.end() + HEADER_BITS);
     System.arraycopy(NO_LENGTH, 0, stream, padded, NO_LENGTH.length);
     return Arrays.copyOf(stream, padded + NO_LENGTH.length);
+  }
+
+  /** Undoes {@link #spliceable}, for one run or several, of {@code length} plain bytes in all. */
+  static byte[] inflate(byte[] runs, int length) {
+    byte[] stream = Arrays.copyOf(runs, runs.length + FINAL_BLOCK.length);
+    System.arraycopy(FINAL_BLOCK, 0, stream, runs.length, FINAL_BLOCK.length);
+    try (var decompressor = new LibdeflateDecompressor()) {
+      return decompressor.deflateDecompress(stream, length);
+    } catch (LibdeflateException e) {
+      throw new IllegalStateException("a stored piece does not inflate", e);
+    }
   }
 
   private static int bytesFor(int bits) {

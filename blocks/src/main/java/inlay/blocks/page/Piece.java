@@ -193,7 +193,7 @@ public final class Piece {
     }
     Frame frame = frames;
     return frame == null
-        ? requireNonNull(deflated).inflate(0, length, length).next()
+        ? Deflate.inflate(requireNonNull(deflated).bytes(), length)
         : frame.dictionary().decompress(frame.bytes(), length);
   }
 

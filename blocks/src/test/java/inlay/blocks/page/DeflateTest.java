@@ -42,6 +42,10 @@ class DeflateTest {
         plain.write(bytes, from, bytes.length - from);
         stream.writeBytes(Deflate.spliceable(bytes, from, bytes.length - from));
       }
+      assertThat(
+              Arrays.mismatch(
+                  Deflate.inflate(stream.toByteArray(), plain.size()), plain.toByteArray()))
+          .isEqualTo(-1);
       stream.writeBytes(new byte[] {3, 0});
 
       var inflater = new Inflater(true);
