@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -24,6 +25,9 @@ public final class SharedText {
 
   /** Text is shared if one page in so many has it. */
   private static final int ONE_IN = 4;
+
+  /** An item may give its own headline twice, as a link and for a picture. */
+  private static final int REPEATS_IN_A_LIST = 3;
 
   private final List<? extends Supplier<byte[]>> pages;
   private final long[] shingles;
@@ -51,6 +55,14 @@ public final class SharedText {
           text.write(Shingles.SEPARATOR);
         });
     return text.toByteArray();
+  }
+
+  /** The markup that a list repeats for its items, without what each item says. */
+  public static byte[] repeatedIn(byte[] list) {
+    LongStream.Builder all = LongStream.builder();
+    Shingles.visit(list, (from, to, hash) -> all.add(hash));
+    return new SharedText(List.of(() -> list), Shingles.repeated(all.build(), REPEATS_IN_A_LIST))
+        .toDictionary();
   }
 
   /** The part that a dictionary has too. */

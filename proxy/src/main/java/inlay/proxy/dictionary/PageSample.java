@@ -7,11 +7,12 @@ import inlay.blocks.page.Template;
 import inlay.blocks.store.PurgeSubject;
 import inlay.proxy.cache.CacheEntry;
 import inlay.proxy.cache.PageCache;
-import inlay.proxy.cache.Regions;
+import inlay.proxy.cache.Region;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Url;
 import inlay.proxy.policy.Freshness;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -23,8 +24,6 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Distinct pages of one host that anyone may read now, from this node's memory.
@@ -50,30 +49,42 @@ record PageSample(String host, List<Page> pages, int count) {
 
   private static final Pattern TITLE = Pattern.compile("(?i)<title[^<>]{0,200}>([^<]{0,500})");
 
+  /** Marks the plugin's lists of stories and comments. A menu is a list of pages. */
+  private static final Pattern LIST_TAG = Pattern.compile("list-(?!page).*|any-list.*|comments.*");
+
   /**
-   * A page's shell, without its blocks and regions: they list stories, and change by themselves.
+   * A page's text without its blocks, and with only the markup of lists that change by the hour.
    */
   record Page(CacheEntry entry) implements Supplier<byte[]> {
     @Override
     public byte[] get() {
-      return SharedText.join(shell().map(Piece::plain));
+      List<byte[]> parts =
+          entry.response().template().split().stream()
+              .map(Page::text)
+              .collect(Collectors.toCollection(ArrayList::new));
+      List<Region> regions = entry.response().regions().list();
+      for (int i = 0; i < regions.size(); i++) {
+        if (regions.get(i).tags().stream().anyMatch(LIST_TAG.asMatchPredicate())) {
+          parts.set(2 * i + 1, SharedText.repeatedIn(parts.get(2 * i + 1)));
+        }
+      }
+      return SharedText.join(parts.stream());
     }
 
-    private Stream<Piece> shell() {
-      List<Template> parts = entry.response().template().split();
-      return IntStream.iterate(0, i -> i < parts.size(), i -> i + 2)
-          .mapToObj(parts::get)
-          .flatMap(part -> part.literals().stream());
+    private static byte[] text(Template part) {
+      return SharedText.join(part.literals().stream().map(Piece::plain));
+    }
+
+    private List<Piece> literals() {
+      return entry.response().template().literals();
     }
 
     private long length() {
-      return shell().mapToLong(Piece::length).sum();
+      return literals().stream().mapToLong(Piece::length).sum();
     }
 
     PurgeSubject subject() {
-      Regions regions = entry.response().regions();
-      return CacheEntry.subject(
-          entry.key(), regions.list().isEmpty() ? entry.response().tags() : regions.shellTags());
+      return CacheEntry.subject(entry.key(), entry.response().tags());
     }
 
     private Url url() {
@@ -89,7 +100,7 @@ record PageSample(String host, List<Page> pages, int count) {
       if (!hasQuery()) {
         return url().path();
       }
-      Matcher title = TITLE.matcher(Markup.ofBytes(shell().findFirst().orElseThrow().plain()));
+      Matcher title = TITLE.matcher(Markup.ofBytes(literals().get(0).plain()));
       return url().path() + (title.find() ? " " + title.group(1) : "");
     }
   }

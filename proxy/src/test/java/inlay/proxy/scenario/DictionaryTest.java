@@ -132,7 +132,8 @@ class DictionaryTest extends DictionaryScenario {
     String unlisted = markup(2, 9);
     String paid = markup(3, 9);
     String intranet = markup(4, 9);
-    String list = markup(5, 9);
+    String list = markup(5, 4).replace("<a", "<li class=\"one-of-the-latest-stories\"><a");
+    String menu = markup(6, 9);
     origin.on("/unlisted", RawOrigin.page(theme + unlisted));
     origin.otherwise(
         request -> {
@@ -145,7 +146,8 @@ class DictionaryTest extends DictionaryScenario {
                   content(request.target())
                       + (entitled ? paid : "")
                       + (request.header("Host").startsWith("intranet") ? intranet : ""))
-              .region(list, "list")
+              .region(list, "list-post")
+              .region(menu, "list-page")
               .response("Vary: X-Key");
         });
     start("pages: { search-engines: true }", "cookies: { key: [plan] }");
@@ -160,7 +162,7 @@ class DictionaryTest extends DictionaryScenario {
     readStories(inlay);
 
     assertThat(download(inlay).toString())
-        .contains(theme)
+        .contains(theme, markup(6, 8), "one-of-the-latest-stories")
         .doesNotContain(markup(2, 1), markup(3, 1), markup(4, 1), markup(5, 1));
   }
 
