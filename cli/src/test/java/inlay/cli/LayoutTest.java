@@ -38,7 +38,7 @@ class LayoutTest {
       textBlock =
           """
           blocks.page       | store
-          blocks.assemble   | page
+          blocks.assemble   | page store
           blocks.fragment   | page store
           blocks.dictionary | page store
           blocks.store      |

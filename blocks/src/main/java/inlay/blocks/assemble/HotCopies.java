@@ -9,6 +9,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
 import com.github.luben.zstd.Zstd;
 import inlay.blocks.page.SiteDictionary;
+import inlay.blocks.store.FairShares;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -49,6 +50,8 @@ public final class HotCopies {
   /** Making copies may take one twentieth of a core. */
   private static final int CPU_SHARE_DIVISOR = 20;
 
+  private static final long WHOLE_SHARE = 10_000;
+
   private static final long BURST_NANOS = Duration.ofMillis(500).toNanos() * CPU_SHARE_DIVISOR;
 
   private enum Effort {
@@ -72,6 +75,9 @@ public final class HotCopies {
 
   /** The {@link System#nanoTime} until which the work done so far uses up the CPU share. */
   private final AtomicLong budgetUsedUntil = new AtomicLong(System.nanoTime());
+
+  /** How much of the node's CPU share is this site's, out of {@link #WHOLE_SHARE}. */
+  private volatile long ownShare = WHOLE_SHARE;
 
   public HotCopies(long budgetBytes, Executor background, InstantSource clock) {
     this.background = background;
@@ -132,6 +138,15 @@ public final class HotCopies {
     return dropped.getIfPresent(body) != null;
   }
 
+  public void share(FairShares.Member shares) {
+    shares.share("hot copies", List.of(copies));
+    shares.share(
+        "time for hot copies",
+        WHOLE_SHARE,
+        () -> budgetUsedUntil.get() - System.nanoTime() > 0 ? WHOLE_SHARE : 0,
+        limit -> ownShare = limit);
+  }
+
   public long bytes() {
     return copies.policy().eviction().orElseThrow().weightedSize().orElse(0);
   }
@@ -190,7 +205,7 @@ public final class HotCopies {
     copies.put(
         key, new Copy(assembly.version(), Body.of(key.coding(), coded), clock.millis(), last));
     key.page().copied(assembly.version(), key.coding());
-    long cost = (System.nanoTime() - start) * CPU_SHARE_DIVISOR;
+    long cost = (System.nanoTime() - start) * CPU_SHARE_DIVISOR * WHOLE_SHARE / ownShare;
     budgetUsedUntil.updateAndGet(at -> (at - start > 0 ? at : start) + cost);
   }
 

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.store.ClockDeadline;
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.Position;
 import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
@@ -254,5 +255,9 @@ public final class PushedFragments {
     public void missedChanges() {
       cells.asMap().values().forEach(cell -> cell.readAt = 0);
     }
+  }
+
+  public void share(FairShares.Member shares) {
+    shares.share("pushed fragments", List.of(cells));
   }
 }

@@ -304,4 +304,9 @@ public final class SlottedBlock implements Block {
         .limit(limit)
         .toList();
   }
+
+  /** The fragments in memory, for their bound to be shared with other sites. */
+  public Cache<?, ?> memory() {
+    return cells;
+  }
 }

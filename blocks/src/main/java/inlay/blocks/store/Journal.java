@@ -38,5 +38,10 @@ public interface Journal {
     public Batch(Position after, List<byte[]> entries, long head) {
       this(after, entries, head, false);
     }
+
+    /** Whether it has anything for a reader at this position. */
+    public boolean isNewsTo(Position reader) {
+      return !entries.isEmpty() || !after.equals(reader);
+    }
   }
 }

@@ -1,37 +1,41 @@
 package inlay.blocks.store;
 
 import static java.util.Map.entry;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.time.Duration;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads a journal on a thread of its own, for as long as it is open, and passes its entries to a
- * listener.
+ * Reads a journal for as long as it is open, and passes its entries to a listener. It holds no
+ * thread while it waits.
  */
 public final class JournalFollower implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(JournalFollower.class);
-  private static final Duration MAX_WAIT = Duration.ofSeconds(1);
+  private static final Duration MAX_WAIT = Duration.ofSeconds(10);
   private static final long MAX_READ_SECONDS = 5;
   private static final long FIRST_PAUSE_MILLIS = 10;
   private static final long MAX_PAUSE_MILLIS = 100;
   private static final int FAILURES_BEFORE_WARNING = 100;
+  private static final long PAUSE_AFTER_BUG_MILLIS = 1_000;
+
+  /** For all followers, since a node may have thousands and none of them blocks. */
+  private static final ScheduledExecutorService THREADS = OnDemandThreads.named("follow", 2);
 
   private final String name;
   private final Journal journal;
   private final Listener listener;
-  private final Thread thread;
-  private volatile boolean closed;
+  private boolean closed;
 
   private Position position = Position.NOWHERE;
   private boolean caughtUp;
   private int failures;
 
-  /** Called on the follower's thread, in the journal's order. */
+  /** Called by one thread at a time, in the journal's order. It must not block. */
   public interface Listener {
     /** The entry at this position, which is one past the last position given. */
     void entry(Position position, byte[] entry);
@@ -53,45 +57,47 @@ public final class JournalFollower implements AutoCloseable {
     this.name = name;
     this.journal = journal;
     this.listener = listener;
-    this.thread = new Thread(this::follow, "inlay-follow-" + name);
-    thread.setDaemon(true);
   }
 
   public void start() {
-    thread.start();
+    THREADS.execute(this::read);
   }
 
+  /** The listener is not called once this has returned. */
   @Override
-  public void close() {
+  public synchronized void close() {
     closed = true;
-    thread.interrupt();
-    try {
-      thread.join(TimeUnit.SECONDS.toMillis(MAX_READ_SECONDS));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+  }
+
+  private synchronized void read() {
+    if (!closed) {
+      Duration maxWait = caughtUp ? MAX_WAIT : Duration.ZERO;
+      completedFuture(position)
+          .thenCompose(after -> journal.read(after, maxWait))
+          .orTimeout(maxWait.toSeconds() + MAX_READ_SECONDS, TimeUnit.SECONDS)
+          .whenCompleteAsync(this::onRead, THREADS);
     }
   }
 
-  private void follow() {
-    try {
-      while (!closed) {
-        try {
-          Duration maxWait = caughtUp ? MAX_WAIT : Duration.ZERO;
-          deliver(journal.read(position, maxWait).get(MAX_READ_SECONDS, TimeUnit.SECONDS));
-          failures = 0;
-        } catch (ExecutionException | TimeoutException e) {
-          backOff(e);
-        } catch (RuntimeException | OutOfMemoryError e) {
-          // The listener may have missed an entry, so it starts over rather than go on with a gap.
-          LOG.error("Could not apply the {} journal; reading it again", name, e);
-          position = Position.NOWHERE;
-          backOff(e);
-          Thread.sleep(MAX_WAIT.toMillis());
-        }
-      }
-    } catch (InterruptedException closing) {
-      Thread.currentThread().interrupt();
+  private synchronized void onRead(Journal.Batch batch, @Nullable Throwable failure) {
+    if (closed) {
+      return;
     }
+    long pauseMillis = 0;
+    try {
+      if (failure == null) {
+        deliver(batch);
+        failures = 0;
+      } else {
+        pauseMillis = backOff(failure);
+      }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      // The listener may have missed an entry, so it starts over rather than go on with a gap.
+      LOG.error("Could not apply the {} journal; reading it again", name, e);
+      position = Position.NOWHERE;
+      pauseMillis = backOff(e) + PAUSE_AFTER_BUG_MILLIS;
+    }
+    THREADS.schedule(this::read, pauseMillis, TimeUnit.MILLISECONDS);
   }
 
   private void deliver(Journal.Batch batch) {
@@ -113,13 +119,14 @@ public final class JournalFollower implements AutoCloseable {
     }
   }
 
-  private void backOff(Throwable cause) throws InterruptedException {
+  /** Gives the pause before the next read, in milliseconds. */
+  private long backOff(Throwable cause) {
     caughtUp = false;
     if (++failures == 1) {
       listener.lost();
     } else if (failures == FAILURES_BEFORE_WARNING) {
-      LOG.warn("Cannot read the {} journal: {}", name, cause.getMessage());
+      LOG.warn("Cannot read the {} journal: {}", name, Failures.reason(cause));
     }
-    Thread.sleep(Math.min(MAX_PAUSE_MILLIS, FIRST_PAUSE_MILLIS * failures));
+    return Math.min(MAX_PAUSE_MILLIS, FIRST_PAUSE_MILLIS * failures);
   }
 }

@@ -8,6 +8,7 @@ import com.github.benmanes.caffeine.cache.Expiry;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -69,6 +70,10 @@ public final class MemoryKeyValueStore implements KeyValueStore, BlobCache {
   @Override
   public synchronized CompletableFuture<Boolean> delete(String key, byte[] expected) {
     return holds(key, expected) ? delete(key).thenApply(done -> true) : completedFuture(false);
+  }
+
+  public void share(FairShares.Member shares) {
+    shares.share("values", List.of(cache));
   }
 
   private boolean holds(String key, byte @Nullable [] expected) {

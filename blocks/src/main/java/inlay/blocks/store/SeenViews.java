@@ -12,6 +12,9 @@ public interface SeenViews {
   /** A full filter still recognises the views that it holds, and reports all others as new. */
   int MAX_VIEWS = 1_000_000;
 
+  /** Up to this many views, a filter is a set of its bits, so that a quiet site pays little. */
+  int SPARSE_VIEWS = 3_000;
+
   int FILTER_BITS = 1 << 25;
   int BITS_PER_VIEW = 3;
 

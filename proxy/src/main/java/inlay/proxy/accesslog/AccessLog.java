@@ -10,7 +10,12 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
@@ -36,7 +41,7 @@ public final class AccessLog implements AutoCloseable {
   private final LongAdder dropped = new LongAdder();
   private final Thread writer = new Thread(this::run, "inlay-access-log");
   private volatile boolean closed;
-  private boolean failing;
+  private final Set<Optional<Path>> failing = new HashSet<>();
 
   public AccessLog(InstantSource clock) {
     this.clock = clock;
@@ -86,8 +91,7 @@ public final class AccessLog implements AutoCloseable {
   private void run() {
     try (var file = new LogFile()) {
       while (!closed || !queue.isEmpty()) {
-        Line first = queue.peek();
-        if (first == null || !writeBatch(first.settings(), file)) {
+        if (!writeBatch(file)) {
           LockSupport.parkNanos(closed ? 0 : MILLISECONDS.toNanos(PAUSE_MILLIS));
         }
       }
@@ -96,36 +100,39 @@ public final class AccessLog implements AutoCloseable {
     }
   }
 
-  /** Writes whole lines in one call, and tells whether they filled a batch. */
-  private boolean writeBatch(AccessLogSettings settings, LogFile file) {
-    var text = new StringBuilder();
-    int lines = 0;
-    long weight = 0;
-    for (Line line = queue.peek();
-        line != null && line.settings().equals(settings) && text.length() < BATCH_CHARS;
-        line = queue.peek()) {
-      settings.format().write(queue.remove(), text);
-      weight += line.weight();
-      lines++;
+  /** Writes whole lines, in one call for each file, and tells whether they filled a batch. */
+  private boolean writeBatch(LogFile file) {
+    Map<Optional<Path>, StringBuilder> byFile = new LinkedHashMap<>();
+    int chars = 0;
+    while (chars < BATCH_CHARS && !queue.isEmpty()) {
+      Line line = queue.remove();
+      StringBuilder text =
+          byFile.computeIfAbsent(line.settings().file(), first -> new StringBuilder());
+      int before = text.length();
+      line.settings().format().write(line, text);
+      chars += text.length() - before;
+      queuedBytes.addAndGet(-line.weight());
     }
-    queuedBytes.addAndGet(-weight);
-    byte[] bytes = text.toString().getBytes(UTF_8);
+    byFile.forEach((path, text) -> write(path, text.toString(), file));
+    return chars >= BATCH_CHARS;
+  }
+
+  private void write(Optional<Path> path, String text, LogFile file) {
+    byte[] bytes = text.getBytes(UTF_8);
     try {
-      if (settings.file().isPresent()) {
-        file.append(settings.file().get(), bytes);
+      if (path.isPresent()) {
+        file.append(path.get(), bytes);
       } else {
         System.out.write(bytes);
         System.out.flush();
       }
-      failing = false;
+      failing.remove(path);
     } catch (IOException e) {
-      dropped.add(lines);
-      if (!failing) {
+      dropped.add(text.lines().count());
+      if (failing.add(path)) {
         LOG.warn("Dropping lines until the access log can be written: {}", why(e));
       }
-      failing = true;
     }
-    return text.length() >= BATCH_CHARS;
   }
 
   /** Writes what is queued, unless the file hangs. */

@@ -11,6 +11,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +21,12 @@ import org.jspecify.annotations.Nullable;
  * needs no signal. Not thread-safe.
  */
 final class LogFile implements AutoCloseable {
-  private @Nullable OutputStream out;
-  private @Nullable Object identity;
+  /** Past this all are closed, which also lets go of paths that a reload has dropped. */
+  private static final int MAX_OPEN = 64;
+
+  private final Map<Path, Open> files = new HashMap<>();
+
+  private record Open(OutputStream out, @Nullable Object identity) {}
 
   /** Throws if this user cannot write there. A named pipe is left alone, since opening it waits. */
   static void check(Path path) throws IOException {
@@ -30,15 +36,19 @@ final class LogFile implements AutoCloseable {
   }
 
   void append(Path path, byte[] lines) throws IOException {
-    if (out == null || identity == null || !identity.equals(identity(path))) {
+    if (files.size() > MAX_OPEN) {
       close();
-      OutputStream opened = open(path);
-      out = opened;
-      identity = identity(path);
-      opened.write(lines);
-    } else {
-      out.write(lines);
     }
+    Open file = files.get(path);
+    if (file == null || file.identity == null || !file.identity.equals(identity(path))) {
+      if (file != null) {
+        files.remove(path);
+        file.out.close();
+      }
+      file = new Open(open(path), identity(path));
+      files.put(path, file);
+    }
+    file.out.write(lines);
   }
 
   /** The log holds readers' addresses, so it is not for every user of the machine. */
@@ -60,10 +70,9 @@ final class LogFile implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    OutputStream old = out;
-    out = null;
-    if (old != null) {
-      old.close();
+    for (Open file : files.values()) {
+      file.out.close();
     }
+    files.clear();
   }
 }

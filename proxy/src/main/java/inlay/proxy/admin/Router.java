@@ -3,6 +3,7 @@ package inlay.proxy.admin;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import inlay.blocks.store.Failures;
 import inlay.proxy.http.Pipe;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHandler;
@@ -76,10 +77,7 @@ public record Router(List<Route> routes, Token token, Executor workers) implemen
 
   /** Turns what an action threw into a 400 or 503 response, and rethrows a bug in Inlay. */
   static Response failed(Throwable thrown) {
-    Throwable cause =
-        thrown instanceof CompletionException && thrown.getCause() != null
-            ? thrown.getCause()
-            : thrown;
+    Throwable cause = Failures.cause(thrown);
     if (cause instanceof IllegalArgumentException || cause instanceof EOFException) {
       return Json.error(400, String.valueOf(cause.getMessage()));
     }

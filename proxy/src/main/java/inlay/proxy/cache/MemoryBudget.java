@@ -1,7 +1,9 @@
 package inlay.proxy.cache;
 
+import inlay.blocks.store.FairShares;
 import inlay.proxy.policy.MediaType;
 import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
 
 /**
  * Divides {@code pages.memory}: 85% for pages, 10% for hot copies and 5% for rendered fragments.
@@ -27,7 +29,12 @@ public final class MemoryBudget {
 
   private final long total;
   private LongConsumer resizePages = bytes -> {};
-  private long reserved;
+  private volatile long reserved;
+
+  // What other sites leave of the limits below.
+  private long pagesAllowed = Long.MAX_VALUE;
+  private volatile long textAllowed = LEAST_FOR_TEXT;
+  private volatile long filesAllowed = FOR_FILES;
 
   public MemoryBudget(long total) {
     this.total = total;
@@ -45,10 +52,31 @@ public final class MemoryBudget {
     return total / 20;
   }
 
-  synchronized long forPages() {
+  /** Shares the memory for pages, and for bodies in transit, with the node's other sites. */
+  public void share(FairShares.Member shares, LongSupplier pageBytes) {
+    shares.share(
+        "pages", mostForPages(), () -> pageBytes.getAsLong() + borrowed(), this::allowPages);
+    shares.share("text in transit", LEAST_FOR_TEXT, () -> reserved, limit -> textAllowed = limit);
+    shares.share("files in transit", FOR_FILES, () -> reserved, limit -> filesAllowed = limit);
+  }
+
+  private synchronized void allowPages(long limit) {
+    pagesAllowed = limit;
+    resizePages.accept(forPages());
+  }
+
+  private long mostForPages() {
     long share = total - forHotCopies() - forFragments();
-    long borrowed = Math.max(0, reserved - SET_ASIDE) / RESIZE_STEP * RESIZE_STEP;
-    return Math.max(share / 4, share - Math.min(share / 6, SET_ASIDE) - borrowed);
+    return share - Math.min(share / 6, SET_ASIDE);
+  }
+
+  private long borrowed() {
+    return Math.max(0, reserved - SET_ASIDE) / RESIZE_STEP * RESIZE_STEP;
+  }
+
+  synchronized long forPages() {
+    long least = Math.min((total - forHotCopies() - forFragments()) / 4, pagesAllowed / 3);
+    return Math.max(least, Math.min(mostForPages(), pagesAllowed) - borrowed());
   }
 
   synchronized void onPagesResized(LongConsumer listener) {
@@ -58,17 +86,18 @@ public final class MemoryBudget {
   /** An empty reservation for a body of this type. */
   public Reservation reserve(MediaType type) {
     return type.isCompressible()
-        ? new Reservation(Math.max(LEAST_FOR_TEXT, total / 2), USUAL_PAGE)
-        : new Reservation(FOR_FILES, 0);
+        ? new Reservation(
+            () -> Math.max(textAllowed, Math.min(total / 2, pagesAllowed / 4 * 3)), USUAL_PAGE)
+        : new Reservation(() -> filesAllowed, 0);
   }
 
   /** The memory of one body. Any thread may use it. */
   public final class Reservation {
-    private final long limitOfAll;
+    private final LongSupplier limitOfAll;
     private final long neverRefused;
     private long size;
 
-    private Reservation(long limitOfAll, long neverRefused) {
+    private Reservation(LongSupplier limitOfAll, long neverRefused) {
       this.limitOfAll = limitOfAll;
       this.neverRefused = neverRefused;
     }
@@ -77,7 +106,9 @@ public final class MemoryBudget {
     public boolean resize(long wanted) {
       synchronized (MemoryBudget.this) {
         long others = reserved - size;
-        if (wanted > Math.max(size, neverRefused) && others > 0 && others + wanted > limitOfAll) {
+        if (wanted > Math.max(size, neverRefused)
+            && others > 0
+            && others + wanted > limitOfAll.getAsLong()) {
           return false;
         }
         long before = forPages();

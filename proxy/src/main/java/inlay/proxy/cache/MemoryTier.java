@@ -31,12 +31,18 @@ public final class MemoryTier {
   private final LongAdder evictions = new LongAdder();
 
   public MemoryTier(MemoryBudget budget) {
+    this(budget, budget.total());
+  }
+
+  /** The tables start with room for {@code expectedBytes} of pages, and grow from there. */
+  public MemoryTier(MemoryBudget budget, long expectedBytes) {
     long budgetBytes = budget.forPages();
     this.pages =
         Caffeine.newBuilder()
             .executor(Runnable::run)
             // Without a capacity, Caffeine counts no reads until it is half full.
-            .initialCapacity((int) Math.min(budgetBytes / SMALL_PAGE_BYTES, 1 << 20))
+            .initialCapacity(
+                (int) Math.min(Math.min(budgetBytes, expectedBytes) / SMALL_PAGE_BYTES, 1 << 20))
             .maximumWeight(budgetBytes)
             .weigher(
                 (Url url, List<CacheEntry> variants) ->

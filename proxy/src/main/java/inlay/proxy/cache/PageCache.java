@@ -2,6 +2,7 @@ package inlay.proxy.cache;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
 import inlay.proxy.cache.CacheLookup.Absent;
@@ -414,5 +415,9 @@ public final class PageCache {
   /** Every entry of a URL, in whatever state. */
   public List<CacheEntry> variantsOf(Url url) {
     return memory.variantsOf(url);
+  }
+
+  public void share(FairShares.Member shares) {
+    regions.share(shares);
   }
 }

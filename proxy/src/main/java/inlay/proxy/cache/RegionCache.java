@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.page.Streaming;
 import inlay.blocks.page.Template;
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.PurgeStamp;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
@@ -209,5 +210,9 @@ final class RegionCache {
   private boolean isCurrent(Successor successor, Ticket ticket, long now) {
     return successor.startedAt - ticket.startedAt() >= 0
         || (now < successor.region.expiresAt() && successor.stamp.verdict(purges) == Verdict.VALID);
+  }
+
+  void share(FairShares.Member shares) {
+    shares.share("regions", List.of(successors));
   }
 }

@@ -1,5 +1,6 @@
 package inlay.proxy.cache;
 
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
 import java.time.InstantSource;
@@ -95,5 +96,9 @@ final class RegionRenewer {
 
   private Verdict shellVerdict(CacheEntry page) {
     return page.verdictOn(page.response().regions().shellTags(), purges);
+  }
+
+  void share(FairShares.Member shares) {
+    regions.share(shares);
   }
 }

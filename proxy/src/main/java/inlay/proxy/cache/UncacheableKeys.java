@@ -4,10 +4,12 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.FairShares;
 import inlay.proxy.policy.CacheKey;
 import inlay.proxy.policy.Reason;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,5 +58,9 @@ public final class UncacheableKeys {
   /** For a purge, since the change behind it may have made any page storable. */
   public void clearAll() {
     markers.invalidateAll();
+  }
+
+  public void share(FairShares.Member shares) {
+    shares.share("uncacheable keys", List.of(markers));
   }
 }

@@ -17,7 +17,6 @@ import inlay.proxy.policy.Reason;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A request from top to bottom: key it, look it up, fetch on a miss, fill the blocks, and build the
@@ -35,7 +34,7 @@ public final class RequestFlow implements RequestHandler {
   private final PlaceholderResolver placeholders;
   private final ResponseBuilder responses;
   private final InstantSource clock;
-  private final AtomicInteger waiting = new AtomicInteger();
+  private final WaitingRequests waiting;
 
   public RequestFlow(
       CachePolicy policy,
@@ -47,7 +46,9 @@ public final class RequestFlow implements RequestHandler {
       Relay relay,
       Map<String, Block> blocks,
       ResponseBuilder responses,
+      WaitingRequests waiting,
       InstantSource clock) {
+    this.waiting = waiting;
     this.policy = policy;
     this.cache = cache;
     this.collapser = collapser;
@@ -69,15 +70,9 @@ public final class RequestFlow implements RequestHandler {
             ? respond(request, source.join(), now)
             : source.thenCompose(found -> respond(request, found, clock.millis()));
     if (!response.isDone()) {
-      waiting.incrementAndGet();
-      response.whenComplete((ready, bug) -> waiting.decrementAndGet());
+      waiting.add(response);
     }
     return response;
-  }
-
-  /** How many requests are waiting for the origin or for a block. */
-  public int waiting() {
-    return waiting.get();
   }
 
   /** Only a whole page can be a group's. With a session cookie, an ESI include bypasses. */
@@ -101,14 +96,22 @@ public final class RequestFlow implements RequestHandler {
     var bypass = (Decision.Bypass) decision;
     return CookieJudge.isForCookies(bypass)
         ? cookies.find(request, request.head(), bypass, key -> lookUp(request, key, now), now)
-        : passThrough.bypass(request, bypass.reason());
+        : waiting.isFull() ? busy() : passThrough.bypass(request, bypass.reason());
   }
 
   private CompletableFuture<PageSource> lookUp(Request request, CacheKey key, long now) {
     CacheLookup lookup = cache.lookup(key, request.head(), now);
-    return lookup instanceof CacheLookup.Servable found
-        ? completedFuture(collapser.serve(request, found))
+    if (lookup instanceof CacheLookup.Servable found) {
+      return completedFuture(collapser.serve(request, found));
+    }
+    // A request with an expired page to fall back on waits only for upstream.patience.
+    return lookup instanceof CacheLookup.Absent && waiting.isFull()
+        ? busy()
         : collapser.miss(request, key, lookup);
+  }
+
+  private static CompletableFuture<PageSource> busy() {
+    return completedFuture(new PageSource.Unavailable(Reason.ORIGIN_BUSY));
   }
 
   private CompletableFuture<Response> respond(Request request, PageSource source, long now) {

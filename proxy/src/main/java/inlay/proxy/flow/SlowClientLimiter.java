@@ -3,6 +3,7 @@ package inlay.proxy.flow;
 import inlay.blocks.assemble.Body;
 import inlay.blocks.assemble.HotCopies;
 import inlay.blocks.page.Template;
+import inlay.blocks.store.FairShares;
 import inlay.proxy.cache.CacheEntry;
 import inlay.proxy.cache.MemoryBudget;
 import inlay.proxy.cache.PageCache;
@@ -29,6 +30,8 @@ public final class SlowClientLimiter {
   private final Set<Sending> sendings = ConcurrentHashMap.newKeySet();
 
   private final LongAdder cut = new LongAdder();
+  private volatile long budget = MemoryBudget.FOR_SLOW_CLIENTS;
+  private volatile long lastHeld;
 
   /** Not a record, since it is looked up by identity. */
   private static final class Sending {
@@ -56,6 +59,10 @@ public final class SlowClientLimiter {
     }
   }
 
+  public void share(FairShares.Member shares) {
+    shares.share("slow clients", budget, () -> lastHeld, limit -> budget = limit);
+  }
+
   public long cutOff() {
     return cut.sum();
   }
@@ -75,7 +82,7 @@ public final class SlowClientLimiter {
                   .noneMatch(entry -> entry.response().template().equals(template));
       boolean copyLost = !spared.contains(sending.body) && hotCopies.hasDropped(sending.body);
       long cost = (pageLost ? sending.page.weight() : 0) + (copyLost ? sending.body.length() : 0);
-      if (cost == 0 || held == 0 || held + cost <= MemoryBudget.FOR_SLOW_CLIENTS) {
+      if (cost == 0 || held == 0 || held + cost <= budget) {
         held += cost;
         Collections.addAll(spared, template, sending.body);
       } else if (sendings.remove(sending)) {
@@ -83,5 +90,6 @@ public final class SlowClientLimiter {
         sending.request.onLoop(sending.request.connection()::abort);
       }
     }
+    lastHeld = held;
   }
 }

@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.page.Digest;
 import inlay.blocks.page.Template;
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.PurgeStamp;
 import inlay.blocks.store.Purges;
 import inlay.proxy.cache.CacheEntry;
@@ -127,5 +128,9 @@ public final class Agreements {
             && seen.stamp.verdict(purges) == Purges.Verdict.VALID
         ? seen
         : null;
+  }
+
+  public void share(FairShares.Member shares) {
+    shares.share("agreements", List.of(sightings));
   }
 }

@@ -1,5 +1,6 @@
 package inlay.proxy.members;
 
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.Purges;
 import java.time.InstantSource;
 
@@ -13,5 +14,10 @@ public record Members(
         new Sessions(endpoints, purges, clock),
         new Agreements(purges),
         new UnsharedPages());
+  }
+
+  public void share(FairShares.Member shares) {
+    sessions.share(shares);
+    agreements.share(shares);
   }
 }

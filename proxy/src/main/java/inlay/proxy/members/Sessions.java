@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.PurgeStamp;
 import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
@@ -123,5 +124,9 @@ public final class Sessions {
     for (Device device : Device.values()) {
       known.invalidate(session.hash(device));
     }
+  }
+
+  public void share(FairShares.Member shares) {
+    shares.share("sessions", List.of(known));
   }
 }

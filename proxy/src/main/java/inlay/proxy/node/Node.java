@@ -76,7 +76,7 @@ public final class Node implements Site.Host, AutoCloseable {
 
     boolean started = false;
     try {
-      state = new NodeState(clock, resources);
+      state = new NodeState(settings.store(), clock, resources);
       sites = resources.add(new Sites(state, this));
       Transport transport = resources.add(state.transport());
       resources.add(() -> sites.all().forEach(Site::retire));
@@ -91,6 +91,8 @@ public final class Node implements Site.Host, AutoCloseable {
           CERTIFICATE_CHECK_SECONDS,
           CERTIFICATE_CHECK_SECONDS,
           SECONDS);
+      maintenance.scheduleWithFixedDelay(
+          guarded(sites::closeDrained), TICK_MILLIS, TICK_MILLIS, MILLISECONDS);
       Supplier<ListenerConfig> forReaders = () -> ports.readers();
       readers.add(new Listener(transport, settings.server().listen(), "http", forReaders));
       if (settings.server().tls().isPresent()) {
@@ -129,7 +131,8 @@ public final class Node implements Site.Host, AutoCloseable {
   }
 
   private void tick(long now) {
-    sites.all().forEach(site -> guarded(() -> site.tick(now)).run());
+    guarded(state.shares()::rebalance).run();
+    sites.open().forEach(site -> guarded(() -> site.tick(now)).run());
   }
 
   private Response scrape() {

@@ -50,6 +50,7 @@ final class Outbox {
 
   private final Set<UUID> unsaved = new LinkedHashSet<>();
   private volatile int unsent;
+  private volatile Runnable onChange = () -> {};
 
   // Only the thread that saves uses these.
   private final Map<UUID, Long> rows = new HashMap<>();
@@ -76,6 +77,16 @@ final class Outbox {
   /** How many purges are pending or must be repeated. */
   int unsent() {
     return unsent;
+  }
+
+  /** Sets what is run, under this object's lock, when there comes to be work. */
+  void onChange(Runnable task) {
+    onChange = task;
+  }
+
+  /** Whether there is nothing to send or to save. */
+  synchronized boolean isSettled() {
+    return unsent == 0 && unsaved.isEmpty();
   }
 
   synchronized List<Item> nextToSend(int most) {
@@ -198,5 +209,8 @@ final class Outbox {
 
   private void count() {
     unsent = pending.size() + toRepeat.size();
+    if (!isSettled()) {
+      onChange.run();
+    }
   }
 }

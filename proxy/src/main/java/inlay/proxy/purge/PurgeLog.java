@@ -57,7 +57,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
   public void start(Duration longestWait) {
     unsent().forEach(history::applyDirectly);
     follower.start();
-    sender.start();
+
     try {
       if (!firstOutcome.await(longestWait.toMillis(), MILLISECONDS) || !historyRead) {
         LOG.warn("Starting without the purge log; pages get short lifetimes until it is read");

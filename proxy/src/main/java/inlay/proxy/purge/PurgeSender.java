@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import inlay.blocks.store.ClockDeadline;
 import inlay.blocks.store.Journal;
+import inlay.blocks.store.OnDemandThreads;
 import inlay.blocks.store.Position;
 import inlay.proxy.purge.Backlog.Item;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
@@ -14,10 +14,10 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -51,8 +51,8 @@ final class PurgeSender implements AutoCloseable {
   private final Consumer<PurgeLogEntry> onApplied;
   private final Map<UUID, Submission> waiting = new ConcurrentHashMap<>();
   private final Semaphore waitingTargets = new Semaphore(MOST_TARGETS_WAITING);
-  private final ScheduledExecutorService worker =
-      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("inlay-purges", true));
+  private final ScheduledExecutorService worker = OnDemandThreads.named("purges", 1);
+  private final AtomicBoolean retryDue = new AtomicBoolean();
 
   private volatile boolean caughtUp;
 
@@ -82,10 +82,7 @@ final class PurgeSender implements AutoCloseable {
     this.history = history;
     this.clock = clock;
     this.onApplied = onApplied;
-  }
-
-  void start() {
-    worker.scheduleWithFixedDelay(this::resend, RETRY_MILLIS, RETRY_MILLIS, MILLISECONDS);
+    outbox.onChange(this::retrySoon);
   }
 
   /** See {@link PurgeLog#submit}. */
@@ -237,6 +234,25 @@ final class PurgeSender implements AutoCloseable {
       outbox.delivered(item.get(), position);
     }
     return item.isPresent();
+  }
+
+  /** Goes on for as long as the outbox has something to send or to save. */
+  private void retrySoon() {
+    if (retryDue.compareAndSet(false, true)) {
+      try {
+        worker.schedule(this::retry, RETRY_MILLIS, MILLISECONDS);
+      } catch (RejectedExecutionException closing) {
+        // Closing saves the outbox.
+      }
+    }
+  }
+
+  private void retry() {
+    retryDue.set(false);
+    resend();
+    if (!outbox.isSettled()) {
+      retrySoon();
+    }
   }
 
   private void resend() {

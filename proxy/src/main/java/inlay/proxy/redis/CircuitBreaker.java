@@ -46,7 +46,7 @@ final class CircuitBreaker implements AutoCloseable {
   static final Duration TIMEOUT = Duration.ofMillis(950);
 
   private static final Logger LOG = LoggerFactory.getLogger(CircuitBreaker.class);
-  private static final int MOST_IN_FLIGHT = 10_000;
+
   private static final int MOST_EXTENSIONS = 3;
   private static final long HEARTBEAT_MILLIS = 500;
   private static final long GRACE_MILLIS = 2_000;
@@ -57,7 +57,7 @@ final class CircuitBreaker implements AutoCloseable {
   private final @Nullable Path caFile;
   private final Thread monitor = new Thread(this::monitorConnections, "inlay-redis");
   private final Semaphore wakeMonitor = new Semaphore(0);
-  private final Semaphore inFlight = new Semaphore(MOST_IN_FLIGHT);
+
   private final AtomicLong responses = new AtomicLong();
   private final AtomicInteger connectionsWanted = new AtomicInteger(1);
   private final AtomicReference<@Nullable Fault> broken = new AtomicReference<>();
@@ -122,9 +122,6 @@ final class CircuitBreaker implements AutoCloseable {
     if (reason != null || index >= current.size()) {
       return CompletableFuture.failedFuture(unavailable(reason == null ? "not connected" : reason));
     }
-    if (!inFlight.tryAcquire()) {
-      return CompletableFuture.failedFuture(unavailable(MOST_IN_FLIGHT + " commands are waiting"));
-    }
     RedisConnection connection = current.get(index);
     var response = new CompletableFuture<T>();
     try {
@@ -146,7 +143,6 @@ final class CircuitBreaker implements AutoCloseable {
     }
     return response.handle(
         (value, failure) -> {
-          inFlight.release();
           if (failure != null) {
             throw recordFailure(connection, failure);
           }
@@ -288,7 +284,7 @@ final class CircuitBreaker implements AutoCloseable {
     old.forEach(RedisConnection::close);
   }
 
-  private RedisException unavailable(String reason) {
+  RedisException unavailable(String reason) {
     return new RedisException("Redis at " + address + " is unavailable: " + reason);
   }
 

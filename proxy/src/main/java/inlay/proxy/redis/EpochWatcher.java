@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.lettuce.core.ScriptOutputType;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -16,17 +18,33 @@ final class EpochWatcher {
   private static final Script EPOCH = Script.load("journal-open.lua", "journal-epoch.lua");
 
   private final RedisLink link;
-  private final Consumer<String> listener;
+  private final CircuitBreaker breaker;
+  private final Set<Consumer<String>> listeners = new HashSet<>();
   private CompletableFuture<?> polling = completedFuture(true);
-  private volatile String epoch = "";
+  private String epoch = "";
+  private boolean started;
 
-  EpochWatcher(RedisLink link, Consumer<String> listener) {
+  EpochWatcher(RedisLink link, CircuitBreaker breaker) {
     this.link = link;
-    this.listener = listener;
+    this.breaker = breaker;
+  }
+
+  synchronized void add(Consumer<String> listener) {
+    listeners.add(listener);
+    if (!started) {
+      started = true;
+      breaker.afterEachPing(this::poll);
+    } else if (!epoch.isEmpty()) {
+      listener.accept(epoch);
+    }
+  }
+
+  synchronized void remove(Consumer<String> listener) {
+    listeners.remove(listener);
   }
 
   /** Called from one thread. It does not block, and a failure is left to the next call. */
-  void poll(RedisConnection connection) {
+  private void poll(RedisConnection connection) {
     if (polling.isDone()) {
       polling =
           connection.onePerMaster(number -> link.key(group(number), "")).stream()
@@ -45,9 +63,9 @@ final class EpochWatcher {
         .thenApply(name -> new String(name, UTF_8));
   }
 
-  private void report(String present) {
+  private synchronized void report(String present) {
     if (!present.equals(epoch)) {
-      listener.accept(present);
+      listeners.forEach(listener -> listener.accept(present));
       epoch = present;
     }
   }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.function.LongSupplier;
 
 /**
  * Pages or fragments as Redis strings, spread by the digest of their keys over sections that each
@@ -38,13 +39,13 @@ final class RedisBlobCache implements BlobCache {
 
   private final RedisLink link;
   private final Kind kind;
-  private final long sectionBudget;
+  private final LongSupplier budget;
   private final Semaphore unsent = new Semaphore(MOST_BYTES_IN_FLIGHT);
 
-  RedisBlobCache(RedisLink link, Kind kind, long budget) {
+  RedisBlobCache(RedisLink link, Kind kind, LongSupplier budget) {
     this.link = link;
     this.kind = kind;
-    this.sectionBudget = budget / SECTIONS;
+    this.budget = budget;
   }
 
   @Override
@@ -73,7 +74,7 @@ final class RedisBlobCache implements BlobCache {
             System.currentTimeMillis(),
             value,
             RedisLink.millis(ttl),
-            sectionBudget)
+            budget.getAsLong() / SECTIONS)
         .whenComplete((stored, failure) -> unsent.release(value.length))
         .thenAccept(stored -> {});
   }

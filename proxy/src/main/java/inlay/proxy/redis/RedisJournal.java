@@ -33,11 +33,14 @@ final class RedisJournal implements Journal {
 
   private final RedisLink link;
   private final CircuitBreaker breaker;
-  private final int connection;
+
   private final String signalKey;
   private final List<String> keys;
   private final int maxEntries;
   private final Duration maxAge;
+
+  /** Added at the first wait, since the reader of a {@link SharedSignal} never waits here. */
+  private volatile int connection;
 
   private record Reading(Batch batch, String lastSignal) {}
 
@@ -46,7 +49,7 @@ final class RedisJournal implements Journal {
     String group = "journal:" + name;
     this.link = link;
     this.breaker = breaker;
-    this.connection = breaker.addConnection();
+
     this.keys = keys(link, group);
     this.signalKey = keys.get(2);
 
@@ -84,7 +87,7 @@ final class RedisJournal implements Journal {
         .thenCompose(
             first -> {
               Batch batch = first.batch();
-              if (millis <= 0 || !batch.entries().isEmpty() || !batch.after().equals(after)) {
+              if (millis <= 0 || batch.isNewsTo(after)) {
                 return completedFuture(first);
               }
               return awaitSignal(first.lastSignal(), millis)
@@ -107,6 +110,9 @@ final class RedisJournal implements Journal {
 
   @SuppressWarnings("unchecked") // Lettuce takes the streams as generic varargs.
   private CompletableFuture<?> awaitSignal(String lastSignal, long millis) {
+    if (connection == 0) {
+      connection = breaker.addConnection();
+    }
     if (!breaker.hasConnection(connection)) {
       return new CompletableFuture<Boolean>()
           .completeOnTimeout(false, WAIT_WITHOUT_CONNECTION_MILLIS, TimeUnit.MILLISECONDS);

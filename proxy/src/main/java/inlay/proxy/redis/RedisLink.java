@@ -18,8 +18,11 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,12 +30,22 @@ import org.jspecify.annotations.Nullable;
  * and futures complete on the link's one I/O thread, so callbacks must be quick.
  */
 public final class RedisLink implements AutoCloseable {
+  private static final int MOST_IN_FLIGHT = 10_000;
+
   private final String site;
   private final CircuitBreaker breaker;
+  private final Semaphore inFlight = new Semaphore(MOST_IN_FLIGHT);
+  private final List<Consumer<String>> epochListeners = new CopyOnWriteArrayList<>();
+  private final boolean ownsConnections;
+  private final EpochWatcher epochs;
+  private final SharedSignal signal;
 
-  private RedisLink(String site, CircuitBreaker breaker) {
+  private RedisLink(String site, CircuitBreaker breaker, @Nullable RedisLink owner) {
     this.site = site;
     this.breaker = breaker;
+    ownsConnections = owner == null;
+    epochs = owner == null ? new EpochWatcher(this, breaker) : owner.epochs;
+    signal = owner == null ? new SharedSignal(this) : owner.signal;
   }
 
   /**
@@ -42,7 +55,7 @@ public final class RedisLink implements AutoCloseable {
    * @throws IllegalArgumentException for a bad URL, site or file, but never because Redis is down
    */
   public static RedisLink open(String url, String site, @Nullable Path caFile) {
-    if (!site.matches("[A-Za-z0-9_.-]+(:@[a-z0-9_.-]+)?")) {
+    if (!site.matches("[A-Za-z0-9_.-]+")) {
       throw new IllegalArgumentException("a site's name may hold only A-Z a-z 0-9 _ . -");
     }
     if (caFile != null) {
@@ -50,7 +63,16 @@ public final class RedisLink implements AutoCloseable {
     }
     var breaker = new CircuitBreaker(RedisAddress.parse(url), caFile);
     breaker.start();
-    return new RedisLink(site, breaker);
+    return new RedisLink(site, breaker, null);
+  }
+
+  /**
+   * A link for another site of the node, over this one's connections. Its keys lie within this
+   * one's prefix, so two installations on one Redis may each have a site of that name. No name of
+   * this link's own starts with @.
+   */
+  public RedisLink forSite(String name) {
+    return new RedisLink(site + ":@" + name, breaker, this);
   }
 
   /** Throws IllegalArgumentException if the URL is bad; the message holds no password. */
@@ -73,7 +95,8 @@ public final class RedisLink implements AutoCloseable {
    * changes when any master has been flushed, restarted or replaced.
    */
   public void onEpoch(Consumer<String> listener) {
-    breaker.afterEachPing(new EpochWatcher(this, listener)::poll);
+    epochListeners.add(listener);
+    epochs.add(listener);
   }
 
   /** The URL without its credentials. */
@@ -85,23 +108,33 @@ public final class RedisLink implements AutoCloseable {
     return new RedisKeyValueStore(this);
   }
 
-  /** Each call opens one more connection, for the journal's reader to wait on. */
+  /** Each call opens one more connection for the reader to wait on, unless the link shares them. */
   public Journal journal(String name, int maxEntries, Duration maxAge) {
-    return new RedisJournal(this, breaker, name, maxEntries, maxAge);
+    var journal = new RedisJournal(this, breaker, name, maxEntries, maxAge);
+    return ownsConnections ? journal : signal.around(journal, key(name));
   }
 
   public BlobCache pages(long budgetBytes) {
+    return pages(() -> budgetBytes);
+  }
+
+  /** The budget is asked for at each write. */
+  public BlobCache pages(LongSupplier budgetBytes) {
     return new RedisBlobCache(this, RedisBlobCache.Kind.PAGES, budgetBytes);
   }
 
   /** Rendered fragments have a budget separate from that of pages. */
   public BlobCache fragments(long budgetBytes) {
-    return new RedisBlobCache(this, RedisBlobCache.Kind.FRAGMENTS, budgetBytes);
+    return new RedisBlobCache(this, RedisBlobCache.Kind.FRAGMENTS, () -> budgetBytes);
   }
 
   @Override
   public void close() {
-    breaker.close();
+    epochListeners.forEach(epochs::remove);
+    if (ownsConnections) {
+      signal.close();
+      breaker.close();
+    }
   }
 
   /** This site's key for any name. Braces are escaped, so a name cannot choose a cluster slot. */
@@ -117,7 +150,13 @@ public final class RedisLink implements AutoCloseable {
   /** Runs a command under the breaker and the timeout. Its keys must come from {@code key}. */
   <T> CompletableFuture<T> run(
       Function<RedisClusterAsyncCommands<String, byte[]>, ? extends CompletionStage<T>> command) {
-    return breaker.run(0, CircuitBreaker.TIMEOUT, command);
+    if (!inFlight.tryAcquire()) {
+      return CompletableFuture.failedFuture(
+          breaker.unavailable(MOST_IN_FLIGHT + " commands are waiting"));
+    }
+    return breaker
+        .run(0, CircuitBreaker.TIMEOUT, command)
+        .whenComplete((value, failure) -> inFlight.release());
   }
 
   /**

@@ -30,11 +30,15 @@ public final class RedisSeenViews implements SeenViews {
   @Override
   public CompletableFuture<BitSet> addAll(long slot, long batchId, long[] views) {
     List<String> keys =
-        Stream.of("tmp:seen:" + slot, "tmp:seen:" + slot + ":size", lastAnswer)
+        Stream.of(
+                "tmp:seen:" + slot,
+                "tmp:seen:" + slot + ":size",
+                lastAnswer,
+                "tmp:seen:" + slot + ":sparse")
             .map(name -> link.key("newsroom", name))
             .toList();
     List<Object> arguments =
-        new ArrayList<>(List.of(batchId, TTL.toMillis(), MAX_VIEWS, BITS_PER_VIEW));
+        new ArrayList<>(List.of(batchId, TTL.toMillis(), MAX_VIEWS, BITS_PER_VIEW, SPARSE_VIEWS));
     for (long view : views) {
       for (int nth = 0; nth < BITS_PER_VIEW; nth++) {
         arguments.add(SeenViews.bit(view, nth));

@@ -175,6 +175,11 @@ public record Settings(
     return Stream.concat(Stream.of(this), sites.stream()).toList();
   }
 
+  /** The one of {@link #all} with this name, in any letter case. */
+  public Optional<Settings> named(String name) {
+    return all().stream().filter(site -> site.name().equalsIgnoreCase(name)).findFirst();
+  }
+
   /** The hosts that any site lists. */
   public List<String> allHosts() {
     return all().stream().flatMap(site -> site.server.hosts().stream()).toList();
@@ -253,9 +258,20 @@ public record Settings(
     fixed.put("pages.memory", settings -> settings.store.memory());
     fixed.put("pages.disk", settings -> settings.store.disk());
     fixed.put("pages.redis-memory", settings -> settings.store.redisMemory());
-    return fixed.entrySet().stream()
-        .filter(key -> !key.getValue().apply(this).equals(key.getValue().apply(running)))
-        .map(Map.Entry::getKey)
+    List<String> changed =
+        fixed.entrySet().stream()
+            .filter(key -> !key.getValue().apply(this).equals(key.getValue().apply(running)))
+            .map(Map.Entry::getKey)
+            .toList();
+    if (!changed.isEmpty()) {
+      return changed;
+    }
+    return sites.stream()
+        .flatMap(
+            site ->
+                running.named(site.name()).stream()
+                    .flatMap(old -> site.needingRestart(old).stream())
+                    .map(key -> "sites." + site.name() + "." + key))
         .toList();
   }
 }

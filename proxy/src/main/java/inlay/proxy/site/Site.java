@@ -22,6 +22,7 @@ public final class Site implements AutoCloseable {
   private final SiteState state;
   private final Host host;
   private volatile @Nullable SiteConfig config;
+  private boolean closed;
 
   /** Opens the site's stores. It serves nothing until {@link #apply}. */
   public Site(StoreSettings settings, NodeState node, Host host) throws IOException {
@@ -52,6 +53,10 @@ public final class Site implements AutoCloseable {
     }
   }
 
+  public boolean hasWaitingRequests() {
+    return state.waiting.count() > 0;
+  }
+
   public SiteState state() {
     return state;
   }
@@ -61,7 +66,10 @@ public final class Site implements AutoCloseable {
   }
 
   /** Called a few times a second, from one thread, for the work that no reader starts. */
-  public void tick(long now) {
+  public synchronized void tick(long now) {
+    if (closed) {
+      return;
+    }
     state.queue.tick();
     config().tick(now);
     state.tick(now);
@@ -77,6 +85,9 @@ public final class Site implements AutoCloseable {
   /** Saves and closes the stores. */
   @Override
   public void close() {
+    synchronized (this) {
+      closed = true;
+    }
     resources.close();
   }
 }

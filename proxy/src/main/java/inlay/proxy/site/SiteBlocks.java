@@ -2,6 +2,7 @@ package inlay.proxy.site;
 
 import static java.util.Objects.requireNonNull;
 
+import com.github.benmanes.caffeine.cache.Cache;
 import inlay.blocks.fragment.Block;
 import inlay.blocks.fragment.BlockEvents;
 import inlay.blocks.fragment.Fragment;
@@ -81,6 +82,12 @@ record SiteBlocks(
                 bytesEach));
       }
     }
+    state.shares.share(
+        "fragments",
+        blocks.values().stream()
+            .filter(SlottedBlock.class::isInstance)
+            .<Cache<?, ?>>map(block -> ((SlottedBlock) block).memory())
+            .toList());
     Map<String, Block> all = new HashMap<>(blocks);
     all.put(
         Markers.BANNER,

@@ -145,7 +145,17 @@ public final class SiteConfig implements AutoCloseable {
     state.queue.configure(settings.origin());
     state.cdn.configure(settings.cdn(), settings.shapingPages());
     state.streams.configure(live.streamed(), settings.server().limits().streams());
+    shareLimits();
     origin.watch(loops.next(), firstHost);
+  }
+
+  /** Those that a reload replaces or can change; {@link SiteState} shares the rest. */
+  private void shareLimits() {
+    cache.share(state.shares);
+    state.streams.share(state.shares);
+    boolean alone = state.node.isTopLevel(settings.name()) && settings.sites().isEmpty();
+    state.waiting.share(
+        state.shares, alone ? Long.MAX_VALUE : settings.server().limits().connections() / 2);
   }
 
   private RequestFlow requestFlow(
@@ -170,6 +180,7 @@ public final class SiteConfig implements AutoCloseable {
             state.slowClients,
             state.workers,
             cdn.orElse(null)),
+        state.waiting,
         state.clock);
   }
 
@@ -273,7 +284,7 @@ public final class SiteConfig implements AutoCloseable {
         new SiteSnapshot.Clients(
             host.listeners().stream().mapToInt(Listener::connections).sum(),
             host.listeners().stream().mapToLong(Listener::refused).sum(),
-            flow.waiting(),
+            state.waiting.count(),
             state.slowClients.cutOff()),
         state.streams.load(),
         origin.serversUp(),

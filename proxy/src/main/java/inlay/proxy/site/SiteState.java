@@ -2,6 +2,7 @@ package inlay.proxy.site;
 
 import inlay.blocks.assemble.HotCopies;
 import inlay.blocks.dictionary.DictionaryStore;
+import inlay.blocks.store.FairShares;
 import inlay.proxy.admin.Token;
 import inlay.proxy.cache.CacheLock;
 import inlay.proxy.cache.MemoryBudget;
@@ -13,6 +14,7 @@ import inlay.proxy.cookies.CookieEvidence;
 import inlay.proxy.dictionary.DictionaryUpdater;
 import inlay.proxy.flow.SharedFetch;
 import inlay.proxy.flow.SlowClientLimiter;
+import inlay.proxy.flow.WaitingRequests;
 import inlay.proxy.members.Members;
 import inlay.proxy.metrics.Metrics;
 import inlay.proxy.origin.OriginQueue;
@@ -33,7 +35,11 @@ import java.util.function.Supplier;
  * and counters. Only {@link SiteConfig} reads the fields, and hands each class just what it needs.
  */
 public final class SiteState {
+  /** What the tables of a site under {@code sites} have room for at first. */
+  private static final long SMALL_SITE_BYTES = 2 << 20;
+
   final NodeState node;
+  final FairShares.Member shares;
   final InstantSource clock;
   final Executor workers;
   final Path directory;
@@ -49,6 +55,7 @@ public final class SiteState {
   final Members members;
   final HotCopies hotCopies;
   final SlowClientLimiter slowClients;
+  final WaitingRequests waiting = new WaitingRequests();
   final Metrics metrics;
   final OriginQueue queue;
   final Status status;
@@ -63,11 +70,22 @@ public final class SiteState {
   SiteState(StoreSettings settings, NodeState node, OpenResources resources) throws IOException {
     this.node = node;
     clock = node.clock;
-    workers = node.workers;
+    workers = node.workersForSite();
+    shares = resources.add(node.shares.join());
     directory = resources.add(new StateDirectory(settings.stateDirectory())).path();
-    stores = resources.add(Stores.open(settings, directory, clock, workers));
+    stores =
+        resources.add(
+            new Stores(
+                settings,
+                node.redisFor(settings.site(), resources),
+                directory,
+                clock,
+                workers,
+                shares));
     budget = new MemoryBudget(settings.memory());
-    memory = new MemoryTier(budget);
+    memory =
+        new MemoryTier(
+            budget, node.isTopLevel(settings.site()) ? settings.memory() : SMALL_SITE_BYTES);
     dictionaries = new DictionaryStore(stores.tables(), stores.purges(), clock);
     dictionaryUpdater = new DictionaryUpdater(dictionaries, node.compressor);
     secondTier = stores.pages().map(blobs -> new SecondTier(blobs, dictionaries, workers));
@@ -88,6 +106,13 @@ public final class SiteState {
             new CdnPurges(
                 stores.purges(), stores.tables(), stores.redis().isPresent(), clock, workers));
     featureResources = resources.add(new OpenResources());
+    budget.share(shares, memory::bytes);
+    hotCopies.share(shares);
+    uncacheable.share(shares);
+    members.share(shares);
+    slowClients.share(shares);
+    stores.pushes().share(shares);
+
     stores.purges().onApplied(metrics::purged);
     stores.purges().onApplied(status::purged);
     stores.purges().onApplied(purge -> uncacheable.clearAll());
@@ -124,6 +149,7 @@ public final class SiteState {
 
   void tick(long now) {
     features.values().forEach(feature -> feature.tick(now));
+    stores.tick();
     status.tick(now);
     streams.tick(now);
     cdn.tick(now);

@@ -13,7 +13,6 @@ import java.util.Optional;
  * of another site are its ceilings within them.
  *
  * @param site the site's name
- * @param keyPrefix of its keys in Redis
  * @param memory for pages, their hot copies and fragments together
  * @param disk for pages in {@code state-dir}, on a node without Redis; 0 for none
  * @param stateDirectory this node's own; absent for a node on a free port, which keeps nothing
@@ -22,7 +21,6 @@ public record StoreSettings(
     Optional<String> redis,
     Optional<Path> redisCa,
     String site,
-    String keyPrefix,
     long memory,
     long disk,
     long redisMemory,
@@ -42,7 +40,6 @@ public record StoreSettings(
         redis,
         root.readableFile("redis-ca"),
         site,
-        site,
         readMemory(root),
         disk(pages, "1GB"),
         pages.size("redis-memory", "512MB", "1MB", "1TB"),
@@ -54,18 +51,13 @@ public record StoreSettings(
                         : Optional.of(stateHome(root.environment()).resolve(site + "-" + port))));
   }
 
-  /**
-   * For an entry under {@code sites}. Its keys lie within the top level's prefix, so that two
-   * installations on one Redis may each have a site of one name. No key of the top level's own
-   * starts with @.
-   */
+  /** For an entry under {@code sites}. */
   StoreSettings forSite(String name, Section section) {
     Section pages = section.section("pages");
     return new StoreSettings(
         redis,
         redisCa,
         name,
-        keyPrefix + ":@" + name,
         Math.min(memory, pages.size("memory", "1TB", "1MB", "1TB")),
         Math.min(disk, disk(pages, "1TB")),
         Math.min(redisMemory, pages.size("redis-memory", "1TB", "1MB", "1TB")),
@@ -96,7 +88,7 @@ public record StoreSettings(
 
   public Optional<RedisLink> openRedis() {
     try {
-      return redis.map(url -> RedisLink.open(url, keyPrefix, redisCa.orElse(null)));
+      return redis.map(url -> RedisLink.open(url, site, redisCa.orElse(null)));
     } catch (IllegalArgumentException e) {
       throw new BadSettings("redis: " + e.getMessage());
     }

@@ -7,10 +7,11 @@ import inlay.blocks.fragment.PushStore;
 import inlay.blocks.fragment.PushedFragments;
 import inlay.blocks.fragment.SharedFragments;
 import inlay.blocks.store.BlobCache;
-import inlay.blocks.store.Failures;
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.KeyValueStore;
 import inlay.blocks.store.MemoryKeyValueStore;
+import inlay.blocks.store.OnDemandThreads;
 import inlay.blocks.store.Tables;
 import inlay.blocks.store.replica.Replica;
 import inlay.blocks.store.sqlite.DiskPages;
@@ -26,18 +27,17 @@ import inlay.proxy.purge.PurgeLog;
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.redis.RedisTables;
 import inlay.proxy.redis.UnversionedRedisPushes;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -70,33 +70,22 @@ public final class Stores implements Closeable {
   private final PushStore pushStore;
   private final Runnable moveToRedis;
   private final CompletableFuture<Boolean> moved = new CompletableFuture<>();
-  private final ScheduledExecutorService upkeep =
-      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("inlay-stores", true));
+  private final ExecutorService upkeep = OnDemandThreads.named("stores", 1);
+  private final List<UpkeepJob> jobs;
 
-  /** {@code workers} must run until this is closed. */
-  static Stores open(StoreSettings settings, Path directory, InstantSource clock, Executor workers)
-      throws IOException {
-    // First, so that connecting overlaps with opening the database.
-    Optional<RedisLink> redis = settings.openRedis();
-    try {
-      if (redis.isPresent()) {
-        Version1Files.setAsideIfUnusedFor(PURGES_KEPT, directory);
-      }
-      return new Stores(settings, redis, directory, clock, workers);
-    } catch (IOException | RuntimeException e) {
-      redis.ifPresent(RedisLink::close);
-      throw e;
-    }
-  }
-
-  private Stores(
+  /** {@code workers} and {@code redis} must work until this is closed. */
+  Stores(
       StoreSettings settings,
       Optional<RedisLink> redis,
       Path directory,
       InstantSource clock,
-      Executor workers)
+      Executor workers,
+      FairShares.Member shares)
       throws IOException {
     this.redis = redis;
+    if (redis.isPresent()) {
+      Version1Files.setAsideIfUnusedFor(PURGES_KEPT, directory);
+    }
     database = new StateDatabase(directory, workers);
     // With Redis the disk tier is deleted, since the log in state.db gets no more purges.
     diskPages = DiskPages.open(directory, redis.isPresent() ? 0 : settings.disk(), clock);
@@ -126,7 +115,9 @@ public final class Stores implements Closeable {
     BlobCache rendered;
     if (redis.isPresent()) {
       RedisLink link = redis.get();
-      pages = Optional.of(link.pages(settings.redisMemory()));
+      var budget = new AtomicLong(settings.redisMemory());
+      shares.divide("pages in Redis", settings.redisMemory(), budget::set);
+      pages = Optional.of(link.pages(budget::get));
       values = link.values();
       rendered = link.fragments(FRAGMENTS_IN_REDIS);
       link.onEpoch(epoch -> replica.redisMayHaveLostData());
@@ -137,6 +128,8 @@ public final class Stores implements Closeable {
           };
     } else {
       var memory = new MemoryKeyValueStore(clock);
+      memory.share(shares);
+      diskPages.ifPresent(tier -> shares.divide("pages on disk", settings.disk(), tier::setBudget));
       pages = diskPages.map(BlobCache.class::cast);
       values = memory;
       rendered = memory;
@@ -146,6 +139,10 @@ public final class Stores implements Closeable {
         Math.max(8L * Fragment.MAX_BYTES, new MemoryBudget(settings.memory()).forFragments());
     fragments = new SharedFragments(values, rendered, purges, clock, workers);
     pushes = new PushedFragments(pushStore, purges, clock, pushMemory);
+    jobs =
+        List.of(
+            new UpkeepJob("move this node's data to Redis", Duration.ofSeconds(1), this::move),
+            new UpkeepJob("remove expired pushes and deletions", TIDY_EVERY, this::tidy));
   }
 
   /**
@@ -155,10 +152,16 @@ public final class Stores implements Closeable {
   void start() {
     purges.start(WAIT_AT_START);
     replica.start();
-    repeat("move this node's data to Redis", Duration.ofSeconds(1), this::move);
-    repeat("remove expired pushes and deletions", TIDY_EVERY, this::tidy);
+    tick();
     if (redis.filter(RedisLink::isUp).isPresent()) {
       moved.copy().completeOnTimeout(false, WAIT_AT_START.toMillis(), MILLISECONDS).join();
+    }
+  }
+
+  /** Starts the upkeep that is due. */
+  synchronized void tick() {
+    if (!upkeep.isShutdown()) {
+      jobs.forEach(job -> job.startIfDue(upkeep));
     }
   }
 
@@ -204,41 +207,26 @@ public final class Stores implements Closeable {
 
   @Override
   public void close() throws IOException {
-    upkeep.shutdown();
+    synchronized (this) {
+      upkeep.shutdown();
+    }
     replica.close();
     purges.close();
-    redis.ifPresent(RedisLink::close);
+
     diskPages.ifPresent(DiskPages::close);
     database.close();
   }
 
-  private void move() {
-    if (!moved.isDone()) {
-      moveToRedis.run();
-      moved.complete(true);
-    }
+  private boolean move() {
+    moveToRedis.run();
+    moved.complete(true);
+    return false;
   }
 
   /** In this order, since a purge must not be forgotten while it hides a push. */
-  private void tidy() {
+  private boolean tidy() {
     pushStore.erasePurged();
     replica.forgetExpired();
-  }
-
-  /** Logs only the first of a run of failures. */
-  private void repeat(String what, Duration pause, Runnable job) {
-    var failing = new AtomicBoolean();
-    Runnable guarded =
-        () -> {
-          try {
-            job.run();
-            failing.set(false);
-          } catch (RuntimeException e) {
-            if (!failing.getAndSet(true) && !upkeep.isShutdown()) {
-              LOG.warn("Could not {}, and will try again: {}", what, Failures.reason(e));
-            }
-          }
-        };
-    upkeep.scheduleWithFixedDelay(guarded, 0, pause.toMillis(), MILLISECONDS);
+    return true;
   }
 }

@@ -74,8 +74,12 @@ final class Shares {
     Share own = byNetwork.get(network);
     long wanted = (own == null ? 0 : own.weight) + weightOf(subscriptions);
     Share largest = byWeight.last();
-    return Optional.of(largest.oldestFirst.iterator().next())
-        .filter(oldest -> largest.weight - oldest.weight() >= wanted);
+    return Optional.of(firstToGo()).filter(oldest -> largest.weight - oldest.weight() >= wanted);
+  }
+
+  /** The oldest stream of the address that holds most. There must be one. */
+  Lease firstToGo() {
+    return byWeight.last().oldestFirst.iterator().next();
   }
 
   private void reweigh(Share share, int change) {

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.fragment.Block;
 import inlay.blocks.page.BlockRef;
+import inlay.blocks.store.FairShares;
 import inlay.proxy.admin.Json;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Response;
@@ -48,6 +49,10 @@ public final class Streams {
   private final LongAdder delivered = new LongAdder();
   private final Map<Refusal, Long> refused = new ConcurrentHashMap<>();
   private volatile Config config = new Config(Map.of(), 0);
+
+  /** What other sites leave of the limit. */
+  private volatile int allowed = Integer.MAX_VALUE;
+
   private volatile boolean draining;
   private long sweptAt;
 
@@ -59,6 +64,21 @@ public final class Streams {
   /** {@code blocks} are the streamed ones. A lower limit does not itself close a stream. */
   public void configure(Map<String, Block> blocks, int limit) {
     config = new Config(blocks, limit);
+  }
+
+  /** Shares the limit with the node's other sites. Streams end here to make room for theirs. */
+  public void share(FairShares.Member shares) {
+    int limit = config.limit();
+    shares.share(
+        "streams",
+        limit,
+        topics::streams,
+        share -> {
+          allowed = (int) share;
+          if (share < limit) {
+            topics.trimTo(share);
+          }
+        });
   }
 
   public String sign(BlockRef ref) {
@@ -82,6 +102,10 @@ public final class Streams {
   /** Ends every stream, and refuses new ones. */
   public void drain() {
     draining = true;
+    endAll();
+  }
+
+  public void endAll() {
     queues.values().forEach(queue -> queue.forEach(Subscriber::end));
   }
 
@@ -114,7 +138,9 @@ public final class Streams {
     }
     List<BlockRef> refs = byKey.values().stream().map(Subscription::ref).toList();
     Shares.Lease lease =
-        topics.acquire(request.head().client().network(), refs, config.limit()).orElse(null);
+        topics
+            .acquire(request.head().client().network(), refs, Math.min(allowed, config.limit()))
+            .orElse(null);
     if (lease == null) {
       return completedFuture(refuse(Refusal.LIMIT));
     }

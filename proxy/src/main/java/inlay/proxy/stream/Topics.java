@@ -69,6 +69,13 @@ final class Topics {
             || (topics + unknown <= MAX_TOPICS && eventBytes.get() <= MAX_EVENT_BYTES));
   }
 
+  /** Ends streams until no more than this many are open. */
+  synchronized void trimTo(long most) {
+    while (streams > most) {
+      revoke(shares.firstToGo());
+    }
+  }
+
   private void revoke(Shares.Lease lease) {
     release(lease);
     lease.revoked().complete(true);

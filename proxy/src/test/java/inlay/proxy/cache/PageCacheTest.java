@@ -114,6 +114,7 @@ class PageCacheTest {
     cache.commit(cache.ticket(KEY, REQUEST), response());
     if (event.equals("disconnected")) {
       databases.named("node").close();
+      purges.submit(Purge.tags(List.of("unrelated")));
       eventually().until(() -> purges.disconnectedSince() != 0);
     }
     clock.advance(Duration.ofSeconds(seconds));

@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.Position;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,8 +16,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -40,7 +37,7 @@ final class Peers implements JournalFollower.Listener {
   private final String node = UUID.randomUUID().toString();
   private final Map<String, ReplicatedTable.Listener> listeners = new ConcurrentHashMap<>();
   private final AtomicLong losses = new AtomicLong();
-  private final Semaphore work = new Semaphore(0);
+  private volatile Runnable onWork = () -> {};
   private Map<Due, Set<String>> due = new HashMap<>();
 
   /** {@code notices} is absent on a node without Redis, which has nobody to tell. */
@@ -77,7 +74,7 @@ final class Peers implements JournalFollower.Listener {
 
   void anyKeyMayDiffer() {
     losses.incrementAndGet();
-    work.release();
+    onWork.run();
   }
 
   synchronized void add(Due kind, Collection<String> keys) {
@@ -89,7 +86,7 @@ final class Peers implements JournalFollower.Listener {
       due.clear();
       anyKeyMayDiffer();
     }
-    work.release();
+    onWork.run();
   }
 
   synchronized Map<Due, Set<String>> takeDue() {
@@ -98,11 +95,9 @@ final class Peers implements JournalFollower.Listener {
     return taken;
   }
 
-  /** Returns when there may be something new to compare, or after the given time. */
-  void awaitWork(Duration longest) throws InterruptedException {
-    if (work.tryAcquire(longest.toMillis(), TimeUnit.MILLISECONDS)) {
-      work.drainPermits();
-    }
+  /** Sets what is run whenever there may be something new to compare. It must be quick. */
+  void onWork(Runnable task) {
+    onWork = task;
   }
 
   @Override

@@ -3,6 +3,7 @@ package inlay.blocks.store.replica;
 import inlay.blocks.store.Batches;
 import inlay.blocks.store.Changes;
 import inlay.blocks.store.Failures;
+import inlay.blocks.store.OnDemandThreads;
 import inlay.blocks.store.Tables;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -10,13 +11,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The thread that compares keys between Redis and {@code state.db}: those that {@link Peers} names,
- * and all of them after a loss. Named keys are also taken between the batches of a long comparison.
+ * Compares keys between Redis and {@code state.db}: those that {@link Peers} names, and all of them
+ * after a loss. Named keys are also taken between the batches of a long comparison.
  */
 final class Reconciler {
   private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
@@ -38,7 +42,8 @@ final class Reconciler {
   private final Tables local;
   private final Tables redis;
   private final InstantSource clock;
-  private final Thread thread = new Thread(this::run, "inlay-reconcile");
+  private final ExecutorService thread = OnDemandThreads.named("reconcile", 1);
+  private final AtomicBoolean queued = new AtomicBoolean();
   private volatile boolean closed;
   private long lossesRepaired;
   private long lossesWithDeletionsSent;
@@ -57,33 +62,42 @@ final class Reconciler {
     this.local = local;
     this.redis = redis;
     this.clock = clock;
-    thread.setDaemon(true);
   }
 
   void start() {
-    thread.start();
+    peers.onWork(this::wake);
+    wake();
+  }
+
+  /** Has whatever is due compared. It returns at once. */
+  synchronized void wake() {
+    if (!closed && queued.compareAndSet(false, true)) {
+      thread.execute(this::run);
+    }
   }
 
   void close() {
-    closed = true;
-    thread.interrupt();
+    synchronized (this) {
+      closed = true;
+      thread.shutdownNow();
+    }
     try {
-      thread.join();
+      thread.awaitTermination(1, TimeUnit.MINUTES);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
   }
 
   private void run() {
+    queued.set(false);
     try {
       while (!closed) {
         long losses = peers.losses();
         long began = System.nanoTime();
         if (tryToCompare()) {
-          peers.awaitWork(COMPARE_ALL_EVERY);
-        } else {
-          pauseAfterFailure(System.nanoTime() - began, losses);
+          return;
         }
+        pauseAfterFailure(System.nanoTime() - began, losses);
       }
     } catch (InterruptedException closing) {
       Thread.currentThread().interrupt();

@@ -63,8 +63,9 @@ public final class Replica implements AutoCloseable {
     peers.anyKeyMayDiffer();
   }
 
-  /** Removes expired values and deletions. It blocks. */
+  /** Removes expired values and deletions, and starts the hourly comparison if due. It blocks. */
   public void forgetExpired() {
+    reconciler.ifPresent(Reconciler::wake);
     tables.values().forEach(table -> table.upkeep().forgetExpired());
   }
 

@@ -45,7 +45,7 @@ public final class DiskPages implements BlobCache, AutoCloseable {
   private static final int PAGE_SIZE = 4096;
 
   private final Path directory;
-  private final long budget;
+  private volatile long budget;
   private final InstantSource clock;
   private final TransactionQueue writer;
   private final TransactionQueue reader;
@@ -135,6 +135,11 @@ public final class DiskPages implements BlobCache, AutoCloseable {
   @Override
   public CompletableFuture<Void> delete(String key) {
     return write(key, sql -> remove(sql, key));
+  }
+
+  /** A lower budget is reached over the next writes. */
+  public void setBudget(long bytes) {
+    budget = bytes;
   }
 
   /** Deletes the file and fails all later calls. The next start makes an empty tier. */

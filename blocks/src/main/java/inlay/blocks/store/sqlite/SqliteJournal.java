@@ -11,6 +11,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The purge log of a node without Redis. Its epoch and its entries survive restarts. */
 public final class SqliteJournal implements Journal {
@@ -25,6 +26,9 @@ public final class SqliteJournal implements Journal {
   private final InstantSource clock;
   private final Consumer<Throwable> onFailedAppend;
   private CompletableFuture<Boolean> nextAppend = new CompletableFuture<>();
+
+  /** The last entry's position, as of the last transaction. */
+  private volatile @Nullable Position newest;
 
   /** {@code onFailedAppend} runs before the caller of {@link #append} learns of the failure. */
   public SqliteJournal(
@@ -44,11 +48,11 @@ public final class SqliteJournal implements Journal {
         .submit(sql -> append(sql, entry))
         .whenComplete(
             (position, failure) -> {
-              if (failure == null) {
-                nextAppend().complete(true);
-              } else {
+              if (failure != null) {
                 onFailedAppend.accept(failure);
               }
+              // After a failure too, so that the reader finds out whether it can still read.
+              nextAppend().complete(true);
             });
   }
 
@@ -56,15 +60,28 @@ public final class SqliteJournal implements Journal {
   public CompletableFuture<Batch> read(Position after, Duration maxWait) {
     // Taken before the read is queued, so that no append can fall between reading and waiting.
     CompletableFuture<Boolean> appended = nextAppend();
-    return database
-        .submit(sql -> read(sql, after))
+    if (maxWait.isZero() || !after.equals(newest)) {
+      return database
+          .submit(sql -> read(sql, after))
+          .thenCompose(
+              batch ->
+                  batch.isNewsTo(after) || maxWait.isZero()
+                      ? completedFuture(batch)
+                      : await(appended, after, maxWait));
+    }
+    return await(appended, after, maxWait);
+  }
+
+  private CompletableFuture<Batch> await(
+      CompletableFuture<Boolean> appended, Position after, Duration maxWait) {
+    // Only this object appends, so an idle journal need not touch the database.
+    return appended
+        .completeOnTimeout(false, maxWait.toMillis(), MILLISECONDS)
         .thenCompose(
-            batch ->
-                maxWait.isZero() || !batch.entries().isEmpty() || !batch.after().equals(after)
-                    ? completedFuture(batch)
-                    : appended
-                        .completeOnTimeout(false, maxWait.toMillis(), MILLISECONDS)
-                        .thenCompose(woken -> database.submit(sql -> read(sql, after))));
+            woken ->
+                woken
+                    ? database.submit(sql -> read(sql, after))
+                    : completedFuture(new Batch(after, List.of(), after.number())));
   }
 
   @Override
@@ -98,11 +115,13 @@ public final class SqliteJournal implements Journal {
             + " (SELECT number FROM purges WHERE total > ? AND at > ? ORDER BY number LIMIT 1)",
         total - MAX_BYTES,
         now - maxAge.toMillis());
-    return new Position(database.epoch(), number);
+    newest = new Position(database.epoch(), number);
+    return newest;
   }
 
   private Batch read(SqlConnection sql, Position after) throws SQLException {
     long head = sql.number("SELECT max(number) FROM purges");
+    newest = new Position(database.epoch(), head);
     long trimmed = sql.number("SELECT min(number) - 1 FROM purges");
     boolean known =
         after.epoch().equals(database.epoch())

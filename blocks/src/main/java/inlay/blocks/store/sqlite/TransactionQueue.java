@@ -1,5 +1,6 @@
 package inlay.blocks.store.sqlite;
 
+import inlay.blocks.store.OnDemandThreads;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -9,7 +10,6 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import org.slf4j.Logger;
@@ -56,13 +56,7 @@ final class TransactionQueue implements AutoCloseable {
     this.sql = sql;
     this.committer = committer;
     this.callbacks = callbacks;
-    this.thread =
-        Executors.newSingleThreadExecutor(
-            task -> {
-              var created = new Thread(task, "inlay-" + file.getFileName());
-              created.setDaemon(true);
-              return created;
-            });
+    this.thread = OnDemandThreads.named(file.getFileName().toString(), 1);
   }
 
   /** Never blocks or throws. */

@@ -1,0 +1,124 @@
+package inlay.blocks.store;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Policy;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
+
+/**
+ * Makes the sites of a node share each limit that one site would have alone, such as the memory for
+ * pages. The division is max-min fair: a site may use what the others leave, and when there is not
+ * enough, those that use most give way. So none is ever pushed below an equal share.
+ *
+ * <p>Limits follow use at each {@link #rebalance}, so nothing here is on a request's path. Between
+ * two, sites that grow at once can pass the total by what they take in that time.
+ */
+public final class FairShares {
+  /**
+   * A limit is left as it is while it is at most this fraction too low, since setting one costs.
+   */
+  private static final int TOLERANCE = 32;
+
+  private final Map<String, Map<Member, Claim>> byKind = new HashMap<>();
+
+  private static final class Claim {
+    final long ceiling;
+    final LongSupplier used;
+    final LongConsumer setLimit;
+    long limit = Long.MAX_VALUE;
+
+    Claim(long ceiling, LongSupplier used, LongConsumer setLimit) {
+      this.ceiling = ceiling;
+      this.used = used;
+      this.setLimit = setLimit;
+    }
+
+    void limitTo(long level) {
+      long wanted = Math.min(level, ceiling);
+      boolean tooLow = wanted == ceiling ? limit < wanted : wanted - limit > wanted / TOLERANCE;
+      if (wanted < limit || tooLow) {
+        limit = wanted;
+        setLimit.accept(wanted);
+      }
+    }
+  }
+
+  public Member join() {
+    return new Member();
+  }
+
+  /** Called a few times a second. */
+  public synchronized void rebalance() {
+    for (Map<Member, Claim> claims : byKind.values()) {
+      long total = 0;
+      long[] used = new long[claims.size()];
+      int next = 0;
+      for (Claim claim : claims.values()) {
+        total = Math.max(total, claim.ceiling);
+        used[next++] = Math.min(claim.ceiling, claim.used.getAsLong());
+      }
+      long level = level(total, used);
+      claims.values().forEach(claim -> claim.limitTo(level));
+    }
+  }
+
+  /** The highest limit for all that keeps the sum within the total, if the largest grows to it. */
+  static long level(long total, long[] used) {
+    Arrays.sort(used);
+    long left = total;
+    for (int i = 0; i < used.length - 1; i++) {
+      long equalShare = left / (used.length - i);
+      if (used[i] > equalShare) {
+        return equalShare;
+      }
+      left -= used[i];
+    }
+    return left;
+  }
+
+  /** One site's claims. A new claim of a kind replaces the last. */
+  public final class Member implements AutoCloseable {
+    private Member() {}
+
+    /**
+     * Claims a share. The two functions must be quick, and must not call this class.
+     *
+     * @param ceiling the most that this site may have; the highest of a kind is the node's total
+     */
+    public void share(String kind, long ceiling, LongSupplier used, LongConsumer setLimit) {
+      synchronized (FairShares.this) {
+        byKind
+            .computeIfAbsent(kind, first -> new HashMap<>())
+            .put(this, new Claim(ceiling, used, setLimit));
+      }
+    }
+
+    /** Claims a share for caches that are bounded by weight, and have their full size so far. */
+    public void share(String kind, List<Cache<?, ?>> caches) {
+      List<Policy.Eviction<?, ?>> bounds = new ArrayList<>();
+      caches.forEach(cache -> bounds.add(cache.policy().eviction().orElseThrow()));
+      share(
+          kind,
+          bounds.stream().mapToLong(Policy.Eviction::getMaximum).sum(),
+          () -> bounds.stream().mapToLong(bound -> bound.weightedSize().orElseThrow()).sum(),
+          limit -> bounds.forEach(bound -> bound.setMaximum(limit / bounds.size())));
+    }
+
+    /** Claims a share that does not follow use: the total is divided equally, within ceilings. */
+    public void divide(String kind, long ceiling, LongConsumer setLimit) {
+      share(kind, ceiling, () -> ceiling, setLimit);
+    }
+
+    @Override
+    public void close() {
+      synchronized (FairShares.this) {
+        byKind.values().forEach(claims -> claims.remove(this));
+      }
+    }
+  }
+}
