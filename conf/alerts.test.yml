@@ -195,6 +195,40 @@ tests:
 
   - interval: 1m
     input_series:
+      - { series: 'inlay_certificate_expiry_timestamp_seconds{job="inlay", instance="a", name="late", source="acme"}', values: 1123200x40 }
+      - { series: 'inlay_certificate_lifetime_seconds{job="inlay", instance="a", name="late", source="acme"}', values: 7776000x40 }
+      - { series: 'inlay_certificate_expiry_timestamp_seconds{job="inlay", instance="a", name="missing", source="acme"}', values: 0x40 }
+      - { series: 'inlay_certificate_lifetime_seconds{job="inlay", instance="a", name="missing", source="acme"}', values: 0x40 }
+      - { series: 'inlay_certificate_expiry_timestamp_seconds{job="inlay", instance="a", name="due", source="acme"}', values: 2505600x40 }
+      - { series: 'inlay_certificate_lifetime_seconds{job="inlay", instance="a", name="due", source="acme"}', values: 7776000x40 }
+      - { series: 'inlay_certificate_expiry_timestamp_seconds{job="inlay", instance="a", name="short-lived", source="acme"}', values: 172800x40 }
+      - { series: 'inlay_certificate_lifetime_seconds{job="inlay", instance="a", name="short-lived", source="acme"}', values: 518400x40 }
+      - { series: 'inlay_certificate_expiry_timestamp_seconds{job="inlay", instance="a", name="yearly", source="acme"}', values: 2592000x40 }
+      - { series: 'inlay_certificate_lifetime_seconds{job="inlay", instance="a", name="yearly", source="acme"}', values: 31536000x40 }
+    alert_rule_test:
+      - { alertname: InlayCertificateExpiring, eval_time: 10m, exp_alerts: [] }
+      - alertname: InlayCertificateExpiring
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { job: inlay, instance: a, severity: critical, name: late, source: acme }
+            exp_annotations: { summary: "A certificate is missing, or is near its end and has not been renewed." }
+          - exp_labels: { job: inlay, instance: a, severity: critical, name: missing, source: acme }
+            exp_annotations: { summary: "A certificate is missing, or is near its end and has not been renewed." }
+
+  - interval: 1m
+    input_series:
+      - { series: 'inlay_certificate_failures{job="inlay", instance="a", name="bad", source="acme"}', values: 1x40 }
+      - { series: 'inlay_certificate_failures{job="inlay", instance="a", name="good", source="acme"}', values: 1x5 0x35 }
+    alert_rule_test:
+      - { alertname: InlayCertificateFailing, eval_time: 20m, exp_alerts: [] }
+      - alertname: InlayCertificateFailing
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { job: inlay, instance: a, severity: warning, name: bad, source: acme }
+            exp_annotations: { summary: "A new certificate cannot be had or loaded; the status page says why." }
+
+  - interval: 1m
+    input_series:
       - { series: 'inlay_streams_refused_total{job="inlay", instance="bad", reason="limit"}', values: 0+5x40 }
       - { series: 'inlay_streams_refused_total{job="inlay", instance="good", reason="unknown"}', values: 0+5x40 }
     alert_rule_test:

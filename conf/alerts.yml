@@ -97,6 +97,21 @@ groups:
         labels: { severity: critical }
         annotations: { summary: "Readers are turned away at limits.connections." }
 
+      - alert: InlayCertificateExpiring
+        # The last sixth of its life, and the last two weeks at most.
+        expr: >-
+          inlay_certificate_expiry_timestamp_seconds - time()
+          < clamp_max(inlay_certificate_lifetime_seconds / 6, 14 * 86400)
+        for: 15m
+        labels: { severity: critical }
+        annotations: { summary: "A certificate is missing, or is near its end and has not been renewed." }
+
+      - alert: InlayCertificateFailing
+        expr: inlay_certificate_failures > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations: { summary: "A new certificate cannot be had or loaded; the status page says why." }
+
       - alert: InlayStreamsRefused
         expr: rate(inlay_streams_refused_total{reason="limit"}[5m]) > 0
         for: 10m

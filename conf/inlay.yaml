@@ -49,6 +49,33 @@ tls:
   #key: privkey.pem
   # More pairs, chosen by the name that the reader asks for.
   #certificates: [{ cert: sport/fullchain.pem, key: sport/privkey.pem }]
+  # Gets and renews a certificate for each host that those files do not cover. listen then defaults to ":80".
+  #acme:
+    #email: ops@news.example
+    # The default is Let's Encrypt.
+    #directory: https://ca.news.example/acme/directory
+    # The CA of the directory's own certificate, if Java does not trust it.
+    #ca: ca.pem
+    # External account binding, if the authority asks for it.
+    #eab: { key-id: from-the-authority, hmac-key: also-from-the-authority-and-written-in-base64url }
+    # Encrypts the keys in Redis, and must be the same on every node. The default is admin.token.
+    #secret: ${INLAY_ACME_SECRET:-}
+    # Hosts that get no certificate.
+    #except: [10.0.0.7]
+
+redirect:
+  # Sends http to https. The default is true with tls.acme, and otherwise false.
+  #https: true
+  # The port that readers reach https on, if Inlay's guess is wrong. Example.
+  #https-port: 443
+  # Sends the site's other hosts to this one. Example.
+  #host: news.example
+
+# Strict-Transport-Security, which is off unless max-age is given. Example.
+hsts:
+  #max-age: 365d
+  #subdomains: false
+  #preload: false
 
 pages:
   # A page's lifetime when the origin gives none; 0s stores no such page.

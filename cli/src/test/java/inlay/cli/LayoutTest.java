@@ -56,8 +56,9 @@ class LayoutTest {
           proxy.purge       | http
           proxy.redis       |
           proxy.server      | config http policy purge
+          proxy.acme        | http server
           proxy.admin       | config http policy purge
-          proxy.metrics     | http origin policy purge
+          proxy.metrics     | http origin policy purge server
           proxy.status      | accesslog admin cache config cookies fetch http members metrics origin policy purge
           proxy.stream      | admin http metrics policy
           newsroom.markup   | story

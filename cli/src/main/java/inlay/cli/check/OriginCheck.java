@@ -28,10 +28,6 @@ import java.util.stream.Collectors;
  */
 public record OriginCheck(
     URI url, DryRun origin, ServerSettings server, StreamCheck streams, Checklist list) {
-  /** Whether any request can reach the node as one for https. */
-  public static boolean knowsHttps(ServerSettings server) {
-    return server.tls().isPresent() || !server.trustedProxies().ranges().isEmpty();
-  }
 
   public void run(List<Url> homes) throws InterruptedException {
     try {
@@ -90,11 +86,18 @@ public record OriginCheck(
       list.warn(
           describe(chain) + " leads to a host that this node would refuse",
           address + ", or add " + to.host() + " to hosts.");
-    } else if (to.isSecure() && !from.isSecure() && !knowsHttps(server)) {
+    } else if (to.isSecure() && !from.isSecure() && !server.knowsHttps()) {
       list.fail(
           describe(chain)
               + " will be a redirect loop, since this node takes every request for http",
           "Add the address of the TLS terminator in front of Inlay to trusted-proxies, or set tls.");
+    } else if (server.redirect().turnsAway(to)
+        && !server.redirect().turnsAway(from)
+        && to.target().equals(from.target())) {
+      list.fail(
+          describe(chain)
+              + " will be a redirect loop, since the setting redirect sends readers back",
+          address + ".");
     } else {
       return true;
     }

@@ -1,6 +1,7 @@
 package inlay.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import inlay.cli.check.CertificateCheck;
 import inlay.cli.check.Checklist;
 import inlay.cli.check.FilesCheck;
 import inlay.cli.check.OriginCheck;
@@ -19,6 +20,7 @@ import inlay.proxy.server.ServerSettings;
 import inlay.proxy.site.Settings;
 import java.io.IOException;
 import java.net.URI;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -70,6 +72,7 @@ final class CheckCommand implements Callable<Integer> {
     streams.checkSettings();
     if (!offline) {
       new FilesCheck(settings, list).run();
+      new CertificateCheck(settings, Instant.now(), list).run();
       for (URI server : settings.origin().urls()) {
         try (DryRun origin =
             dryRun(
@@ -112,8 +115,9 @@ final class CheckCommand implements Callable<Integer> {
     return server.hosts().stream()
         .flatMap(
             host ->
-                (OriginCheck.knowsHttps(server) ? Stream.of("http", "https") : Stream.of("http"))
+                (server.knowsHttps() ? Stream.of("http", "https") : Stream.of("http"))
                     .map(scheme -> Url.parse(scheme + "://" + host)))
+        .filter(home -> !server.redirect().turnsAway(home))
         .toList();
   }
 

@@ -28,7 +28,7 @@ final class WarmCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     Settings settings = options.readForClient();
     WorkerPool workers = crawl.workers();
-    try (var node = new NodeConnection(settings.server(), settings.origin())) {
+    try (var node = new NodeConnection(settings)) {
       var warming =
           new Warming(
               node, new CachePolicy(settings.policy()), settings.server().hosts(), crawl.pacer());

@@ -2,6 +2,7 @@ package inlay.cli.crawl;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import inlay.proxy.acme.AcmeFiles;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHead;
@@ -11,6 +12,8 @@ import inlay.proxy.origin.Backend;
 import inlay.proxy.origin.OriginResponse;
 import inlay.proxy.origin.OriginSettings;
 import inlay.proxy.server.ServerSettings;
+import inlay.proxy.server.TlsCertificate;
+import inlay.proxy.site.Settings;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -25,6 +28,9 @@ import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -40,9 +46,10 @@ public final class NodeConnection implements AutoCloseable {
   private final Backend plain;
   private final Backend secure;
 
-  public NodeConnection(ServerSettings server, OriginSettings limits) throws IOException {
-    this.server = server;
-    this.limits = limits;
+  /** {@code settings} are the top level's, since its {@code state-dir} has the certificates. */
+  public NodeConnection(Settings settings) throws IOException {
+    this.server = settings.server();
+    this.limits = settings.origin();
     this.ownAddress = ownAddress(reachable(server.listen()));
     if (server.proxyProtocol() && !server.trustedProxies().contains(ownAddress)) {
       throw new BadSettings(
@@ -53,7 +60,7 @@ public final class NodeConnection implements AutoCloseable {
     this.plain = backend(server.listen(), 80, Optional.empty());
     this.secure =
         server.tls().isPresent()
-            ? backend(server.tls().get().listen(), 443, Optional.of(pinned(server.tls().get())))
+            ? backend(server.tls().get().listen(), 443, Optional.of(pinned(settings)))
             : backend(server.listen(), 443, Optional.empty());
   }
 
@@ -74,10 +81,20 @@ public final class NodeConnection implements AutoCloseable {
   /**
    * The node is reached by address, so its certificate is pinned and its host name is not checked.
    */
-  private static SslContext pinned(ServerSettings.Tls tls) throws IOException {
+  private static SslContext pinned(Settings settings) throws IOException {
+    List<X509Certificate> own = new ArrayList<>();
+    settings.server().keyFiles().forEach(pair -> own.add(TlsCertificate.read(pair).leaf()));
+    Optional<AcmeFiles> issued = settings.store().stateDirectory().map(AcmeFiles::new);
+    for (String host : settings.server().hostsToCertify(settings.allHosts())) {
+      issued.flatMap(files -> files.certificate(host)).ifPresent(own::add);
+    }
+    if (own.isEmpty()) {
+      throw new IOException(
+          "the node has no certificate yet, or this user may not read its state-dir");
+    }
     return SslContextBuilder.forClient()
         .sslProvider(SslProvider.JDK)
-        .trustManager(tls.pairs().get(0).cert().toFile())
+        .trustManager(own)
         .endpointIdentificationAlgorithm(null)
         .build();
   }

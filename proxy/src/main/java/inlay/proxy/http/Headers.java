@@ -27,6 +27,10 @@ public final class Headers {
   private volatile byte @Nullable [] wire;
   private volatile AsciiString @Nullable [] lowerCased;
 
+  private volatile @Nullable Overridden overridden;
+
+  private record Overridden(Headers by, Headers result) {}
+
   private Headers(String[] pairs) {
     this.pairs = pairs;
   }
@@ -118,6 +122,19 @@ public final class Headers {
   /** With this as the name's only line. */
   public Headers with(String name, String value) {
     return without(name).plus(name, value);
+  }
+
+  /**
+   * With these lines in place of any of the same names. The last result is kept, so that a stored
+   * page's headers are still encoded only once.
+   */
+  public Headers overriddenBy(Headers lines) {
+    Overridden known = overridden;
+    if (known == null || !known.by().equals(lines)) {
+      known = new Overridden(lines, keep(name -> !lines.has(name)).plus(lines));
+      overridden = known;
+    }
+    return known.result();
   }
 
   public Headers without(String... names) {

@@ -1,7 +1,9 @@
 package inlay.proxy.metrics;
 
+import inlay.proxy.server.CertificateStatus;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.List;
 
 /**
  * One reading of the metrics that other parts of the node keep. Each scrape takes a new one, so a
@@ -14,12 +16,21 @@ public final class Gauges {
   private Gauges() {}
 
   /** What all sites share, which any site's snapshot has. These series have no label for a site. */
-  public static Gauges ofNode(SiteSnapshot site) {
+  public static Gauges ofNode(SiteSnapshot site, List<CertificateStatus> certificates) {
     var gauges = new Gauges();
     gauges.set(Metric.ACCESS_LOG_DROPPED_LINES, site.droppedLogLines());
     gauges.set(Metric.CONNECTIONS, site.clients().connections());
     gauges.set(Metric.CONNECTIONS_REFUSED, site.clients().refused());
     site.redisUp().ifPresent(up -> gauges.set(Metric.REDIS_UP, up ? 1 : 0));
+    for (CertificateStatus each : certificates) {
+      String[] labels = {each.name(), each.source()};
+      gauges.set(Metric.CERTIFICATE_EXPIRY_TIMESTAMP_SECONDS, each.notAfter() / 1_000, labels);
+      gauges.set(
+          Metric.CERTIFICATE_LIFETIME_SECONDS,
+          (each.notAfter() - each.notBefore()) / 1_000,
+          labels);
+      gauges.set(Metric.CERTIFICATE_FAILURES, each.failures(), labels);
+    }
     return gauges;
   }
 

@@ -27,6 +27,15 @@ public enum Metric {
   CONNECTIONS(Type.GAUGE, "Readers' open connections"),
   READERS_WAITING(Type.GAUGE, "Requests that are waiting for the origin or for a block"),
   CONNECTIONS_REFUSED(Type.COUNTER, "Connections closed for being over limits.connections"),
+  CERTIFICATE_EXPIRY_TIMESTAMP_SECONDS(
+      Type.GAUGE, "When the certificate in use expires; 0 while a host has none", "name", "source"),
+  CERTIFICATE_LIFETIME_SECONDS(
+      Type.GAUGE, "The whole time for which the certificate in use is valid", "name", "source"),
+  CERTIFICATE_FAILURES(
+      Type.GAUGE,
+      "Attempts in a row to get or load a new certificate that failed",
+      "name",
+      "source"),
   ORIGIN_RESPONSE_SECONDS(Type.HISTOGRAM, "Time until the origin's header came", "status"),
   ORIGIN_ERRORS(Type.COUNTER, "Requests that got no complete response from the origin", "kind"),
   ORIGIN_UP(Type.GAUGE, "1 while the server counts as reachable", "server"),

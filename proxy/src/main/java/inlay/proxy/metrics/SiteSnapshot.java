@@ -3,6 +3,7 @@ package inlay.proxy.metrics;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import inlay.blocks.fragment.Fragment;
 import inlay.proxy.origin.QueueLoad;
+import inlay.proxy.server.CertificateStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +30,7 @@ public record SiteSnapshot(
     int pendingPurges,
     List<Cdn> cdn,
     long droppedLogLines,
+    List<CertificateStatus> certificates,
     @JsonIgnore List<Map.Entry<String, List<Fragment>>> fragments) {
 
   /**

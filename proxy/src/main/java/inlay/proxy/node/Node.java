@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import inlay.blocks.store.sqlite.StateDatabase;
+import inlay.proxy.acme.CertificateRenewer;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
 import inlay.proxy.config.BadSettings;
@@ -13,6 +14,7 @@ import inlay.proxy.http.Response;
 import inlay.proxy.http.Transport;
 import inlay.proxy.metrics.Gauges;
 import inlay.proxy.metrics.NodeMetrics;
+import inlay.proxy.server.CertificateStatus;
 import inlay.proxy.server.Certificates;
 import inlay.proxy.server.Listener;
 import inlay.proxy.server.ListenerConfig;
@@ -55,6 +57,8 @@ public final class Node implements Site.Host, AutoCloseable {
   private final OpenResources resources = new OpenResources();
   private final List<Listener> readers = new CopyOnWriteArrayList<>();
   private final NodeState state;
+  private final Certificates certificates = new Certificates();
+  private final CertificateRenewer renewer;
   private final Sites sites;
   private final NodeMetrics metrics = resources.add(new NodeMetrics());
 
@@ -80,14 +84,23 @@ public final class Node implements Site.Host, AutoCloseable {
       sites = resources.add(new Sites(state, this));
       Transport transport = resources.add(state.transport());
       resources.add(() -> sites.all().forEach(Site::retire));
-      ports = apply(settings);
+      applyToSites(settings);
+      renewer =
+          resources.add(
+              new CertificateRenewer(
+                  certificates,
+                  site().state().directory(),
+                  stores().values(),
+                  stores().redis().isPresent(),
+                  clock));
+      ports = route(settings);
       resources
           .threads("tick", Executors::newSingleThreadScheduledExecutor)
           .scheduleWithFixedDelay(
               () -> tick(clock.millis()), TICK_MILLIS, TICK_MILLIS, MILLISECONDS);
       maintenance = resources.threads("maintenance", Executors::newSingleThreadScheduledExecutor);
       maintenance.scheduleWithFixedDelay(
-          guarded(this::renewCertificates),
+          guarded(certificates::renew),
           CERTIFICATE_CHECK_SECONDS,
           CERTIFICATE_CHECK_SECONDS,
           SECONDS);
@@ -98,6 +111,7 @@ public final class Node implements Site.Host, AutoCloseable {
       if (settings.server().tls().isPresent()) {
         readers.add(
             new Listener(transport, settings.server().tls().get().listen(), "https", forReaders));
+        renewer.start();
       }
       admin = new Listener(transport, settings.admin().listen(), "http", () -> ports.admin());
       started = true;
@@ -109,17 +123,27 @@ public final class Node implements Site.Host, AutoCloseable {
   }
 
   /** If this throws, nothing has changed. */
-  private Ports apply(Settings settings) throws IOException {
-    ServerSettings server = settings.server();
-    Optional<Certificates> certificates = server.tls().map(tls -> new Certificates(tls.pairs()));
+  private void applyToSites(Settings settings) throws IOException {
+    Runnable useFiles = certificates.prepare(settings.server().keyFiles());
     sites.apply(settings);
+    useFiles.run();
+  }
+
+  /** Gives each of the sites' hosts its certificate and its handler. */
+  private Ports route(Settings settings) {
+    ServerSettings server = settings.server();
+    renewer.configure(server.acme(), server.hostsToCertify(settings.allHosts()), token());
     List<SiteConfig> configs = sites.all().stream().map(Site::config).toList();
     var byHost = new HostRouter(configs);
     // A top level that lists no hosts takes any that no other site has.
     List<String> served = server.hosts().isEmpty() ? List.of() : settings.allHosts();
+    var validator = new RequestValidator(server.withHosts(served));
     return new Ports(
         new ListenerConfig(
-            new RequestValidator(server.withHosts(served)), byHost, byHost, certificates),
+            validator,
+            renewer.challenges().before(byHost, validator),
+            byHost,
+            Optional.of(certificates)),
         new ListenerConfig(
             new RequestValidator(server.forAdmin(settings.admin().listen())),
             new AdminRouter(
@@ -140,7 +164,7 @@ public final class Node implements Site.Host, AutoCloseable {
     sites
         .all()
         .forEach(site -> bySite.put(site.config().settings().name(), site.config().scrape()));
-    return metrics.scrape(Gauges.ofNode(site().config().snapshot()), bySite);
+    return metrics.scrape(Gauges.ofNode(site().config().snapshot(), certificates()), bySite);
   }
 
   @Override
@@ -186,7 +210,8 @@ public final class Node implements Site.Host, AutoCloseable {
       if (!fixed.isEmpty()) {
         throw new BadSettings("only a restart can change " + String.join(", ", fixed));
       }
-      ports = apply(next);
+      applyToSites(next);
+      ports = route(next);
       LOG.info("Reloaded the settings");
       return Optional.empty();
     } catch (BadSettings | IOException | UncheckedIOException | IllegalArgumentException e) {
@@ -195,8 +220,15 @@ public final class Node implements Site.Host, AutoCloseable {
     }
   }
 
-  private void renewCertificates() {
-    ports.readers().certificates().ifPresent(Certificates::renew);
+  @Override
+  public boolean hasCertificate(String name) {
+    // Without ACME, whoever asked for a redirect has seen to the certificates, perhaps in a proxy.
+    return settings().server().acme().isEmpty() || certificates.covers(name);
+  }
+
+  @Override
+  public List<CertificateStatus> certificates() {
+    return Stream.concat(certificates.statusOfFiles().stream(), renewer.status().stream()).toList();
   }
 
   /** The top level's site. */

@@ -1,117 +1,116 @@
 package inlay.proxy.server;
 
 import inlay.proxy.server.ServerSettings.KeyFiles;
-import io.netty.handler.codec.http2.Http2SecurityUtil;
-import io.netty.handler.ssl.ApplicationProtocolConfig;
-import io.netty.handler.ssl.ApplicationProtocolNames;
-import io.netty.handler.ssl.OpenSslSessionContext;
-import io.netty.handler.ssl.OpenSslSessionTicketKey;
+import io.netty.handler.codec.DecoderException;
 import io.netty.handler.ssl.SslContext;
-import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SupportedCipherSuiteFilter;
 import java.io.File;
-import java.io.IOException;
-import java.security.GeneralSecurityException;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The TLS contexts, chosen by the name that a reader asks for and renewed when their files change.
+ * A node's certificates, chosen by the name that a reader asks for: those in files, which are
+ * loaded again when they change, and those that ACME issued. A connection keeps the certificate of
+ * its handshake, so replacing one disturbs no request.
  */
 public final class Certificates {
   private static final Logger LOG = LoggerFactory.getLogger(Certificates.class);
-  private static final int DNS_NAME = 2;
 
-  record Loaded(SslContext context, List<String> names) {}
+  /** {@code problem} says why the files as they are now cannot be used, or is empty. */
+  private record FromFiles(
+      KeyFiles pair, List<Long> versions, TlsCertificate certificate, String problem) {
 
-  private final List<KeyFiles> pairs;
-  private final List<List<Long>> loadedVersions = new ArrayList<>();
-  private final List<Loaded> loaded = new CopyOnWriteArrayList<>();
+    static FromFiles read(KeyFiles pair) {
+      return new FromFiles(pair, versions(pair), TlsCertificate.read(pair), "");
+    }
 
-  public Certificates(List<KeyFiles> pairs) {
-    this.pairs = pairs;
-    for (KeyFiles pair : pairs) {
-      loadedVersions.add(fileVersions(pair));
-      loaded.add(load(pair));
+    static List<Long> versions(KeyFiles pair) {
+      File cert = pair.cert().toFile();
+      File key = pair.key().toFile();
+      return List.of(cert.lastModified(), cert.length(), key.lastModified(), key.length());
     }
   }
 
-  SslContext forHost(@Nullable String host) {
-    if (host != null) {
-      for (String name : List.of(host, "*" + host.substring(Math.max(0, host.indexOf('.'))))) {
-        for (Loaded candidate : loaded) {
-          if (candidate.names().contains(name)) {
-            return candidate.context();
-          }
-        }
+  private volatile List<FromFiles> files = List.of();
+  private final Map<String, TlsCertificate> issued = new ConcurrentHashMap<>();
+
+  /**
+   * Reads the pairs, and gives the step that puts them in use, which cannot fail. Throws
+   * IllegalArgumentException if one cannot be used.
+   */
+  public Runnable prepare(List<KeyFiles> pairs) {
+    List<FromFiles> read = pairs.stream().map(FromFiles::read).toList();
+    return () -> {
+      synchronized (this) {
+        files = read;
       }
-    }
-    return loaded.get(0).context();
+    };
+  }
+
+  /** The certificates from ACME by host, for their renewer to change. */
+  public Map<String, TlsCertificate> issued() {
+    return issued;
+  }
+
+  /** Whether a reader who asks for this host gets a certificate that names it. */
+  public boolean covers(String host) {
+    return issued.containsKey(host)
+        || files.stream().anyMatch(each -> each.certificate().covers(host));
+  }
+
+  /** A name that nothing covers gets the first pair, or else any certificate from ACME. */
+  SslContext forHost(@Nullable String name) {
+    String host = Objects.requireNonNullElse(name, "");
+    List<TlsCertificate> inFiles = files.stream().map(FromFiles::certificate).toList();
+    return Optional.ofNullable(issued.get(host))
+        .or(() -> inFiles.stream().filter(each -> each.names().contains(host)).findFirst())
+        .or(() -> inFiles.stream().filter(each -> each.covers(host)).findFirst())
+        .or(() -> inFiles.stream().findFirst())
+        .or(() -> issued.values().stream().findFirst())
+        .orElseThrow(() -> new DecoderException("no certificate has been issued yet"))
+        .context();
   }
 
   /**
    * Reloads the pairs whose files have changed. If the new files are invalid or do not match, the
-   * old pair stays in use. Called from one thread.
+   * old pair stays in use.
    */
-  public void renew() {
-    for (int i = 0; i < pairs.size(); i++) {
-      KeyFiles pair = pairs.get(i);
-      List<Long> fileVersions = fileVersions(pair);
-      if (!fileVersions.equals(loadedVersions.set(i, fileVersions))) {
-        try {
-          loaded.set(i, load(pair));
-          LOG.info("Loaded the renewed certificate {}", pair.cert());
-        } catch (IllegalArgumentException e) {
-          LOG.warn("Keeping the old certificate: {}", e.getMessage());
-        }
-      }
+  public synchronized void renew() {
+    files = files.stream().map(Certificates::renewed).toList();
+  }
+
+  private static FromFiles renewed(FromFiles old) {
+    List<Long> versions = FromFiles.versions(old.pair());
+    if (versions.equals(old.versions())) {
+      return old;
     }
-  }
-
-  private static List<Long> fileVersions(KeyFiles pair) {
-    File cert = pair.cert().toFile();
-    File key = pair.key().toFile();
-    return List.of(cert.lastModified(), cert.length(), key.lastModified(), key.length());
-  }
-
-  static Loaded load(KeyFiles pair) {
     try {
-      var alpn =
-          new ApplicationProtocolConfig(
-              ApplicationProtocolConfig.Protocol.ALPN,
-              ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
-              ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
-              ApplicationProtocolNames.HTTP_2,
-              ApplicationProtocolNames.HTTP_1_1);
-      Pem pem = Pem.read(pair.cert(), pair.key());
-      SslContext context =
-          SslContextBuilder.forServer(pem.key(), pem.chain())
-              .protocols("TLSv1.3", "TLSv1.2")
-              .ciphers(Http2SecurityUtil.CIPHERS, SupportedCipherSuiteFilter.INSTANCE)
-              .applicationProtocolConfig(alpn)
-              .build();
-      if (context.sessionContext() instanceof OpenSslSessionContext sessions) {
-        // With no keys given, BoringSSL makes and rotates its own, and readers can resume.
-        sessions.setTicketKeys(new OpenSslSessionTicketKey[0]);
-      }
-      Collection<List<?>> alternatives =
-          Objects.requireNonNullElse(pem.chain().get(0).getSubjectAlternativeNames(), List.of());
-      List<String> names =
-          alternatives.stream()
-              .filter(name -> name.get(0).equals(DNS_NAME))
-              .map(name -> name.get(1).toString().toLowerCase(Locale.ROOT))
-              .toList();
-      return new Loaded(context, names);
-    } catch (IOException | GeneralSecurityException e) {
-      throw new IllegalArgumentException(
-          "cannot use " + pair.cert() + " with " + pair.key() + ": " + e.getMessage(), e);
+      FromFiles loaded = FromFiles.read(old.pair());
+      LOG.info("Loaded the renewed certificate {}", old.pair().cert());
+      return loaded;
+    } catch (IllegalArgumentException e) {
+      LOG.warn("Keeping the old certificate: {}", e.getMessage());
+      return new FromFiles(old.pair(), versions, old.certificate(), String.valueOf(e.getMessage()));
     }
+  }
+
+  public List<CertificateStatus> statusOfFiles() {
+    return files.stream()
+        .map(
+            each ->
+                CertificateStatus.of(
+                    each.pair().cert().toString(),
+                    "file",
+                    Optional.of(each.certificate().leaf()),
+                    0,
+                    each.problem().isEmpty() ? 0 : 1,
+                    each.problem()))
+        .distinct()
+        .toList();
   }
 }

@@ -43,6 +43,9 @@ public final class RequestValidator {
           AsciiString.cached("x-forwarded-ssl"), Pattern.compile("on"),
           AsciiString.cached("front-end-https"), Pattern.compile("on"));
 
+  /** Where an ACME authority looks for answers. The handler checks the host of these paths. */
+  public static final String CHALLENGES = "/.well-known/acme-challenge/";
+
   private static final int MAX_HOPS = 32;
 
   private final ServerSettings settings;
@@ -93,7 +96,7 @@ public final class RequestValidator {
     }
     return new RequestHead(
         head.method(),
-        host(host),
+        host(host, target),
         target(head.method(), target),
         head.protocol(),
         headers,
@@ -102,12 +105,16 @@ public final class RequestValidator {
         head.upgrade());
   }
 
-  private String host(String given) throws RejectedRequest {
+  public boolean serves(String host) {
+    return hosts.isEmpty() || hosts.contains(host) || hosts.contains(Url.withoutPort(host));
+  }
+
+  private String host(String given, String target) throws RejectedRequest {
     String host = given.toLowerCase(Locale.ROOT);
     if (!Url.isHost(host)) {
       throw new RejectedRequest(400, "host");
     }
-    if (!hosts.isEmpty() && !hosts.contains(host) && !hosts.contains(Url.withoutPort(host))) {
+    if (!serves(host) && !target.startsWith(CHALLENGES)) {
       throw new RejectedRequest(421, "unknown-host");
     }
     return host;

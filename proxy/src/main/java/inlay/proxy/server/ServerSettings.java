@@ -23,10 +23,19 @@ public record ServerSettings(
     List<String> hosts,
     IpRanges trustedProxies,
     boolean proxyProtocol,
-    Limits limits) {
+    Limits limits,
+    RedirectSettings redirect) {
 
-  /** A listener with TLS. The first pair is the default, for names that no certificate has. */
-  public record Tls(InetSocketAddress listen, List<KeyFiles> pairs) {}
+  /**
+   * A listener with TLS. The first pair is the default, for names that no certificate has.
+   *
+   * @param namesInFiles what the pairs certified when the settings were read
+   */
+  public record Tls(
+      InetSocketAddress listen,
+      List<KeyFiles> pairs,
+      List<String> namesInFiles,
+      Optional<AcmeSettings> acme) {}
 
   /** A certificate chain and its key, in PEM. */
   public record KeyFiles(Path cert, Path key) {}
@@ -76,25 +85,59 @@ public record ServerSettings(
               + connections
               + ", so that pages can still be served");
     }
-    return new ServerSettings(
-        root.optional("listen", Units::listenAddress).orElse(Units.listenAddress("6081")),
-        root.has("tls") ? Optional.of(tls(root.section("tls"))) : Optional.empty(),
-        root.list("hosts", ServerSettings::host),
-        trusted,
-        proxyProtocol,
-        new Limits(
-            connections,
-            streams,
-            limits.size("body", "16GB", "1KB", "1TB"),
-            limits.duration("idle-timeout", "75s", "100ms", "1h"),
-            limits.duration("header-timeout", "20s", "100ms", "10m"),
-            limits.duration("stall-timeout", "60s", "100ms", "1h"),
-            limits.duration("drain-timeout", "20s", "0s", "10m")));
+    Optional<Tls> tls = root.has("tls") ? Optional.of(tls(root.section("tls"))) : Optional.empty();
+    // An authority looks for the answer to a challenge on port 80.
+    String listen = tls.flatMap(Tls::acme).isPresent() ? ":80" : "6081";
+    var node =
+        new ServerSettings(
+            root.optional("listen", Units::listenAddress).orElse(Units.listenAddress(listen)),
+            tls,
+            List.of(),
+            trusted,
+            proxyProtocol,
+            new Limits(
+                connections,
+                streams,
+                limits.size("body", "16GB", "1KB", "1TB"),
+                limits.duration("idle-timeout", "75s", "100ms", "1h"),
+                limits.duration("header-timeout", "20s", "100ms", "10m"),
+                limits.duration("stall-timeout", "60s", "100ms", "1h"),
+                limits.duration("drain-timeout", "20s", "0s", "10m")),
+            RedirectSettings.NONE);
+    return node.forSite(root, root.list("hosts", ServerSettings::host));
   }
 
-  /** The node's settings, for one site or for all of them. */
+  /** The node's settings, with those of the site that has these hosts. */
+  public ServerSettings forSite(Section site, List<String> own) {
+    RedirectSettings ofSite = RedirectSettings.read(site, withHosts(own));
+    return new ServerSettings(listen, tls, own, trustedProxies, proxyProtocol, limits, ofSite);
+  }
+
+  public Optional<AcmeSettings> acme() {
+    return tls.flatMap(Tls::acme);
+  }
+
+  public List<KeyFiles> keyFiles() {
+    return tls.map(Tls::pairs).orElse(List.of());
+  }
+
+  /** Whether any request can reach the node as one for https. */
+  public boolean knowsHttps() {
+    return tls.isPresent() || !trustedProxies.ranges().isEmpty();
+  }
+
+  /**
+   * Which of all the sites' hosts get their certificates by ACME. Throws IllegalArgumentException
+   * if that cannot work.
+   */
+  public List<String> hostsToCertify(List<String> all) {
+    return acme()
+        .map(acme -> acme.hostsToCertify(all, tls.orElseThrow().namesInFiles()))
+        .orElse(List.of());
+  }
+
   public ServerSettings withHosts(List<String> others) {
-    return new ServerSettings(listen, tls, others, trustedProxies, proxyProtocol, limits);
+    return new ServerSettings(listen, tls, others, trustedProxies, proxyProtocol, limits, redirect);
   }
 
   public static String host(String text) {
@@ -106,19 +149,24 @@ public record ServerSettings(
   }
 
   private static Tls tls(Section tls) {
-    tls.only("listen", "cert", "key", "certificates");
+    tls.only("listen", "cert", "key", "certificates", "acme");
+    Optional<AcmeSettings> acme =
+        tls.has("acme") ? Optional.of(AcmeSettings.read(tls.section("acme"))) : Optional.empty();
     List<KeyFiles> pairs = new ArrayList<>();
-    if (tls.has("cert") || !tls.has("certificates")) {
-      pairs.add(pair(tls));
+    List<String> names = new ArrayList<>();
+    if (tls.has("cert") || tls.has("key") || (!tls.has("certificates") && acme.isEmpty())) {
+      pairs.add(pair(tls, names));
     }
-    tls.sections("certificates").forEach(entry -> pairs.add(pair(entry.only("cert", "key"))));
-    if (pairs.isEmpty()) {
+    tls.sections("certificates")
+        .forEach(entry -> pairs.add(pair(entry.only("cert", "key"), names)));
+    if (pairs.isEmpty() && acme.isEmpty()) {
       throw tls.problem("certificates", "expected at least one cert and key");
     }
-    return new Tls(tls.required("listen", Units::listenAddress, ":443"), pairs);
+    return new Tls(tls.required("listen", Units::listenAddress, ":443"), pairs, names, acme);
   }
 
-  private static KeyFiles pair(Section entry) {
+  /** Adds what the pair certifies to {@code names}. */
+  private static KeyFiles pair(Section entry, List<String> names) {
     Path cert =
         entry
             .readableFile("cert")
@@ -127,7 +175,7 @@ public record ServerSettings(
                     entry.problem("cert", "missing; expected the path of a PEM certificate chain"));
     var pair = new KeyFiles(cert, entry.readableFile("key").orElse(cert));
     try {
-      Certificates.load(pair);
+      names.addAll(TlsCertificate.read(pair).names());
     } catch (IllegalArgumentException e) {
       throw entry.problem("cert", String.valueOf(e.getMessage()));
     }
@@ -146,6 +194,12 @@ public record ServerSettings(
             limits.stallTimeout(),
             limits.drainTimeout());
     return new ServerSettings(
-        address, Optional.empty(), List.of(), new IpRanges(List.of()), false, adminLimits);
+        address,
+        Optional.empty(),
+        List.of(),
+        new IpRanges(List.of()),
+        false,
+        adminLimits,
+        RedirectSettings.NONE);
   }
 }

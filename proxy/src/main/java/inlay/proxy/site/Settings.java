@@ -84,7 +84,13 @@ public record Settings(
 
     // The top level comes first, so that a bad value which others inherit is reported as its own.
     Settings top = site(root, available, server, admin, store);
-    return top.with(SiteEntries.read(root, top, available));
+    Settings all = top.with(SiteEntries.read(root, top, available));
+    try {
+      server.hostsToCertify(all.allHosts());
+    } catch (IllegalArgumentException e) {
+      throw root.section("tls").problem("acme", String.valueOf(e.getMessage()));
+    }
+    return all;
   }
 
   static Settings site(

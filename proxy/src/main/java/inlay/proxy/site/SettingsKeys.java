@@ -26,6 +26,8 @@ final class SettingsKeys {
       List.of(
           "origin",
           "hosts",
+          "redirect",
+          "hsts",
           "upstream",
           "pages",
           "cookies",
@@ -43,6 +45,8 @@ final class SettingsKeys {
   static final List<String> INHERITED =
       List.of(
           "access-log",
+          "redirect.https",
+          "redirect.https-port",
           "pages.ttl",
           "pages.max-size",
           "upstream.connect-timeout",
@@ -59,7 +63,7 @@ final class SettingsKeys {
     return only(root, NODE, features);
   }
 
-  /** An entry under {@code sites}, with what it inherits. */
+  /** One of the further sites, with what it inherits. */
   static Section entry(Section site, Section root, List<Feature> features) {
     for (String key : site.keys()) {
       if (key.equals("admin")) {

@@ -2,6 +2,7 @@ package inlay.proxy.site;
 
 import static java.util.Objects.requireNonNull;
 
+import inlay.proxy.server.CertificateStatus;
 import inlay.proxy.server.Listener;
 import java.io.IOException;
 import java.util.List;
@@ -16,6 +17,12 @@ public final class Site implements AutoCloseable {
   public interface Host {
     /** The listeners for readers, the plain one first; empty until they are bound. */
     List<Listener> listeners();
+
+    /** Whether a reader who asks for this host name over https gets a certificate for it. */
+    boolean hasCertificate(String name);
+
+    /** Those of all sites: the files, then the hosts that ACME looks after. */
+    List<CertificateStatus> certificates();
   }
 
   private final OpenResources resources = new OpenResources();

@@ -43,6 +43,7 @@ import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.purge.PurgeLog;
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.server.Listener;
+import inlay.proxy.server.Redirects;
 import inlay.proxy.sources.OriginSource;
 import inlay.proxy.status.Explainer;
 import inlay.proxy.stream.StreamEndpoint;
@@ -138,7 +139,9 @@ public final class SiteConfig implements AutoCloseable {
             settings.server().hosts(),
             state.clock);
 
-    var publicPort = new PublicPort(purges, publicEndpoints(features), flow);
+    RequestHandler pages =
+        Redirects.before(flow, settings.server().redirect(), host::hasCertificate, host::listeners);
+    var publicPort = new PublicPort(purges, publicEndpoints(features), pages);
     readers = cdn.map(responses -> responses.guarding(publicPort)).orElse(publicPort);
     observer = observer(prepared.accessLog(), features);
     adminRoutes = adminRoutes(purges, explainer, live, features);
@@ -300,6 +303,9 @@ public final class SiteConfig implements AutoCloseable {
         purges.pending(),
         state.cdn.snapshot(),
         state.node.accessLog.dropped(),
+        host.certificates().stream()
+            .filter(each -> each.concerns(settings.server().hosts()))
+            .toList(),
         blocks.entrySet().stream()
             .map(block -> Map.entry(block.getKey(), block.getValue().fragments(Integer.MAX_VALUE)))
             .toList());

@@ -46,7 +46,7 @@ final class SiteEntries {
           Settings.site(
               site,
               features,
-              top.server().withHosts(hosts),
+              top.server().forSite(site, hosts),
               admin,
               top.store().forSite(name, site)));
     }

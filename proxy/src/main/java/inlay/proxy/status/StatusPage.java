@@ -29,6 +29,7 @@ public final class StatusPage {
           "format.js",
           "charts.js",
           "health.js",
+          "certificates.js",
           "lists.js",
           "advice.js",
           "forms.js");

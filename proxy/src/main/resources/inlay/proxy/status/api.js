@@ -12,6 +12,10 @@
  */
 /** @typedef {{at: number, totals: Totals}} Reading */
 /**
+ * @typedef {{name: string, source: string, notBefore: number, notAfter: number, nextOrder: number, failures: number,
+ *   problem: string}} Certificate
+ */
+/**
  * @typedef {{limit: number, longestWaitMillis: number, byKind: Record<string, {running: number, waiting: number}>,
  *   heldBack: {address: string, waiting: number, refused: number}[], addressesHeldBack: number}} Queue
  */
@@ -34,6 +38,7 @@
  * @property {Reading[]} history
  * @property {{since: number, urls: Rank<string>[], misses: Rank<Miss>[], causes: (Rank<Cause> & {names: Rank<string>[]})[],
  *   cookies: Rank<{name: string, effect: string, why: string}>[]}} top
+ * @property {Certificate[]} certificates
  * @property {Block[]} blocks
  * @property {Purge[]} purges
  * @property {Purge[]} ownPurges

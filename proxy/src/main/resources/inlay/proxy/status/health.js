@@ -1,5 +1,6 @@
 // Shows whose figures these are, what is wrong with the node, and its totals.
 
+import { needsAttention } from './certificates.js';
 import { lastMinute } from './charts.js';
 import { byId, fill, keyed, make } from './dom.js';
 import { counted, duration, number, size } from './format.js';
@@ -20,6 +21,7 @@ export function showHealth(report) {
 
   const warnings = [
     report.passThrough && 'Pass-through is on',
+    report.certificates.some((each) => needsAttention(each, now)) && 'A certificate needs attention',
     pendingPurges > 0 && `${counted(pendingPurges, 'purge')} waiting`,
     report.queue.longestWaitMillis >= 1000 && 'Origin saturated',
   ].flatMap((warning) => (warning ? [make('li.warn', warning)] : []));

@@ -1,6 +1,7 @@
 // Signs in, then asks the node for its status every two seconds and shows it.
 
 import { call, Refusal, token } from './api.js';
+import { showCertificates } from './certificates.js';
 import { showCharts } from './charts.js';
 import { byId, field, make } from './dom.js';
 import { setUpForms } from './forms.js';
@@ -8,7 +9,7 @@ import { showHealth, showQueue, showTotals } from './health.js';
 import { showBlocks, showCauses, showCookies, showPurges, showUrls } from './lists.js';
 
 const POLL_MILLIS = 2000;
-const PARTS = [showHealth, showTotals, showQueue, showCauses, showUrls, showCookies, showPurges, showBlocks, showCharts];
+const PARTS = [showHealth, showTotals, showQueue, showCauses, showUrls, showCookies, showPurges, showCertificates, showBlocks, showCharts];
 let timer = 0;
 
 async function refresh() {

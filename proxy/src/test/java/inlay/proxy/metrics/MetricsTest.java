@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.FakeCdn;
+import inlay.proxy.testing.Pki;
 import inlay.proxy.testing.Promtool;
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.Scenario;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class MetricsTest extends Scenario {
   private static final String WEATHER =
@@ -108,11 +110,13 @@ class MetricsTest extends Scenario {
   }
 
   @Test
-  void everyMetricIsExposedAsPromtoolWantsAndAnOutageOfRedisShows() throws Exception {
+  void everyMetricIsExposedAsPromtoolWantsAndAnOutageOfRedisShows(@TempDir Path files)
+      throws Exception {
     RedisServer redis = closing(RedisServer.start());
     origin.on("/a", page("<live-block name=\"weather\">soon</live-block>"));
     origin.on("/w", response(200, "sun"));
-    start(WEATHER, "redis: " + redis.url(), new FakeCdn(FakeCdn.Vendor.FASTLY, clock).yaml());
+    String tls = "tls: { listen: '127.0.0.1:0', " + new Pki().write("news.example", files) + " }";
+    start(WEATHER, "redis: " + redis.url(), tls, new FakeCdn(FakeCdn.Vendor.FASTLY, clock).yaml());
     eventually().until(() -> inlay.get("/a").text().contains("sun"));
     expect(Map.of("inlay_redis_up", 1, "inlay_purge_log_up", 1));
 

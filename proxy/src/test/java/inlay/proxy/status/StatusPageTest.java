@@ -6,9 +6,12 @@ import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Chromium;
+import inlay.proxy.testing.Pki;
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.Scenario;
 import inlay.proxy.testing.TestNode;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +21,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
@@ -91,6 +95,18 @@ class StatusPageTest extends Scenario {
     assertThat(browser.manage().logs().get(LogType.BROWSER))
         .extracting(LogEntry::getMessage)
         .isEmpty();
+  }
+
+  @Test
+  void itShowsACertificateAndWhyItsRenewalIsNotInUse(@TempDir Path files) throws Exception {
+    inlay = start("tls: { listen: '127.0.0.1:0', " + new Pki().write("news.example", files) + " }");
+    open();
+    awaitText("#certificates", "left");
+    assertThat(element("#health").getText()).doesNotContain("certificate");
+
+    Files.writeString(files.resolve("news.example.key"), "cut short");
+    awaitText("#certificates .bad", "expected a PEM private key");
+    awaitText("#health", "A certificate needs attention");
   }
 
   @Test

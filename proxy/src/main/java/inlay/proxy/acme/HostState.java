@@ -1,0 +1,164 @@
+package inlay.proxy.acme;
+
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofHours;
+import static java.time.Duration.ofMinutes;
+
+import inlay.proxy.server.CertificateStatus;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * One host's certificate, and when to ask the authority about it next. This is what is kept on disk
+ * and shared between nodes. It decides with no I/O, and times are epoch milliseconds.
+ *
+ * @param directory the authority that the rest is about
+ * @param version rises with each change
+ * @param pem the chain and its key, or empty. It is another authority's if {@code issued} is NONE
+ */
+record HostState(
+    String directory, long version, String pem, Issued issued, LastAttempt lastAttempt) {
+
+  /** A later certificate always wins, however often the earlier one's state has changed. */
+  static final Comparator<HostState> AGE =
+      Comparator.comparingLong((HostState state) -> state.issued.notBefore)
+          .thenComparingLong(HostState::version);
+
+  private static final long FIRST_BACKOFF = ofMinutes(1).toMillis();
+  private static final long MAX_BACKOFF = ofHours(6).toMillis();
+  private static final long MAX_RETRY_AFTER = ofDays(7).toMillis();
+  private static final long MAX_PAUSE_AFTER_ISSUE = ofDays(1).toMillis();
+  private static final long SHORT_LIVED = ofDays(10).toMillis();
+  private static final long CLOCK_SKEW = ofHours(1).toMillis();
+
+  /** {@code askAt} is when to ask for renewal information, which may move {@code renewAt}. */
+  record Issued(long notBefore, long notAfter, long renewAt, long askAt) {
+    static final Issued NONE = new Issued(0, 0, 0, 0);
+
+    long lifetime() {
+      return notAfter - notBefore;
+    }
+  }
+
+  /**
+   * @param failures in a row
+   * @param retryAt no order is placed before this, for Inlay's own reasons
+   * @param retryAfter nor before this, which the authority gave
+   */
+  record LastAttempt(long at, int failures, String error, long retryAt, long retryAfter) {
+    static final LastAttempt NONE = new LastAttempt(0, 0, "", 0, 0);
+  }
+
+  static HostState none(String directory) {
+    return new HostState(directory, 0, "", Issued.NONE, LastAttempt.NONE);
+  }
+
+  /** Another authority's certificate stays in use, and is due to be replaced. */
+  HostState under(String other) {
+    return other.equals(directory)
+        ? this
+        : new HostState(other, 0, pem, Issued.NONE, LastAttempt.NONE);
+  }
+
+  HostState withPem(String other) {
+    return new HostState(directory, version, other, issued, lastAttempt);
+  }
+
+  boolean needsCertificate(long now) {
+    return now >= issued.renewAt;
+  }
+
+  boolean mayOrder(long now) {
+    boolean clockWasSetBack = now < lastAttempt.at - CLOCK_SKEW;
+    return needsCertificate(now) && (now >= nextOrder() || clockWasSetBack);
+  }
+
+  long nextOrder() {
+    return Math.max(issued.renewAt, Math.max(lastAttempt.retryAt, lastAttempt.retryAfter));
+  }
+
+  /** {@code problem}, unless it is empty, is shown in place of the last attempt's. */
+  CertificateStatus status(String host, Optional<X509Certificate> leaf, String problem) {
+    return problem.isEmpty()
+        ? CertificateStatus.of(
+            host, "acme", leaf, nextOrder(), lastAttempt.failures, lastAttempt.error)
+        : CertificateStatus.of(
+            host, "acme", leaf, nextOrder(), Math.max(1, lastAttempt.failures), problem);
+  }
+
+  boolean needsRenewalInfo(long now) {
+    return !needsCertificate(now) && now >= issued.askAt;
+  }
+
+  /** Whether the certificate is in the last sixth of its life. */
+  boolean isUrgent(long now) {
+    return issued.lifetime() > 0 && now >= issued.notAfter - issued.lifetime() / 6;
+  }
+
+  /** Saved before an order, so that a node that dies in it does not repeat it at each start. */
+  HostState ordering(long now) {
+    return with(new LastAttempt(now, lastAttempt.failures, lastAttempt.error, now + backoff(), 0));
+  }
+
+  HostState failed(long now, String error, Duration retryAfter) {
+    long asked = now + Math.min(retryAfter.toMillis(), MAX_RETRY_AFTER);
+    return with(new LastAttempt(now, lastAttempt.failures + 1, error, now + backoff(), asked));
+  }
+
+  /** For a reload, which often follows a repair. The authority's own Retry-After still holds. */
+  HostState withShortestBackoff() {
+    LastAttempt last = lastAttempt;
+    long soonest = last.at + FIRST_BACKOFF;
+    return last.failures == 0 || last.retryAt <= soonest
+        ? this
+        : with(new LastAttempt(last.at, last.failures, last.error, soonest, last.retryAfter));
+  }
+
+  /**
+   * Renewal is due after two thirds of the lifetime, or half of a short one. The pause keeps a
+   * wrong clock, by which every new certificate is old, from placing one order after another.
+   */
+  HostState renewed(long now, String newPem, long notBefore, long notAfter) {
+    long lifetime = notAfter - notBefore;
+    long renewAt = notBefore + (lifetime < SHORT_LIVED ? lifetime / 2 : lifetime * 2 / 3);
+    long pause = Math.min(lifetime / 10, MAX_PAUSE_AFTER_ISSUE);
+    return new HostState(
+        directory,
+        version + 1,
+        newPem,
+        new Issued(notBefore, notAfter, renewAt, 0),
+        new LastAttempt(now, 0, "", now + pause, 0));
+  }
+
+  /** The authority may bring renewal forward, or put it off to three quarters of the lifetime. */
+  HostState informed(OptionalLong suggested, long askAt) {
+    long latest = issued.notBefore + issued.lifetime() * 3 / 4;
+    long renewAt = Math.min(suggested.orElse(issued.renewAt), latest);
+    var next = new Issued(issued.notBefore, issued.notAfter, renewAt, askAt);
+    return new HostState(directory, version + 1, pem, next, lastAttempt);
+  }
+
+  /**
+   * 1, 4, 16, 64 minutes and so on, which stays under Let's Encrypt's five failed validations an
+   * hour. A short-lived certificate has a lower ceiling, so that it gets over twenty tries.
+   */
+  private long backoff() {
+    long ceiling =
+        issued.lifetime() == 0 ? MAX_BACKOFF : Math.min(MAX_BACKOFF, issued.lifetime() / 48);
+    long growing = FIRST_BACKOFF << (2 * Math.min(lastAttempt.failures, 8));
+    return Math.max(FIRST_BACKOFF, Math.min(growing, ceiling));
+  }
+
+  private HostState with(LastAttempt attempt) {
+    return new HostState(directory, version + 1, pem, issued, attempt);
+  }
+
+  /** Leaves out the key. */
+  @Override
+  public String toString() {
+    return issued + " " + lastAttempt;
+  }
+}
