@@ -114,7 +114,7 @@ public final class SlottedBlock implements Block {
     }
     if (Math.abs(now - cell.countedAt) >= COUNT_USE_EVERY_MILLIS) {
       cell.countedAt = now;
-      cells.getIfPresent(identity);
+      var unused = cells.getIfPresent(identity);
     }
     Fragment newest = cell.newest;
     long end = newest.until();
