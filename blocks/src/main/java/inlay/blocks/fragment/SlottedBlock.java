@@ -109,12 +109,12 @@ public final class SlottedBlock implements Block {
   public @Nullable Fragment ready(BlockRef ref, long now) {
     String identity = renderer.identity(ref);
     SlotCell cell = cells.policy().getIfPresentQuietly(identity);
+    if (cell != null && Math.abs(now - cell.countedAt) >= COUNT_USE_EVERY_MILLIS) {
+      cell.countedAt = now;
+      cell = cells.getIfPresent(identity);
+    }
     if (cell == null) {
       return null;
-    }
-    if (Math.abs(now - cell.countedAt) >= COUNT_USE_EVERY_MILLIS) {
-      cell.countedAt = now;
-      var unused = cells.getIfPresent(identity);
     }
     Fragment newest = cell.newest;
     long end = newest.until();
