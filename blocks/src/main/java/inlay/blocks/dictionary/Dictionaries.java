@@ -82,6 +82,11 @@ public final class Dictionaries {
         : all.get(0);
   }
 
+  public int bytesOnOffer(long now) {
+    SiteDictionary offered = onOffer(now);
+    return offered == null ? 0 : offered.text().length;
+  }
+
   /** How long ago the newest was built. */
   public Duration age(long now) {
     return Duration.ofMillis(all.isEmpty() ? 0 : Math.abs(now - list.entries().get(0).builtAt()));

@@ -49,6 +49,14 @@ final class Invalidations {
     return Optional.ofNullable(latest.getIfPresent(url));
   }
 
+  /** Marks an entry whose fetch began before the last invalidation of its URL. */
+  CacheEntry mark(CacheEntry entry) {
+    latest(entry.key().url())
+        .filter(moment -> !entry.isInvalidated() && moment.nanos() - entry.startedAt() > 0)
+        .ifPresent(moment -> entry.invalidate(moment.millis()));
+    return entry;
+  }
+
   void addRedirect(Url url, RequestHead sender) {
     redirects.put(Redirect.of(url, sender), true);
   }

@@ -66,6 +66,12 @@ public final class MemoryTier {
     return Optional.ofNullable(select(variantsOf(key.url()), key, request));
   }
 
+  /** The page that a fetch is to replace. */
+  Optional<CacheEntry> previous(Ticket ticket) {
+    return peek(ticket.key(), ticket.request())
+        .filter(entry -> entry.startedAt() - ticket.startedAt() <= 0);
+  }
+
   private static @Nullable CacheEntry select(
       @Nullable List<CacheEntry> variants, CacheKey key, RequestHead request) {
     for (int i = 0; variants != null && i < variants.size(); i++) {
@@ -93,6 +99,13 @@ public final class MemoryTier {
 
   /** Gives false, and keeps nothing, if a later fetch has overtaken the page. */
   boolean put(CacheEntry page) {
+    boolean kept = insert(invalidations.mark(page));
+    // Again, in case an invalidation came before the page could be found here.
+    invalidations.mark(page);
+    return kept;
+  }
+
+  private boolean insert(CacheEntry page) {
     long startedAt = page.startedAt();
     List<CacheEntry> after =
         pages

@@ -6,15 +6,11 @@ import inlay.blocks.store.FairShares;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
 import inlay.proxy.cache.CacheLookup.Absent;
-import inlay.proxy.cache.CacheLookup.Expired;
 import inlay.proxy.cache.CacheLookup.Fresh;
-import inlay.proxy.cache.CacheLookup.Present;
 import inlay.proxy.cache.CacheLookup.Servable;
-import inlay.proxy.cache.CacheLookup.Stale;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import inlay.proxy.policy.CacheKey;
-import inlay.proxy.policy.Freshness;
 import inlay.proxy.policy.Variant;
 import java.time.InstantSource;
 import java.util.List;
@@ -23,8 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
- * The only class that decides whether a stored page may be served, and the only one that reads or
- * writes the tiers.
+ * The only way to ask whether a stored page may be served, and to read or write the tiers.
  *
  * <p>A fetch takes a {@link Ticket} before it starts, and ends in {@link #commit}, {@link #evict}
  * or {@link #backOff}. An entry is judged by the purges since its ticket, so a purge beats a fetch
@@ -37,11 +32,9 @@ import java.util.stream.Stream;
 public final class PageCache {
   private static final int HOTTEST_URLS = 1_000;
 
-  /** How far ahead of this node's clock another node's may be. */
-  private static final long CLOCK_SKEW_MILLIS = 5_000;
-
   private final MemoryTier memory;
   private final Invalidations invalidations;
+  private final EntryJudge judge;
   private final RegionRenewer regions;
   private final Optional<SecondTier> second;
   private final Purges purges;
@@ -56,6 +49,7 @@ public final class PageCache {
       String configHash) {
     this.memory = memory;
     this.invalidations = memory.invalidations();
+    this.judge = new EntryJudge(purges, invalidations, configHash);
     this.regions = new RegionRenewer(memory, purges, clock, configHash);
     this.second = second;
     this.purges = purges;
@@ -70,14 +64,14 @@ public final class PageCache {
       return absent(key);
     }
     entry.hit(now);
-    return judge(entry, request, now);
+    return judge.lookup(entry, request, now);
   }
 
   /** As {@link #lookup}, but it counts as no use. */
   public CacheLookup peek(CacheKey key, RequestHead request) {
     return memory
         .peek(key, request)
-        .map(entry -> judge(entry, request, clock.millis()))
+        .map(entry -> judge.lookup(entry, request, clock.millis()))
         .orElseGet(() -> absent(key));
   }
 
@@ -87,62 +81,9 @@ public final class PageCache {
         variesBy.isEmpty() ? Absent.Cause.NOT_STORED : Absent.Cause.OTHER_VARIANT, variesBy);
   }
 
-  private CacheLookup judge(CacheEntry entry, RequestHead request, long now) {
-    Verdict purge = verdict(entry);
-    if (purge == Verdict.HARD) {
-      return new Absent(Absent.Cause.PURGED, entry.response().variant().names());
-    }
-    Freshness freshness = entry.freshness();
-    long expiry = expiry(freshness);
-    boolean mayFetch = !entry.isBackingOff(now);
-    long fetchedAt = freshness.fetchedAt();
-    // A page from the future was fetched before the clock was corrected, so its age is unknown.
-    boolean mustWait =
-        purge == Verdict.EXPIRED
-            || now >= entry.regionsExpireAt()
-            || fetchedAt - now > CLOCK_SKEW_MILLIS
-            || isInvalidFor(entry, request);
-    if (now < expiry && purge == Verdict.VALID && !mustWait) {
-      boolean lastFifth = now >= expiry - (expiry - fetchedAt) / 5 && now - fetchedAt >= 1_000;
-      return new Fresh(entry, (lastFifth || entry.isInvalidated()) && mayFetch);
-    }
-    boolean whileRevalidating =
-        !mustWait
-            && (now < expiry
-                || freshness.allowsStaleUntil(expiry + freshness.whileRevalidating(), now));
-    boolean inPlaceOfAnError = !mayFetch && entry.allowsStaleIfError(now);
-    return whileRevalidating || inPlaceOfAnError ? new Stale(entry, mayFetch) : new Expired(entry);
-  }
-
-  /**
-   * An origin that gives its own lifetime expects RFC 9111's invalidation. Any other may answer
-   * every POST with 200, as WordPress does, so its page is only refreshed. But a client that was
-   * redirected to the page, as after a comment, waits to see its own change.
-   */
-  private boolean isInvalidFor(CacheEntry entry, RequestHead request) {
-    return entry.isInvalidated()
-        && (entry.freshness().byOrigin()
-            || invalidations.wasRedirected(entry.key().url(), request));
-  }
-
   /** The seconds for which an entry stays fresh; negative once it is stale. */
   public long ttlSeconds(CacheEntry entry, long now) {
-    return Math.floorDiv(expiry(entry.freshness()) - now, 1_000);
-  }
-
-  /** While the purge log cannot be read, purges may be missed, so lifetimes are cut short. */
-  private long expiry(Freshness freshness) {
-    long since = purges.disconnectedSince();
-    return since == 0
-        ? freshness.expiresAt()
-        : Math.min(
-            freshness.expiresAt(),
-            Math.max(freshness.fetchedAt(), since) + Purges.LIFETIME_WHILE_DISCONNECTED);
-  }
-
-  private Verdict verdict(CacheEntry entry) {
-    Verdict purge = entry.stamp().verdict(purges);
-    return purge == Verdict.VALID && !entry.configHash().equals(configHash) ? Verdict.SOFT : purge;
+    return Math.floorDiv(judge.expiry(entry.freshness()) - now, 1_000);
   }
 
   /**
@@ -155,7 +96,9 @@ public final class PageCache {
         .filter(entry -> entry.allowsStaleIfError(clock.millis()))
         .flatMap(
             entry ->
-                verdict(entry) == Verdict.HARD ? regions.withoutPurged(entry) : Optional.of(entry));
+                judge.verdict(entry) == Verdict.HARD
+                    ? regions.withoutPurged(entry)
+                    : Optional.of(entry));
   }
 
   /**
@@ -174,7 +117,7 @@ public final class PageCache {
 
   /** Whether a purge of any strength, or a change of settings, has come since the entry's fetch. */
   public boolean isPurged(CacheEntry entry) {
-    return verdict(entry) != Verdict.VALID;
+    return judge.verdict(entry) != Verdict.VALID;
   }
 
   /** Whether lifetimes are being cut short because the purge log cannot be read. */
@@ -206,10 +149,11 @@ public final class PageCache {
    */
   public boolean mayShare(CacheEntry entry, Ticket arrival) {
     boolean purged =
-        arrival.purgeMark() > entry.purgeMark() && verdict(entry).compareTo(Verdict.EXPIRED) >= 0;
+        arrival.purgeMark() > entry.purgeMark()
+            && judge.verdict(entry).compareTo(Verdict.EXPIRED) >= 0;
     boolean invalidated =
         arrival.startedAt() - entry.startedAt() > 0
-            && isInvalidFor(markIfInvalidated(entry), arrival.request());
+            && judge.isInvalidFor(invalidations.mark(entry), arrival.request());
     return !purged
         && !invalidated
         && entry.freshness().isReusable()
@@ -230,57 +174,13 @@ public final class PageCache {
     Optional<Servable> renewed = renew(ticket);
     return renewed.isPresent() || second.isEmpty()
         ? completedFuture(renewed)
-        : loadFrom(second.get(), ticket, inMemory)
+        : new SecondTierLoader(second.get(), memory, regions, judge, clock)
+            .load(ticket, inMemory)
             .thenApply(loaded -> loaded.or(() -> renew(ticket)));
   }
 
   private Optional<Servable> renew(Ticket ticket) {
-    return regions.renew(ticket).map(entry -> new Fresh(markIfInvalidated(entry), false));
-  }
-
-  private CompletableFuture<Optional<Servable>> loadFrom(
-      SecondTier tier, Ticket ticket, CacheLookup inMemory) {
-    return tier.get(ticket, inMemory.variesBy(), configHash)
-        .thenCompose(
-            found ->
-                found.isEmpty()
-                    ? completedFuture(Optional.empty())
-                    : tier.invalidatedAt(ticket.key().url())
-                        .handle(
-                            (at, trouble) ->
-                                trouble == null
-                                    ? adopt(ticket, found.get(), at, inMemory)
-                                    : Optional.empty()));
-  }
-
-  private Optional<Servable> adopt(
-      Ticket ticket, PackedPage packed, long invalidatedInTierAt, CacheLookup inMemory) {
-    long mark = purges.adopt(packed.position());
-    if (mark == Purges.UNTRUSTED) {
-      return Optional.empty();
-    }
-    var entry =
-        new CacheEntry(ticket.key(), packed.response(), mark, ticket.startedAt(), configHash);
-    long invalidatedAt =
-        Math.max(
-            invalidatedInTierAt,
-            invalidations.latest(ticket.key().url()).map(Invalidations.Moment::millis).orElse(0L));
-    if (invalidatedAt >= entry.freshness().fetchedAt()) {
-      entry.invalidate(invalidatedAt);
-    }
-    CacheLookup loaded = judge(entry, ticket.request(), clock.millis());
-    boolean savesTheFetch = loaded instanceof Fresh fresh && !fresh.refreshDue();
-    boolean betterThanNothing =
-        inMemory instanceof Absent
-            && regions.renewable(ticket).isEmpty()
-            && (loaded instanceof Present || regions.isRenewable(entry));
-    if (savesTheFetch) {
-      previous(ticket).ifPresent(old -> regions.learn(old, entry));
-    }
-    if (!(savesTheFetch || betterThanNothing) || !putInMemory(entry)) {
-      return Optional.empty();
-    }
-    return loaded instanceof Servable servable ? Optional.of(servable) : Optional.empty();
+    return regions.renew(ticket).map(entry -> new Fresh(invalidations.mark(entry), false));
   }
 
   /**
@@ -288,7 +188,8 @@ public final class PageCache {
    * WordPress feed keeps its ETag when a story is trashed.
    */
   public Optional<StoredResponse> toRevalidate(Ticket ticket) {
-    return previous(ticket)
+    return memory
+        .previous(ticket)
         .filter(entry -> !isPurged(entry) && !entry.isInvalidated())
         .map(CacheEntry::response)
         .filter(stored -> stored.status() == 200 && stored.freshness().byOrigin());
@@ -299,9 +200,9 @@ public final class PageCache {
    */
   public CacheEntry commit(Ticket ticket, StoredResponse response) {
     CacheEntry entry = uncommitted(ticket, response);
-    previous(ticket).ifPresent(old -> regions.learn(old, entry));
-    if ((verdict(entry) != Verdict.HARD || regions.isRenewable(entry))
-        && putInMemory(entry)
+    memory.previous(ticket).ifPresent(old -> regions.learn(old, entry));
+    if ((judge.verdict(entry) != Verdict.HARD || regions.isRenewable(entry))
+        && memory.put(entry)
         && !entry.isInvalidated()) {
       second.ifPresent(tier -> tier.put(entry, purges.share(ticket.purgeMark())));
     }
@@ -314,25 +215,10 @@ public final class PageCache {
         ticket.key(), response, ticket.purgeMark(), ticket.startedAt(), configHash);
   }
 
-  /** Marks the entry again once it is in, in case {@link #invalidate} ran in between. */
-  private boolean putInMemory(CacheEntry entry) {
-    boolean kept = memory.put(markIfInvalidated(entry));
-    markIfInvalidated(entry);
-    return kept;
-  }
-
-  /** Marks an entry whose fetch began before the last invalidation of its URL. */
-  private CacheEntry markIfInvalidated(CacheEntry entry) {
-    invalidations
-        .latest(entry.key().url())
-        .filter(moment -> !entry.isInvalidated() && moment.nanos() - entry.startedAt() > 0)
-        .ifPresent(moment -> entry.invalidate(moment.millis()));
-    return entry;
-  }
-
   /** Removes the entry that the fetch was to replace, since the page can no longer be stored. */
   public void evict(Ticket ticket) {
-    previous(ticket)
+    memory
+        .previous(ticket)
         .ifPresent(
             entry -> {
               memory.remove(entry);
@@ -342,13 +228,7 @@ public final class PageCache {
 
   /** Keeps the entry that the fetch failed to replace, and delays the next fetch of it. */
   public void backOff(Ticket ticket) {
-    previous(ticket).ifPresent(entry -> entry.fetchFailed(clock.millis()));
-  }
-
-  private Optional<CacheEntry> previous(Ticket ticket) {
-    return memory
-        .peek(ticket.key(), ticket.request())
-        .filter(entry -> entry.startedAt() - ticket.startedAt() <= 0);
+    memory.previous(ticket).ifPresent(entry -> entry.fetchFailed(clock.millis()));
   }
 
   /**

@@ -81,6 +81,7 @@ public final class Gauges {
     set(Metric.MEMORY_BYTES, site.memory().hotCopies(), "hot-copies");
     set(Metric.MEMORY_LIMIT_BYTES, site.memory().limit());
     set(Metric.STORED_URLS, site.memory().urls());
+    set(Metric.DICTIONARY_BYTES, site.memory().dictionary());
     set(Metric.EVICTIONS, site.memory().evictions());
   }
 

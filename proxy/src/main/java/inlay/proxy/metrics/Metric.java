@@ -71,6 +71,8 @@ public enum Metric {
   MEMORY_BYTES(Type.GAUGE, "Memory used by pages, and by compressed copies of hot pages", "use"),
   MEMORY_LIMIT_BYTES(Type.GAUGE, "The setting pages.memory"),
   STORED_URLS(Type.GAUGE, "URLs with a page in memory"),
+  DICTIONARY_BYTES(
+      Type.GAUGE, "Size of the site dictionary; 0 while there is none, or it is withdrawn"),
   EVICTIONS(Type.COUNTER, "URLs evicted from memory, or not admitted, for lack of room"),
   STRAGGLERS_CUT(Type.COUNTER, "Slow readers cut off to free pages that are no longer cached"),
   ACCESS_LOG_DROPPED_LINES(Type.COUNTER, "Lines lost to a full queue or a failed write");

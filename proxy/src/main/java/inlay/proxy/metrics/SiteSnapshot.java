@@ -58,8 +58,9 @@ public record SiteSnapshot(
       Map<String, Long> calls,
       long widenings) {}
 
-  /** The first three are in bytes. */
-  public record Memory(long pages, long hotCopies, long limit, long urls, long evictions) {}
+  /** The first four are in bytes. */
+  public record Memory(
+      long pages, long hotCopies, long dictionary, long limit, long urls, long evictions) {}
 
   /**
    * Event streams to open pages.

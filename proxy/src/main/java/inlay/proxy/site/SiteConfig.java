@@ -295,6 +295,7 @@ public final class SiteConfig implements AutoCloseable {
         new SiteSnapshot.Memory(
             state.memory.bytes(),
             state.hotCopies.bytes(),
+            state.dictionaries.known().bytesOnOffer(state.clock.millis()),
             state.budget.total(),
             state.memory.urls(),
             state.memory.evictions()),

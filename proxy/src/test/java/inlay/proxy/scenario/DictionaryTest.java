@@ -178,8 +178,10 @@ class DictionaryTest extends DictionaryScenario {
 
     assertThat(inlay.get(first.path()).status()).isEqualTo(404);
     assertThat(offer(inlay.get("/0"))).isEmpty();
+    assertThat(inlay.snapshot().memory().dictionary()).isZero();
     purgeAndReadAgain(inlay);
     Held second = download(inlay, first);
+    assertThat(inlay.snapshot().memory().dictionary()).isEqualTo(second.text().length);
     assertThat(second.toString()).contains(theme).doesNotContain("Mayor", "bribes", "Harbour");
     assertThat(inlay.get(first.path()).status()).isEqualTo(404);
 
