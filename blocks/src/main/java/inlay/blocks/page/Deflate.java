@@ -25,17 +25,26 @@ final class Deflate {
   /** It has fixed codes, and only the one that ends it. */
   private static final byte[] FINAL_BLOCK = {3, 0};
 
-  private static final ThreadLocal<LibdeflateCompressor> COMPRESSOR =
-      ThreadLocal.withInitial(() -> new LibdeflateCompressor(LEVEL));
+  private static final ThreadLocal<Deflate> OF_THREAD = ThreadLocal.withInitial(Deflate::new);
+
+  private final LibdeflateCompressor compressor = new LibdeflateCompressor(LEVEL);
+
+  /** Grows to hold the longest run, which {@link Deflated} keeps short. */
+  private byte[] stream = {};
 
   private Deflate() {}
 
   static byte[] spliceable(byte[] plain, int from, int length) {
-    LibdeflateCompressor compressor = COMPRESSOR.get();
+    return OF_THREAD.get().run(plain, from, length);
+  }
+
+  private byte[] run(byte[] plain, int from, int length) {
     int bound = compressor.deflateCompressBound(length);
-    byte[] stream = new byte[bound + DeflateBlocks.READ_AHEAD];
+    if (stream.length < bound + DeflateBlocks.READ_AHEAD) {
+      stream = new byte[bound + DeflateBlocks.READ_AHEAD];
+    }
     int size = compressor.deflateCompress(plain, from, length, stream, 0, bound);
-    DeflateBlocks.Span last = DeflateBlocks.last(stream);
+    DeflateBlocks.Span last = DeflateBlocks.last(stream, size);
     if (bytesFor(last.end()) != size) {
       throw new IllegalStateException("a deflate stream does not end with its final block");
     }

@@ -8,7 +8,8 @@ import java.util.function.IntUnaryOperator;
 
 /**
  * Finds the final block of a deflate stream (RFC 1951). Blocks state no length, so it steps over
- * every code, but it produces no output. It is for Inlay's own streams, and checks nothing.
+ * every code of the earlier ones, but it produces no output. It is for Inlay's own streams, and
+ * checks nothing.
  */
 final class DeflateBlocks {
   /** How many bytes the array must have after the stream. */
@@ -32,25 +33,28 @@ final class DeflateBlocks {
   record Span(int start, int end) {}
 
   private final byte[] stream;
+  private final int size;
   private int bit;
+  private boolean isFinal;
 
-  private DeflateBlocks(byte[] stream) {
+  private DeflateBlocks(byte[] stream, int size) {
     this.stream = stream;
+    this.size = size;
   }
 
-  static Span last(byte[] stream) {
-    var blocks = new DeflateBlocks(stream);
-    while (true) {
-      int start = blocks.bit;
-      boolean isFinal = blocks.read(1) == 1;
+  /** The stream is the array's first {@code size} bytes. */
+  static Span last(byte[] stream, int size) {
+    var blocks = new DeflateBlocks(stream, size);
+    int start;
+    do {
+      start = blocks.bit;
       blocks.skipBlock();
-      if (isFinal) {
-        return new Span(start, blocks.bit);
-      }
-    }
+    } while (!blocks.isFinal);
+    return new Span(start, blocks.bit);
   }
 
   private void skipBlock() {
+    isFinal = read(1) == 1;
     int type = read(2);
     if (type == STORED) {
       bit = (bit + 7) / 8 * 8;
@@ -100,6 +104,9 @@ final class DeflateBlocks {
         table(
             Arrays.copyOf(lengths, literalCodes),
             symbol -> lengths[symbol] + afterLiteralCode(symbol));
+    if (isFinal && jumpToEnd(literals, lengths[END_OF_BLOCK])) {
+      return;
+    }
     byte[] distances =
         table(
             Arrays.copyOfRange(lengths, literalCodes, lengths.length),
@@ -114,6 +121,23 @@ final class DeflateBlocks {
       at += (entry & BITS) + distance * ((entry & DISTANCE_FOLLOWS) >> 5);
     } while ((entry & ENDS_BLOCK) == 0);
     bit = at;
+  }
+
+  /**
+   * The code that ends the final block ends in the stream's last byte. Usually it fits in only one
+   * of those eight places, and the block need not be read.
+   */
+  private boolean jumpToEnd(byte[] literals, int codeLength) {
+    int found = 0;
+    int end = 0;
+    for (int at = Math.max(bit, 8 * size - 7 - codeLength); at + codeLength <= 8 * size; at++) {
+      if ((literals[(int) peek(at) & (literals.length - 1)] & ENDS_BLOCK) != 0) {
+        found++;
+        end = at + codeLength;
+      }
+    }
+    bit = found == 1 ? end : bit;
+    return found == 1;
   }
 
   /** The flags of a literal or length symbol, and its extra bits (section 3.2.5). */

@@ -29,10 +29,10 @@ public final class Markers {
 
   /** Replaces each marker by its own content. Fragments get this, so blocks never nest. */
   public String unwrap(String html) {
-    if (!mayBeIn(html)) {
+    TextWindow text = TextWindow.of(html.getBytes(UTF_8));
+    if (!mayBeIn(text)) {
       return html;
     }
-    TextWindow text = TextWindow.of(html.getBytes(UTF_8));
     CutFinder finder = finder(text, offset -> UTF_8, "");
     new HtmlTokenizer(text).read().forEach(finder::accept);
     List<Cut> cuts = new ArrayList<>();
@@ -48,8 +48,12 @@ public final class Markers {
     return out.toString(UTF_8);
   }
 
-  boolean mayBeIn(String html) {
-    return !paramsByBlock.isEmpty() && Markup.find(html, "<live-block", 0) >= 0;
+  boolean mayBeIn(TextWindow html) {
+    int at = html.indexOf('<', 0);
+    while (at < html.end() && !html.hasInAnyCase(at, "<live-block")) {
+      at = html.indexOf('<', at + 1);
+    }
+    return at < html.end();
   }
 
   /** {@code charsets} gives the charset that the page has declared before an offset. */

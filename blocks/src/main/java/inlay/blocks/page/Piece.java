@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import com.github.luben.zstd.Zstd;
 import inlay.blocks.store.Packed;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -45,6 +46,9 @@ public final class Piece {
   private volatile @Nullable Deflated deflated;
   private volatile @Nullable Frame frames;
 
+  /** Saves inflating a new piece for its second form, if no collection has come between. */
+  private volatile @Nullable WeakReference<byte[]> madeFrom;
+
   private Piece(int length, int crc, long digest, boolean secret, byte @Nullable [] verbatim) {
     this.length = length;
     this.crc = crc;
@@ -60,7 +64,10 @@ public final class Piece {
     long digest = ByteBuffer.wrap(Digest.of(plain)).getLong();
     var piece =
         new Piece(plain.length, (int) checksum.getValue(), digest, secret, compress ? null : plain);
-    piece.deflated = compress ? Deflated.of(plain) : null;
+    if (compress) {
+      piece.deflated = Deflated.of(plain);
+      piece.madeFrom = new WeakReference<>(plain);
+    }
     return piece;
   }
 
@@ -190,6 +197,12 @@ public final class Piece {
   public byte[] plain() {
     if (verbatim != null || length == 0) {
       return requireNonNullElse(verbatim, NOTHING);
+    }
+    WeakReference<byte[]> original = madeFrom;
+    byte[] plain = original == null ? null : original.get();
+    madeFrom = null;
+    if (plain != null) {
+      return plain;
     }
     Frame frame = frames;
     return frame == null

@@ -65,7 +65,7 @@ public record Scanner(
    * searched even if the origin says that it has no markers.
    */
   public boolean mayChange(Head head, byte[] body) {
-    return head.esi() || (appliesTo(head) && isWorthScanning(Markup.ofBytes(body)));
+    return head.esi() || (appliesTo(head) && isWorthScanning(body));
   }
 
   /** Returns nothing if the body needs no change. */
@@ -122,9 +122,12 @@ public record Scanner(
                 || head.hasMarkers() == HasMarkers.YES));
   }
 
-  private boolean isWorthScanning(String text) {
+  private boolean isWorthScanning(byte[] body) {
+    if (markers.mayBeIn(TextWindow.of(body))) {
+      return true;
+    }
+    String text = Markup.ofBytes(body);
     return rewrites.mayApplyTo(text)
-        || markers.mayBeIn(text)
         || selectors.values().stream().anyMatch(selector -> selector.mayMatch(text));
   }
 }

@@ -23,7 +23,8 @@ class PieceTest {
     Arrays.fill(piece.deflated(), 0, piece.deflated().length / 20 * 19, (byte) -1);
     assertThat(piece.plainParts(plain.length - 1, plain.length).next())
         .containsExactly(plain[plain.length - 1]);
-    assertThatThrownBy(piece::plain).hasMessageContaining("does not inflate");
+    assertThatThrownBy(() -> piece.plainParts(0, 1).next())
+        .hasMessageContaining("does not inflate");
   }
 
   @Test
