@@ -1,4 +1,5 @@
 # Prometheus alert rules for Inlay. InlayDown expects a scrape job with "inlay" in its name.
+# On a node with several sites, an alert about a site has its name in the label "site".
 groups:
   - name: inlay
     rules:
@@ -10,9 +11,9 @@ groups:
 
       - alert: InlayErrorsForReaders
         expr: >-
-          sum by (job, instance) (rate(inlay_responses_total{status="5xx"}[5m]))
-          / sum by (job, instance) (rate(inlay_responses_total[5m])) > 0.02
-          and sum by (job, instance) (rate(inlay_responses_total{status="5xx"}[5m])) > 0.05
+          sum by (job, instance, site) (rate(inlay_responses_total{status="5xx"}[5m]))
+          / sum by (job, instance, site) (rate(inlay_responses_total[5m])) > 0.02
+          and sum by (job, instance, site) (rate(inlay_responses_total{status="5xx"}[5m])) > 0.05
         for: 5m
         labels: { severity: critical }
         annotations: { summary: "Over 2% of replies to readers are 5xx." }
@@ -25,15 +26,15 @@ groups:
 
       - alert: InlayOriginFailing
         expr: >-
-          sum by (job, instance) (rate(inlay_origin_errors_total[5m]))
-          + sum by (job, instance) (rate(inlay_origin_response_seconds_count{status="5xx"}[5m]))
-          > 0.1 * sum by (job, instance) (rate(inlay_origin_response_seconds_count[5m])) + 0.02
+          sum by (job, instance, site) (rate(inlay_origin_errors_total[5m]))
+          + sum by (job, instance, site) (rate(inlay_origin_response_seconds_count{status="5xx"}[5m]))
+          > 0.1 * sum by (job, instance, site) (rate(inlay_origin_response_seconds_count[5m])) + 0.02
         for: 5m
         labels: { severity: warning }
         annotations: { summary: "Over a tenth of requests to the origin fail, though stale pages may hide it." }
 
       - alert: InlayOriginSlow
-        expr: histogram_quantile(0.9, sum by (job, instance, le) (rate(inlay_origin_response_seconds_bucket[5m]))) > 2.5
+        expr: histogram_quantile(0.9, sum by (job, instance, site, le) (rate(inlay_origin_response_seconds_bucket[5m]))) > 2.5
         for: 10m
         labels: { severity: warning }
         annotations: { summary: "The origin takes over 2.5 s for a tenth of its answers." }
@@ -52,9 +53,9 @@ groups:
 
       - alert: InlayHitRatioLow
         expr: >-
-          sum by (job, instance) (rate(inlay_requests_total{outcome=~"hit|stale"}[5m]))
-          / sum by (job, instance) (rate(inlay_requests_total{outcome!~"own|refused"}[5m])) < 0.5
-          and sum by (job, instance) (rate(inlay_requests_total{outcome!~"own|refused"}[5m])) > 1
+          sum by (job, instance, site) (rate(inlay_requests_total{outcome=~"hit|stale"}[5m]))
+          / sum by (job, instance, site) (rate(inlay_requests_total{outcome!~"own|refused"}[5m])) < 0.5
+          and sum by (job, instance, site) (rate(inlay_requests_total{outcome!~"own|refused"}[5m])) > 1
         for: 15m
         labels: { severity: warning }
         annotations: { summary: "Under half of requests are hits. The status page says what costs them." }
@@ -78,15 +79,15 @@ groups:
         annotations: { summary: "Purges are not passing between this node and the others." }
 
       - alert: InlayPurgesSlow
-        expr: histogram_quantile(0.9, sum by (job, instance, le) (rate(inlay_purge_lag_seconds_bucket[5m]))) > 1
+        expr: histogram_quantile(0.9, sum by (job, instance, site, le) (rate(inlay_purge_lag_seconds_bucket[5m]))) > 1
         for: 10m
         labels: { severity: warning }
         annotations: { summary: "Purges take over a second to reach this node, or its clock is ahead." }
 
       - alert: InlayBlockFailing
         expr: >-
-          sum by (job, instance, block) (rate(inlay_block_render_seconds_count{result="failed"}[5m]))
-          > sum by (job, instance, block) (rate(inlay_block_render_seconds_count{result="ok"}[5m]))
+          sum by (job, instance, site, block) (rate(inlay_block_render_seconds_count{result="failed"}[5m]))
+          > sum by (job, instance, site, block) (rate(inlay_block_render_seconds_count{result="ok"}[5m]))
         for: 10m
         labels: { severity: warning }
         annotations: { summary: "Most of this block's renders fail, so readers get its fallback." }

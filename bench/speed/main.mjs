@@ -7,6 +7,7 @@ import { blocks, bytes, identity, large, plain, sweep, tls } from './rows/hits.m
 import { latency } from './rows/latency.mjs';
 import { many } from './rows/many.mjs';
 import { members } from './rows/members.mjs';
+import { sites } from './rows/sites.mjs';
 import { cold, start } from './rows/starts.mjs';
 
-await command('run', { blocks, large, dcz, smaller, plain, members, many, identity, tls, bytes, latency, miss, bypass, filled, cold, start, sweep, admin }, true);
+await command('run', { blocks, large, dcz, smaller, plain, members, sites, many, identity, tls, bytes, latency, miss, bypass, filled, cold, start, sweep, admin }, true);

@@ -8,6 +8,7 @@ import inlay.proxy.admin.AdminSettings;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.site.Settings;
 import inlay.proxy.site.StateDirectory;
+import inlay.proxy.site.StoreSettings;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -48,6 +49,7 @@ public final class AdminClient {
           .build();
   private final String base;
   private final Credential token;
+  private @Nullable String site;
 
   public AdminClient(Settings settings) throws IOException {
     this(settings, settings.admin().listen());
@@ -57,6 +59,20 @@ public final class AdminClient {
   public AdminClient(Settings settings, InetSocketAddress listen) throws IOException {
     this.base = url(listen);
     this.token = find(settings);
+  }
+
+  /** Has every call name this site. */
+  public AdminClient forSite(String name) {
+    try {
+      site = StoreSettings.name(name);
+    } catch (IllegalArgumentException e) {
+      throw new BadSettings("--site: " + e.getMessage());
+    }
+    return this;
+  }
+
+  public Optional<String> site() {
+    return Optional.ofNullable(site);
   }
 
   /** The URL at which this machine reaches a listener. */
@@ -98,16 +114,16 @@ public final class AdminClient {
 
   public JsonNode send(String method, String target, String contentType, String body)
       throws IOException, InterruptedException {
-    HttpRequest request =
+    HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(base + target))
             .method(method, HttpRequest.BodyPublishers.ofString(body))
             .timeout(Duration.ofMinutes(2))
             .header("Authorization", "Bearer " + token.text())
-            .header("Content-Type", contentType)
-            .build();
+            .header("Content-Type", contentType);
+    site().ifPresent(name -> request.header("Inlay-Site", name));
     HttpResponse<byte[]> response;
     try {
-      response = http.send(request, HttpResponse.BodyHandlers.ofByteArray());
+      response = http.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
     } catch (IOException e) {
       throw new IOException(
           "no answer from " + base + "; is Inlay running with these settings?", e);
@@ -129,7 +145,9 @@ public final class AdminClient {
               "the node at "
                   + base
                   + " does not take the token in "
-                  + token.place()
+                  + (site != null && token.place().equals(SETTING)
+                      ? "the settings of " + site
+                      : token.place())
                   + (token.place().equals(SETTING)
                       ? "; if that has changed since the node read it, send the node SIGHUP or restart it"
                       : "; give the node's own --config"));

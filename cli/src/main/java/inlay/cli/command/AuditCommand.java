@@ -28,7 +28,7 @@ import picocli.CommandLine.Spec;
     description =
         "Ask the origin as different readers, and show what differs between those who would share a stored page.")
 final class AuditCommand implements Callable<Integer> {
-  @Mixin private final SettingsOptions options = new SettingsOptions();
+  @Mixin private final SiteOptions options = new SiteOptions();
   @Mixin private final CrawlOptions crawl = new CrawlOptions();
   @Spec private CommandSpec spec = CommandSpec.create();
 
@@ -59,7 +59,7 @@ final class AuditCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Settings settings = options.read();
+    Settings settings = options.choose(options.node.read(), crawl.named());
     Personas personas = personas(settings);
     WorkerPool workers = crawl.workers();
     if (sample < 1) {

@@ -40,7 +40,7 @@ import picocli.CommandLine.Spec;
 final class CheckCommand implements Callable<Integer> {
   private static final int REQUESTS_A_SECOND = 100;
 
-  @Mixin private final SettingsOptions options = new SettingsOptions();
+  @Mixin private final SiteOptions options = new SiteOptions();
   @Spec private CommandSpec spec = CommandSpec.create();
 
   @Option(names = "--offline", description = "Check the settings alone, and connect to nothing.")
@@ -55,24 +55,49 @@ final class CheckCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Settings settings = options.read();
-    List<Url> homes =
-        CrawlOptions.parseUrl("--url", url).map(List::of).orElseGet(() -> homes(settings.server()));
+    Settings top = options.node.read();
+    Optional<Url> page = CrawlOptions.parseUrl("--url", url);
+    List<Settings> sites =
+        options.isGiven() || url != null
+            ? List.of(options.choose(top, Stream.ofNullable(url).toList()))
+            : top.all();
     // Making the client is what reads upstream.ca.
-    dryRun(settings, settings.origin(), new RequestPacer(REQUESTS_A_SECOND)).close();
+    sites.forEach(site -> dryRun(site, site.origin(), new RequestPacer(REQUESTS_A_SECOND)).close());
     var list = new Checklist(spec.commandLine().getOut());
-    list.ok(
-        "settings from "
-            + Objects.toString(options.file(), "the command line")
-            + ", with "
-            + ReportText.count(settings.blocks().size(), "block"));
+    for (Settings site : sites) {
+      list.ok(
+          (top.sites().isEmpty() ? "" : "site " + site.name() + ": ")
+              + "settings from "
+              + Objects.toString(options.node.file(), "the command line")
+              + ", with "
+              + ReportText.count(site.blocks().size(), "block"));
+      check(site, page.map(List::of).orElseGet(() -> homes(site.server())), list);
+    }
+    if (!offline) {
+      checkNode(top, list);
+    }
+    return list.finish();
+  }
+
+  /** What all sites share. */
+  private static void checkNode(Settings top, Checklist list) throws InterruptedException {
+    new CertificateCheck(top, Instant.now(), list).run();
+    Optional<RedisLink> redis = top.store().openRedis();
+    if (redis.isPresent()) {
+      try (RedisLink connection = redis.get()) {
+        new RedisCheck(connection, top.store().redisMemory(), list).run();
+      }
+    }
+  }
+
+  private void check(Settings settings, List<Url> homes, Checklist list)
+      throws InterruptedException {
     var queue = new QueueCheck(settings, list);
     queue.checkSettings();
     var streams = new StreamCheck(settings, list);
     streams.checkSettings();
     if (!offline) {
       new FilesCheck(settings, list).run();
-      new CertificateCheck(settings, Instant.now(), list).run();
       for (URI server : settings.origin().urls()) {
         try (DryRun origin =
             dryRun(
@@ -85,14 +110,7 @@ final class CheckCommand implements Callable<Integer> {
       Optional<JsonNode> status = runningNodesStatus(settings);
       status.ifPresent(queue::checkNode);
       status.ifPresent(streams::checkNode);
-      Optional<RedisLink> redis = settings.store().openRedis();
-      if (redis.isPresent()) {
-        try (RedisLink connection = redis.get()) {
-          new RedisCheck(connection, settings.store().redisMemory(), list).run();
-        }
-      }
     }
-    return list.finish();
   }
 
   /** Nothing if no node answers, since the check is often run before the first start. */

@@ -12,6 +12,7 @@ import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Option;
@@ -61,6 +62,13 @@ final class CrawlOptions {
       names = {"-v", "--verbose"},
       description = "Name every URL in the summary, and not just the first few.")
   private boolean verbose;
+
+  /** What the command line names: URLs, and files that may list more. */
+  List<String> named() {
+    return Stream.of(sources.stream(), lists.stream(), Stream.ofNullable(base))
+        .flatMap(each -> each)
+        .toList();
+  }
 
   RequestPacer pacer() {
     if (!(rate >= 0.01 && rate <= 100_000)) {

@@ -1,7 +1,6 @@
 package inlay.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import inlay.cli.client.AdminClient;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -19,7 +18,7 @@ import picocli.CommandLine.Spec;
     name = "explain",
     description = "Say whether a page is cached, and if not, why and what to do.")
 final class ExplainCommand implements Callable<Integer> {
-  @Mixin private final SettingsOptions options = new SettingsOptions();
+  @Mixin private final SiteOptions options = new SiteOptions();
   @Spec private CommandSpec command = CommandSpec.create();
 
   @Parameters(paramLabel = "URL", description = "As a reader would ask for it, or a path.")
@@ -46,7 +45,8 @@ final class ExplainCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     JsonNode explanation =
-        new AdminClient(options.readForClient())
+        options
+            .client(List.of(url))
             .call(
                 "POST",
                 "/explain",

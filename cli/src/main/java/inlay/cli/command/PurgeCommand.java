@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 /** The options are sent as they are, as the JSON body of {@code POST /purge}. */
 @Command(name = "purge", description = "Purge pages and fragments on every node.")
 final class PurgeCommand implements Callable<Integer> {
-  @Mixin private final SettingsOptions options = new SettingsOptions();
+  @Mixin private final SiteOptions options = new SiteOptions();
 
   @Parameters(paramLabel = "URL", description = "A URL, or a path on any host.")
   @JsonProperty
@@ -64,14 +64,19 @@ final class PurgeCommand implements Callable<Integer> {
     if (soft && expire) {
       throw new BadSettings("give --soft or --expire, or neither for a hard purge, but not both");
     }
-    int count =
-        new AdminClient(options.readForClient())
-            .call("POST", "/purge", this)
-            .path("purged")
-            .asInt();
+    AdminClient node =
+        options.client(
+            Stream.of(
+                    urls.stream(),
+                    prefixes.stream(),
+                    hosts.stream().map(host -> "http://" + host.strip()))
+                .flatMap(each -> each)
+                .toList());
+    int count = node.call("POST", "/purge", this).path("purged").asInt();
     System.out.println(
         (expire ? "Expired " : "Purged ")
             + (all ? "everything" : ReportText.count(count, "target"))
+            + node.site().map(site -> " of the site " + site).orElse("")
             + (soft ? ", softly" : ""));
     return 0;
   }

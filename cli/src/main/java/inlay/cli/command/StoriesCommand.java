@@ -1,11 +1,11 @@
 package inlay.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import inlay.cli.client.AdminClient;
 import inlay.newsroom.story.StoryJson;
 import inlay.proxy.config.BadSettings;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.List;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import picocli.CommandLine.Command;
@@ -25,8 +25,8 @@ final class StoriesCommand {
   @Spec private CommandSpec spec = CommandSpec.create();
 
   @Command(name = "import", description = "Read every public post from WordPress's REST API.")
-  int importAll(@Mixin SettingsOptions options) throws IOException, InterruptedException {
-    var node = new AdminClient(options.readForClient());
+  int importAll(@Mixin SiteOptions options) throws IOException, InterruptedException {
+    var node = options.client(List.of());
     JsonNode run = node.call("POST", "/import", null);
     var builder = new ProgressBarBuilder().setTaskName("Posts");
     try (ProgressBar bar = Ansi.AUTO.enabled() ? builder.build() : null) {
@@ -52,8 +52,8 @@ final class StoriesCommand {
   }
 
   @Command(description = "Count the stories, and list the newest.")
-  void list(@Mixin SettingsOptions options) throws IOException, InterruptedException {
-    JsonNode listing = new AdminClient(options.readForClient()).call("GET", "/stories", null);
+  void list(@Mixin SiteOptions options) throws IOException, InterruptedException {
+    JsonNode listing = options.client(List.of()).call("GET", "/stories", null);
     for (JsonNode story : listing.path("newest")) {
       String title = story.path("title").asText().replaceAll("\\p{Cc}", " ");
       out()
@@ -68,7 +68,7 @@ final class StoriesCommand {
   void show(
       @Parameters(paramLabel = "ID", description = "As the first column of 'stories list' has it.")
           String id,
-      @Mixin SettingsOptions options)
+      @Mixin SiteOptions options)
       throws IOException, InterruptedException {
     String path;
     try {
@@ -76,13 +76,12 @@ final class StoriesCommand {
     } catch (IllegalArgumentException e) {
       throw new BadSettings(String.valueOf(e.getMessage()));
     }
-    out()
-        .println(new AdminClient(options.readForClient()).call("GET", path, null).toPrettyString());
+    out().println(options.client(List.of()).call("GET", path, null).toPrettyString());
   }
 
   @Command(description = "Rebuild every list from the catalogue.")
-  void rebuild(@Mixin SettingsOptions options) throws IOException, InterruptedException {
-    JsonNode rebuilt = new AdminClient(options.readForClient()).call("POST", "/rebuild", null);
+  void rebuild(@Mixin SiteOptions options) throws IOException, InterruptedException {
+    JsonNode rebuilt = options.client(List.of()).call("POST", "/rebuild", null);
     out().printf("Rebuilt the lists of %s stories%n", rebuilt.path("count"));
   }
 

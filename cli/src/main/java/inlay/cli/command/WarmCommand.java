@@ -20,13 +20,13 @@ import picocli.CommandLine.Spec;
     description =
         "Fill a running node's cache from a sitemap or a list of URLs, for desktop and phone.")
 final class WarmCommand implements Callable<Integer> {
-  @Mixin private final SettingsOptions options = new SettingsOptions();
+  @Mixin private final SiteOptions options = new SiteOptions();
   @Mixin private final CrawlOptions crawl = new CrawlOptions();
   @Spec private CommandSpec spec = CommandSpec.create();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Settings settings = options.readForClient();
+    Settings settings = options.choose(options.node.readForClient(), crawl.named());
     WorkerPool workers = crawl.workers();
     try (var node = new NodeConnection(settings)) {
       var warming =

@@ -98,6 +98,7 @@ class DashboardTilesTest {
         .at("/targets/0/expr")
         .asText()
         .replace("$instance", nodes)
+        .replace("$site", ".*")
         .replace("$__rate_interval", "4m");
   }
 

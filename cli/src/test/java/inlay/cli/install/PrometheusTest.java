@@ -103,6 +103,7 @@ class PrometheusTest {
     String query =
         panelQuery
             .replace("$instance", ".+")
+            .replace("$site", ".*")
             .replace("$__rate_interval", "1m")
             .replace("$__range", "1h");
     return api("query?query=" + URLEncoder.encode(query, UTF_8)).findValues("value").stream()

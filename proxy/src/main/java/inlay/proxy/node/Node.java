@@ -176,6 +176,14 @@ public final class Node implements Site.Host, AutoCloseable {
   private List<Route> routes() {
     return List.of(
         Route.open("GET", "/metrics", 0, call -> completedFuture(scrape())),
+        // For the status page's picker. The metrics have the same names.
+        Route.open(
+            "GET",
+            "/sites.json",
+            0,
+            call ->
+                completedFuture(
+                    Json.response(200, settings().all().stream().map(Settings::name).toList()))),
         // Health is the node's own: it goes on serving without Redis or the origin.
         Route.open(
             "GET",

@@ -7,6 +7,7 @@ import inlay.proxy.admin.AdminSettings;
 import inlay.proxy.cdn.CdnSettings;
 import inlay.proxy.config.Section;
 import inlay.proxy.config.YamlFile;
+import inlay.proxy.http.Url;
 import inlay.proxy.origin.CronTimer;
 import inlay.proxy.origin.OriginSettings;
 import inlay.proxy.policy.PolicySettings;
@@ -184,6 +185,14 @@ public record Settings(
   /** The one of {@link #all} with this name, in any letter case. */
   public Optional<Settings> named(String name) {
     return all().stream().filter(site -> site.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  /** For the top level: the site that serves a host, which may have a port. */
+  public Settings siteOf(String host) {
+    return Stream.of(host, Url.withoutPort(host))
+        .flatMap(listed -> all().stream().filter(site -> site.server.hosts().contains(listed)))
+        .findFirst()
+        .orElse(this);
   }
 
   /** The hosts that any site lists. */

@@ -64,7 +64,7 @@ public record StoreSettings(
         stateDirectory.map(top -> top.resolve("sites").resolve(name)));
   }
 
-  static String name(String text) {
+  public static String name(String text) {
     return Units.matching(
             "[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}",
             "up to 64 letters, digits, dots, hyphens and underscores")

@@ -49,6 +49,15 @@
  */
 
 const TOKEN = 'inlay-token';
+const SITE = 'inlay-site';
+
+/** The site that was picked. Without one, the node goes by the token. */
+export const site = {
+  get: () => sessionStorage.getItem(SITE),
+  /** @param {string} name */
+  set: (name) => sessionStorage.setItem(SITE, name),
+  forget: () => sessionStorage.removeItem(SITE),
+};
 
 /** Only this tab keeps the token. */
 export const token = {
@@ -70,9 +79,10 @@ export class Refusal extends Error {
 
 /** Sends a POST if there is a body, and a GET if not. @param {string} path @param {object} [body] @returns {Promise<any>} */
 export async function call(path, body) {
+  const picked = site.get();
   const response = await fetch(path, {
     method: body ? 'POST' : 'GET',
-    headers: { Authorization: `Bearer ${token.get()}` },
+    headers: { Authorization: `Bearer ${token.get()}`, ...(picked && { 'Inlay-Site': picked }) },
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(body ? 120_000 : 10_000),
   });

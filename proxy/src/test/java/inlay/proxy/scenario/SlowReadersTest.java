@@ -5,6 +5,7 @@ import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Scenario;
+import inlay.proxy.testing.Scrape;
 import inlay.proxy.testing.Wire;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,10 +44,7 @@ class SlowReadersTest extends Scenario {
       assertThat(inlay.get("/" + i + ".png").cacheStatus()).endsWith("stored");
     }
 
-    eventually()
-        .until(
-            () ->
-                inlay.admin("GET", "/metrics", "").text().contains("inlay_stragglers_cut_total 1"));
+    eventually().until(() -> Scrape.of(inlay).text().contains("inlay_stragglers_cut_total 1"));
     assertThat(ofARenewedPage.exactly(LARGE)).hasSize(LARGE);
     assertThat(slow.remove(0).rest()).hasSizeLessThan(LARGE);
     slow.add(ofACachedPage);

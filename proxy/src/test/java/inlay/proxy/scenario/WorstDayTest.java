@@ -11,6 +11,7 @@ import inlay.proxy.origin.OriginQueue;
 import inlay.proxy.origin.QueueLoad;
 import inlay.proxy.testing.Answer;
 import inlay.proxy.testing.Scenario;
+import inlay.proxy.testing.Scrape;
 import inlay.proxy.testing.Wire;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -113,8 +114,7 @@ class WorstDayTest extends Scenario {
     flood.forEach(Wire::close);
     awaitQueue(FIRST_LIMIT, kind.equals("posts") ? 100 - FIRST_LIMIT : 0);
     assertThat(arrivals).hasSize(FIRST_LIMIT + 2);
-    assertThat(inlay.admin("GET", "/metrics", null).text())
-        .contains("inlay_responses_total{status=\"5xx\"} 0.0");
+    assertThat(Scrape.of(inlay).text()).contains("inlay_responses_total{status=\"5xx\"} 0.0");
   }
 
   @Test
@@ -141,7 +141,7 @@ class WorstDayTest extends Scenario {
                     .contains("your own proxy or CDN"));
     assertThat(inlay.admin("GET", "/status.json", null).text())
         .contains("{\"address\":\"203.0.113.9\",\"waiting\":200,\"refused\":1}");
-    assertThat(inlay.admin("GET", "/metrics", null).text())
+    assertThat(Scrape.of(inlay).text())
         .contains("inlay_addresses_held_back 1.0", "inlay_origin_limit 16.0")
         .doesNotContain("203.0.113.9");
   }

@@ -364,6 +364,24 @@ class StatusPageTest extends Scenario {
     return element("body").getCssValue("background-color");
   }
 
+  @Test
+  void thePickerShowsASiteOnlyToItsOwnTokenOrTheOperators() {
+    TestNode node =
+        start(
+            "admin: { listen: '127.0.0.1:0', token: test-token, operator-token: boss }",
+            "sites: { sport: { hosts: [sport.example], origin: '" + origin.url() + "' } }");
+    browser.get(node.adminUrl() + "/#token=" + TestNode.TOKEN);
+    awaitText("#about", "site inlay");
+    eventually().until(() -> element("#site").isDisplayed());
+    element("#site option:last-child").click();
+    awaitText("#refusal", "Give the token of sport");
+
+    element("#token").sendKeys("boss", Keys.ENTER);
+    awaitText("#about", "site sport");
+    element("#site option:first-child").click();
+    awaitText("#about", "site inlay");
+  }
+
   private void open() {
     browser.get(inlay.adminUrl() + "/#token=" + TestNode.TOKEN);
     awaitText("#health", "Origin up");

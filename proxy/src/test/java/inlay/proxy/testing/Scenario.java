@@ -25,6 +25,10 @@ public abstract class Scenario {
     return node;
   }
 
+  protected TestNode startAlone(String... lines) {
+    return start(lines);
+  }
+
   protected <T extends AutoCloseable> T closing(T resource) {
     opened.push(resource);
     return resource;
