@@ -26,9 +26,10 @@ final class WarmCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Settings settings = options.choose(options.node.readForClient(), crawl.named());
+    Settings top = options.node.readForClient();
+    Settings settings = options.choose(top, crawl.named());
     WorkerPool workers = crawl.workers();
-    try (var node = new NodeConnection(settings)) {
+    try (var node = new NodeConnection(top, settings.origin())) {
       var warming =
           new Warming(
               node, new CachePolicy(settings.policy()), settings.server().hosts(), crawl.pacer());

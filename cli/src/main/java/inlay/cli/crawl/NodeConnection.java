@@ -47,9 +47,9 @@ public final class NodeConnection implements AutoCloseable {
   private final Backend secure;
 
   /** {@code settings} are the top level's, since its {@code state-dir} has the certificates. */
-  public NodeConnection(Settings settings) throws IOException {
+  public NodeConnection(Settings settings, OriginSettings limits) throws IOException {
     this.server = settings.server();
-    this.limits = settings.origin();
+    this.limits = limits;
     this.ownAddress = ownAddress(reachable(server.listen()));
     if (server.proxyProtocol() && !server.trustedProxies().contains(ownAddress)) {
       throw new BadSettings(

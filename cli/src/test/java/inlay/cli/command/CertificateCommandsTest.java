@@ -37,7 +37,8 @@ class CertificateCommandsTest extends Scenario {
     clock.set(Instant.now());
     origin.on("/", page("home"));
     start(
-        "hosts: [news.example, broken.example]",
+        "hosts: broken.example",
+        "sites: { news: { hosts: news.example, origin: '" + origin.url() + "' } }",
         "listen: 127.0.0.1:" + pebble.httpPort(),
         "tls: { listen: '127.0.0.1:%d', acme: { email: ops@news.example, directory: '%s', ca: '%s' } }"
             .formatted(RedisServer.freePort(), pebble.url(), pebble.ca()));

@@ -63,6 +63,11 @@ record HostState(
         : new HostState(other, 0, pem, Issued.NONE, LastAttempt.NONE);
   }
 
+  /** Newer than the other, which a reload may have changed while this one was being worked out. */
+  HostState superseding(HostState other) {
+    return new HostState(directory, Math.max(version, other.version + 1), pem, issued, lastAttempt);
+  }
+
   HostState withPem(String other) {
     return new HostState(directory, version, other, issued, lastAttempt);
   }

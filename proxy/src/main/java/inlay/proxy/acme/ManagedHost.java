@@ -55,10 +55,11 @@ final class ManagedHost {
     }
   }
 
-  /** Takes the outcome of a call to the authority, unless another node has done better since. */
+  /** Takes the outcome of a call to the authority, unless a later certificate has come since. */
   void updateIfNewer(HostState next) {
-    if (next.directory().equals(state.directory()) && HostState.AGE.compare(next, state) > 0) {
-      update(next);
+    if (next.directory().equals(state.directory())
+        && next.issued().notBefore() >= state.issued().notBefore()) {
+      update(next.superseding(state));
     }
   }
 

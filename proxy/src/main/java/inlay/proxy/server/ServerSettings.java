@@ -154,13 +154,15 @@ public record ServerSettings(
         tls.has("acme") ? Optional.of(AcmeSettings.read(tls.section("acme"))) : Optional.empty();
     List<KeyFiles> pairs = new ArrayList<>();
     List<String> names = new ArrayList<>();
-    if (tls.has("cert") || tls.has("key") || (!tls.has("certificates") && acme.isEmpty())) {
+    if (tls.has("cert") || tls.has("key")) {
       pairs.add(pair(tls, names));
     }
     tls.sections("certificates")
         .forEach(entry -> pairs.add(pair(entry.only("cert", "key"), names)));
     if (pairs.isEmpty() && acme.isEmpty()) {
-      throw tls.problem("certificates", "expected at least one cert and key");
+      throw tls.problem(
+          "cert",
+          "missing; expected the path of a PEM certificate chain, or acme: { email: ... } to get one");
     }
     return new Tls(tls.required("listen", Units::listenAddress, ":443"), pairs, names, acme);
   }

@@ -20,7 +20,7 @@ export function showCertificates({ certificates, now }) {
     const tag = needsAttention(certificate, now) ? 'span.tag.warn' : 'span.tag';
     const state = notAfter > now ? make(tag, `${duration(notAfter - now)} left`) : make('span.tag.down', lapsed);
     const next = nextOrder > now ? `${problem ? 'next try' : 'renews'} in ${duration(nextOrder - now)}` : '';
-    const why = problem ? [make('p.bad', problem)] : [];
+    const why = problem ? [make('p.bad', make('code', problem))] : [];
     return keyed(name, make('li', state, ' ', make('code', name), ' ', make('span.quiet', next), ...why));
   });
   fill(byId('certificates'), rows);

@@ -68,6 +68,14 @@ class HostStateTest {
   }
 
   @Test
+  void aReloadDuringAnOrderDoesNotHideItsOutcome() {
+    HostState ordering = NONE.failed(START, "no", Duration.ZERO).ordering(START);
+    HostState reloaded = ordering.withShortestBackoff();
+    HostState outcome = ordering.failed(START, "busy", ofHours(9)).superseding(reloaded);
+    assertThat(HostState.AGE.compare(outcome, reloaded)).isPositive();
+  }
+
+  @Test
   void aWrongClockNeitherRepeatsOrdersNorStopsThem() {
     long fast = after(ofDays(365));
     HostState state = NONE.renewed(fast, "pem", START, after(ofDays(90)));

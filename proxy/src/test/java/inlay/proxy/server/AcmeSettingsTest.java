@@ -42,6 +42,7 @@ class AcmeSettingsTest {
           ACME + hosts: [my_site.example]                    | is not a DNS name
           ACME + hosts: [news.example.]                      | is not a DNS name
           ACME + sites: { a: { hosts: ['1.2.3.4'], origin: 'http://a' } } | 1.2.3.4, which is an IP address
+          tls: { listen: 8443 }                              | or acme: { email
           tls: { listen: 8443, acme: {} }                    | tls.acme.email: missing
           tls: { listen: 8443, acme: { email: ops } }        | expected one email address
           tls: { listen: 8443, acme: { directory: 'http://ca.example/d' } } | expected the https:// URL
