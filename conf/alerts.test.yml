@@ -169,6 +169,18 @@ tests:
 
   - interval: 1m
     input_series:
+      - { series: 'inlay_cdn_lag_seconds{job="inlay", instance="bad", cdn="Varnish a"}', values: 0+60x40 }
+      - { series: 'inlay_cdn_lag_seconds{job="inlay", instance="good", cdn="Varnish a"}', values: 12x40 }
+    alert_rule_test:
+      - { alertname: InlayCdnPurgesStuck, eval_time: 1m, exp_alerts: [] }
+      - alertname: InlayCdnPurgesStuck
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { job: inlay, instance: bad, severity: critical, cdn: Varnish a }
+            exp_annotations: { summary: "The CDN is not taking purges, so readers may see old pages." }
+
+  - interval: 1m
+    input_series:
       - { series: 'inlay_block_render_seconds_count{block="weather", result="failed", job="inlay", instance="bad"}', values: 0+2x40 }
       - { series: 'inlay_block_render_seconds_count{block="weather", result="ok", job="inlay", instance="bad"}', values: 0x40 }
       - { series: 'inlay_block_render_seconds_count{block="weather", result="failed", job="inlay", instance="good"}', values: 0+1x40 }

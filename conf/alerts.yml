@@ -84,6 +84,12 @@ groups:
         labels: { severity: warning }
         annotations: { summary: "Purges take over a second to reach this node, or its clock is ahead." }
 
+      - alert: InlayCdnPurgesStuck
+        expr: inlay_cdn_lag_seconds > 60
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "The CDN is not taking purges, so readers may see old pages." }
+
       - alert: InlayBlockFailing
         expr: >-
           sum by (job, instance, site, block) (rate(inlay_block_render_seconds_count{result="failed"}[5m]))

@@ -64,7 +64,7 @@ function start(): void {
 	if ( is_admin() ) {
 		add_action( 'admin_post_' . Admin_Bar::ACTION, array( new Admin_Bar( $outbox ), 'purge' ) );
 		( new Settings_Page( $settings, $outbox, $health ) )->register();
-		( new Delivery_Notice( $outbox ) )->register();
+		( new Delivery_Notice( $outbox, new Cdn_Status( $client ) ) )->register();
 		( new Block_Editor( $client ) )->register();
 		( new Views( $client ) )->register();
 		if ( Live_Blocks::has_banner() ) {

@@ -17,6 +17,7 @@ require_once __DIR__ . '/includes/class-common-data.php';
 require_once __DIR__ . '/includes/class-cookie-evidence.php';
 require_once __DIR__ . '/includes/class-device-evidence.php';
 require_once __DIR__ . '/includes/class-member-values.php';
+require_once __DIR__ . '/includes/class-cdn-status.php';
 
 delete_site_option( Inlay\Settings::OPTION );
 delete_option( Inlay\Flushed_Page::OPTION );
@@ -28,5 +29,6 @@ delete_option( Inlay\Member_Values::OPTION );
 delete_option( Inlay\Common_Data::OPTION );
 delete_option( Inlay\Banner::OPTION );
 delete_option( Inlay\Views::UNCOUNTED_OPTION );
+delete_transient( Inlay\Cdn_Status::TRANSIENT );
 Inlay\Outbox::discard();
 Inlay\Catalogue_Check::discard();

@@ -10,10 +10,12 @@ namespace Inlay;
 /** A screen that is loaded prints the notice. One that saves without loading again, as the block editor does, asks after each save. */
 final class Delivery_Notice {
 	private Outbox $outbox;
+	private Cdn_Status $cdn;
 
-	/** Takes the outbox whose state it reports. */
-	public function __construct( Outbox $outbox ) {
+	/** Takes the objects whose state it reports. */
+	public function __construct( Outbox $outbox, Cdn_Status $cdn ) {
 		$this->outbox = $outbox;
+		$this->cdn    = $cdn;
 	}
 
 	/** Adds the hooks. */
@@ -51,9 +53,12 @@ final class Delivery_Notice {
 			$this->outbox->retry_soon(); // The request that stored it may have died before it could.
 		}
 		$has_failed = $waiting && '' !== $waiting->error;
+		if ( ! $has_failed && ! ( $waiting && $waiting->has_purges() ) ) {
+			return $this->cdn->state( wp_doing_ajax() );
+		}
 		return array(
 			'notice'  => $has_failed ? self::describe( $waiting ) : '',
-			'waiting' => $has_failed || ( $waiting && $waiting->has_purges() ),
+			'waiting' => true,
 		);
 	}
 

@@ -90,7 +90,7 @@ final class Health_Check {
 			/* translators: %d: a number of stories */
 			$findings[ sprintf( __( 'Stories waiting to be sent to Inlay: %d.', 'inlay' ), count( $waiting->stories() ) ) ] = self::GOOD;
 		}
-		return $findings + $local + $this->route();
+		return $findings + $local + $this->route() + Cdn_Status::findings( $check );
 	}
 
 	/**

@@ -10,6 +10,7 @@
  * @typedef {Record<'hits' | 'misses' | 'bypasses' | 'errors' | 'savedBytes' | 'originResponses' | 'originFailures'
  *   | 'originSeconds', number>} Totals
  */
+/** @typedef {{name: string, lagMillis: number, lastLagMillis: number, error: string}} Cdn */
 /** @typedef {{at: number, totals: Totals}} Reading */
 /**
  * @typedef {{name: string, source: string, notBefore: number, notAfter: number, nextOrder: number, failures: number,
@@ -30,6 +31,7 @@
  * @property {'embedded' | 'up' | 'down'} store
  * @property {boolean} purgeLogUp
  * @property {number} pendingPurges
+ * @property {Cdn[]} cdn
  * @property {Record<string, boolean>} servers
  * @property {Queue} queue
  * @property {{connections: number}} clients

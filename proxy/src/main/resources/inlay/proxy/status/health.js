@@ -9,6 +9,7 @@ import { counted, duration, number, size } from './format.js';
 
 /** The share of failures at which the alert InlayOriginFailing fires too. */
 const FAILING = 0.1;
+const CDN_BEHIND_MILLIS = 2000;
 
 /** @param {Report} report */
 export function showHealth(report) {
@@ -26,7 +27,14 @@ export function showHealth(report) {
     report.queue.longestWaitMillis >= 1000 && 'Origin saturated',
   ].flatMap((warning) => (warning ? [make('li.warn', warning)] : []));
   const storeState = store === 'embedded' ? make('li.up', 'Embedded store') : make(`li.${store}`, `Redis ${store}`);
-  fill(byId('health'), [...warnings, originState(report), storeState]);
+  fill(byId('health'), [...warnings, originState(report), ...report.cdn.map(cdnState), storeState]);
+}
+
+/** @param {import('./api.js').Cdn} cdn */
+function cdnState({ name, lagMillis, lastLagMillis, error }) {
+  if (error) return make('li.down', `${name} failing: ${error}${lagMillis > 0 ? `; purges waiting ${duration(lagMillis)}` : ''}`);
+  if (lagMillis >= CDN_BEHIND_MILLIS) return make('li.warn', `${name}: purges waiting ${duration(lagMillis)}`);
+  return make('li.up', `${name}: last purge in ${(lastLagMillis / 1000).toFixed(1)} s`);
 }
 
 /** @param {Report} report */

@@ -42,12 +42,13 @@ abstract class CdnScenario extends Scenario {
     return node.snapshot().cdn().get(0);
   }
 
-  /** Lets time pass until the node has sent and repeated all that it knows to be waiting. */
-  void settle(TestNode node) {
+  /** Lets time pass until these copies are purged, and the node has sent and repeated all. */
+  void settle(TestNode node, FakeCdn.Copy... copies) {
     eventually()
         .until(
             () -> {
-              if (forwarding(node).tags() == 0) {
+              if (Stream.of(copies).allMatch(FakeCdn.Copy::isPurged)
+                  && forwarding(node).tags() == 0) {
                 return true;
               }
               pass(Duration.ofSeconds(1), node);

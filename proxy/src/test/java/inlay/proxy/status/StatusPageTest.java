@@ -6,6 +6,7 @@ import static inlay.proxy.testing.RawOrigin.response;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Chromium;
+import inlay.proxy.testing.FakeCdn;
 import inlay.proxy.testing.Pki;
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.Scenario;
@@ -107,6 +108,18 @@ class StatusPageTest extends Scenario {
     Files.writeString(files.resolve("news.example.key"), "cut short");
     awaitText("#certificates .bad", "expected a PEM private key");
     awaitText("#health", "A certificate needs attention");
+  }
+
+  @Test
+  void itShowsWhetherTheCdnTakesPurges() {
+    var cdn = new FakeCdn(FakeCdn.Vendor.FASTLY, clock);
+    inlay = start(cdn.yaml());
+    open();
+    awaitText("#health", "last purge in 0.0 s");
+
+    cdn.answer(403, "{\"msg\": \"<b>revoked</b>\"}");
+    inlay.purge("{'tags':['a']}");
+    awaitText("#health", "failing: status 403: <b>revoked</b>");
   }
 
   @Test
