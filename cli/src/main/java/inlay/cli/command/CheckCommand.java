@@ -1,6 +1,7 @@
 package inlay.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import inlay.cli.check.CdnCheck;
 import inlay.cli.check.CertificateCheck;
 import inlay.cli.check.Checklist;
 import inlay.cli.check.FilesCheck;
@@ -36,7 +37,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
     name = "check",
-    description = "Check the settings, try the origin and Redis, and say what to fix.")
+    description = "Check the settings, try the origin, Redis and the CDN, and say what to fix.")
 final class CheckCommand implements Callable<Integer> {
   private static final int REQUESTS_A_SECOND = 100;
 
@@ -96,6 +97,8 @@ final class CheckCommand implements Callable<Integer> {
     queue.checkSettings();
     var streams = new StreamCheck(settings, list);
     streams.checkSettings();
+    Optional<CdnCheck> cdn = settings.cdn().map(terms -> new CdnCheck(settings, terms, list));
+    cdn.ifPresent(CdnCheck::checkSettings);
     if (!offline) {
       new FilesCheck(settings, list).run();
       for (URI server : settings.origin().urls()) {
@@ -110,6 +113,7 @@ final class CheckCommand implements Callable<Integer> {
       Optional<JsonNode> status = runningNodesStatus(settings);
       status.ifPresent(queue::checkNode);
       status.ifPresent(streams::checkNode);
+      cdn.ifPresent(CdnCheck::run);
     }
   }
 

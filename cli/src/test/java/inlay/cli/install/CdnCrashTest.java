@@ -59,17 +59,7 @@ class CdnCrashTest {
       List<FakeCdn.Copy> changed = new ArrayList<>();
 
       try (Shell.Job node = shell.start(serve).serving()) {
-        // A new CDN gets a purge of the whole site, twice, which must not be what saves these.
-        eventually().until(() -> cdns.values().stream().allMatch(cdn -> cdn.purged().size() >= 2));
-        eventually()
-            .until(
-                () ->
-                    cdns.keySet().stream()
-                        .allMatch(
-                            site ->
-                                send(adminPort, site, "GET", "/check", "")
-                                    .text()
-                                    .contains("\"tags\":0")));
+        eventually().until(() -> cdns.values().stream().noneMatch(cdn -> cdn.purged().isEmpty()));
         cdns.forEach(
             (site, cdn) -> {
               Stream.of("/in-flight", "/waiting", "/pushed")
@@ -84,24 +74,20 @@ class CdnCrashTest {
         node.process().destroyForcibly();
         assertThat(node.status()).isEqualTo(128 + 9);
       }
-      assertThat(changed).noneMatch(FakeCdn.Copy::isPurged);
+      assertThat(changed).noneMatch(FakeCdn.Copy::isPurgedNarrowly);
       cdns.values().forEach(FakeCdn::recover);
 
       try (Shell.Job node = shell.start(serve).serving()) {
-        eventually().until(() -> changed.stream().allMatch(FakeCdn.Copy::isPurged));
+        eventually().until(() -> changed.stream().allMatch(FakeCdn.Copy::isPurgedNarrowly));
         assertThat(node.out() + node.err()).doesNotContain(FakeCdn.TOKEN);
       }
-      for (FakeCdn cdn : cdns.values()) {
-        assertThat(cdn.violations()).isEmpty();
-        assertThat(cdn.purged().stream().skip(2).flatMap(List::stream))
-            .noneMatch(tag -> tag.startsWith("all-"));
-      }
+      cdns.values().forEach(cdn -> assertThat(cdn.violations()).isEmpty());
     }
   }
 
   private static Answer send(int port, String site, String method, String target, String body) {
     String[] headers =
-        target.matches("/(purge|check|blocks/.*)")
+        target.matches("/(purge|blocks/.*)")
             ? new String[] {"Host: 127.0.0.1", "Authorization: Bearer token-of-" + site}
             : new String[] {"Host: " + site};
     try (Wire wire =

@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -41,7 +42,7 @@ class BehindVarnishTest {
         """
         listen: 127.0.0.1:%d
         trusted-proxies: [127.0.0.1]
-        blocks: { time: { source: origin, path: /time.php, slot: 1s } }
+        blocks: { time: { source: origin, path: /time.php, slot: 1s }, popular: { source: popular } }
         """
             .formatted(RedisServer.freePort());
     paper = Paper.start(settings + cdn(varnish.url()), InstantSource.system());
@@ -70,6 +71,15 @@ class BehindVarnishTest {
     eventually().until(() -> paper.node().snapshot().cdn().get(0).tags() == 0);
   }
 
+  /** Prints how long a change took, for the manual's figure. A busy machine must not fail on it. */
+  private static void awaitShown(String change, Callable<Boolean> shown) {
+    long start = System.nanoTime();
+    eventually().until(shown);
+    System.out.printf(
+        "%s showed at Varnish %d ms after its save%n",
+        change, (System.nanoTime() - start) / 1_000_000);
+  }
+
   /** Gives the request by which Varnish stored each page. */
   private static List<String> store(String... targets) {
     awaitForwarded();
@@ -84,11 +94,14 @@ class BehindVarnishTest {
     List<String> unrelated = store(PAGE, "/").subList(0, 1);
 
     Story story = Story.publish(editor, Map.of("title", "Minister resigns"));
-    eventually().until(() -> reader.get("/").text().contains("Minister resigns"));
+    awaitShown("A publish", () -> reader.get("/").text().contains("Minister resigns"));
     store("/", story.url());
     story.trash();
-    eventually().until(() -> reader.get(story.url()).status() == 404);
-    eventually().until(() -> !reader.get("/").text().contains("Minister resigns"));
+    awaitShown(
+        "A takedown",
+        () ->
+            reader.get(story.url()).status() == 404
+                && !reader.get("/").text().contains("Minister resigns"));
 
     assertThat(store(PAGE)).isEqualTo(unrelated);
   }
@@ -146,6 +159,7 @@ class BehindVarnishTest {
     assertThat(hit.header("xkey")).isEmpty();
     assertThat(hit.header("Cache-Control")).isEqualTo("must-revalidate, max-age=0");
     assertThat(editor.get(PAGE).text()).contains("wpadminbar");
+    assertThat(hit.text()).contains("/_inlay/view");
     assertThat(reader.get(PAGE).text()).doesNotContain("wpadminbar");
     assertThat(isHit(reader.get(PAGE, "HX-Request", "true"))).isFalse();
     assertThat(isHit(reader.get(PAGE, "Accept", "application/activity+json"))).isFalse();

@@ -51,6 +51,13 @@ record BunnyApi(ApiClient client, String zone) implements PurgeApi {
     if (zone.path("DisableCookies").asBoolean()) {
       wrong.add("Turn off Disable Cookies, or nobody can sign in.");
     }
+    if (zone.path("EnableSmartCache").asBoolean()) {
+      wrong.add("Turn off Smart Cache, which stores no HTML.");
+    }
+    if (zone.has("EdgeRules") && zone.get("EdgeRules").isEmpty()) {
+      wrong.add(
+          "Add an edge rule that stores nothing for session cookies, or signed-in readers get the page for everyone.");
+    }
     return wrong;
   }
 

@@ -21,11 +21,7 @@ final class CallBudget {
   private long failedAt;
   private long backOff;
 
-  /** The tokens there are; none while the CDN must not be called. */
-  double available(CallLimits limits, long now) {
-    return isWaiting(now) ? 0 : tokens(limits, now);
-  }
-
+  /** Whether the CDN must not be called, whatever tokens there are. */
   boolean isWaiting(long now) {
     return isAhead(blockedUntil, now, MAX_RETRY_AFTER_MILLIS)
         || isAhead(failedAt + backOff, now, backOff);
@@ -53,12 +49,21 @@ final class CallBudget {
     }
   }
 
+  /** Takes what another budget for the same API knows better. */
+  void restrictTo(CallBudget other) {
+    blockedUntil = Math.max(blockedUntil, other.blockedUntil);
+    if (other.spentAt > spentAt) {
+      spent = other.spent;
+      spentAt = other.spentAt;
+    }
+  }
+
   /** A new purge does not wait out a long back-off, since the CDN may be back. */
   void shortenBackOff() {
     backOff = Math.min(backOff, FIRST_BACK_OFF_MILLIS);
   }
 
-  private double tokens(CallLimits limits, long now) {
+  double tokens(CallLimits limits, long now) {
     long elapsed = now >= spentAt - CLOCK_SKEW_MILLIS ? Math.max(0, now - spentAt) : spentAt - now;
     return Math.min(limits.burst(), limits.burst() - spent + limits.refillIn(elapsed));
   }

@@ -82,6 +82,16 @@ final class CdnBacklog {
     }
   }
 
+  /** Moves another backlog's tags here, and keeps to the limits that it has met. */
+  void takeOver(CdnBacklog other, String site, long now) {
+    if (!other.tags.isEmpty()) {
+      addPurge(other.names(), site, 0, other.unsentSince().orElse(now));
+    }
+    budget.restrictTo(other.budget);
+    other.tags.clear();
+    other.error = "";
+  }
+
   /** Purges the whole site, for a purge log that has gone on from an unknown place. */
   void restartAt(long number, String site, long now) {
     tags.replaceAll((name, old) -> new Waiting(old.stage(), old.since(), number, old.urgent()));
@@ -97,7 +107,7 @@ final class CdnBacklog {
     if (budget.isWaiting(now)) {
       return List.of();
     }
-    double tokens = budget.available(limits, now);
+    double tokens = budget.tokens(limits, now);
     List<String> due = due(limits, readByAll, now);
     if (due.size() > limits.tagsPerCall()
         && due.size() > limits.tagsFor(tokens + limits.refillIn(WIDEN_PAST_MILLIS))) {

@@ -3,6 +3,7 @@ package inlay.proxy.cdn;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.assemble.HitCounter;
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.PurgeSubject;
 import inlay.proxy.cache.CacheEntry;
 import inlay.proxy.cache.PageCache;
@@ -82,6 +83,10 @@ public final class CdnResponses {
     this.variations = new Variations(policy, cache);
     this.lifetime = new CdnLifetime(cache, settings.ttl().toMillis(), purges::areArriving);
     this.clock = clock;
+  }
+
+  public void share(FairShares.Member shares) {
+    shares.share("headers for CDNs", List.of(prepared));
   }
 
   /** For a response from a stored page. {@code isPrivate} if a part of it is the reader's own. */

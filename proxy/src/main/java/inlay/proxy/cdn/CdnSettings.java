@@ -102,7 +102,7 @@ public final class CdnSettings {
   }
 
   private static ApiClient client(Section cdn, String usualUrl, Duration timeout) {
-    URI url = cdn.optional("url", Units::httpUrl).orElse(URI.create(usualUrl));
+    URI url = cdn.optional("url", CdnSettings::url).orElse(URI.create(usualUrl));
     boolean loopback = url.getHost().matches("(?i)localhost|127(\\.\\d+){3}|\\[::1]");
     if (!url.getScheme().equalsIgnoreCase("https") && !loopback) {
       throw cdn.problem("url", "expected https://, since the token is sent there");
@@ -113,9 +113,17 @@ public final class CdnSettings {
     return new ApiClient(url, token, timeout);
   }
 
+  private static URI url(String text) {
+    URI url = Units.httpUrl(text);
+    if (url.getHost() == null) {
+      throw new IllegalArgumentException("expected an address, or a host name with no underscore");
+    }
+    return url;
+  }
+
   private static List<PurgeApi> varnishes(Section cdn, Duration timeout) {
     Map<String, PurgeApi> byServer = new LinkedHashMap<>();
-    for (URI url : cdn.list("url", Units::httpUrl)) {
+    for (URI url : cdn.list("url", CdnSettings::url)) {
       var api = new VarnishApi(new ApiClient(url, "", timeout));
       byServer.put(api.name(), api);
     }

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import inlay.blocks.page.BlockRef;
+import inlay.blocks.store.Failures;
 import inlay.blocks.store.Position;
 import inlay.proxy.metrics.SiteSnapshot;
 import inlay.proxy.purge.AppliedPurge;
@@ -69,6 +70,7 @@ final class Forwarder {
   // Only rounds use these.
   private final CdnBacklog direct = new CdnBacklog();
   private CdnBacklog stored = new CdnBacklog();
+  private boolean storeFailing;
 
   private volatile Terms terms;
   private volatile boolean wanted;
@@ -171,10 +173,16 @@ final class Forwarder {
     return throughStore(current, pushes, began)
         .handle(
             (taken, failure) -> {
+              if (failure != null && !storeFailing && log.disconnectedSince() == 0) {
+                LOG.warn(
+                    "Cannot store what {} has yet to purge, so this node sends it directly: {}",
+                    current.api().name(),
+                    Failures.reason(failure));
+              }
+              storeFailing = failure != null;
               if (failure != null) {
                 unstored.add(applied, current.tags());
-                unstored.add(stored.names(), current.tags());
-                stored = new CdnBacklog();
+                direct.takeOver(stored, current.tags().site(), began);
               } else if (!taken) {
                 recent.add(applied, current.tags());
               }

@@ -155,6 +155,7 @@ public final class SiteConfig implements AutoCloseable {
   /** Those that a reload replaces or can change; {@link SiteState} shares the rest. */
   private void shareLimits() {
     cache.share(state.shares);
+    cdn.ifPresent(responses -> responses.share(state.shares));
     state.streams.share(state.shares);
     boolean alone = state.node.isTopLevel(settings.name()) && settings.sites().isEmpty();
     state.waiting.share(

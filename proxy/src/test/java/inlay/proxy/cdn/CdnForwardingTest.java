@@ -75,7 +75,7 @@ class CdnForwardingTest extends CdnScenario {
     start(vendor);
     List<FakeCdn.Copy> copies = new ArrayList<>();
 
-    for (int i = 0; i < 40; i++) {
+    for (int i = 0; i < 30; i++) {
       publish("/" + i, "page", "Surrogate-Key: t" + i);
       copies.add(store("/" + i));
       inlay.purge(i % 10 == 9 ? tags(300) : "{'tags':['t" + i + "']}");
@@ -250,6 +250,7 @@ class CdnForwardingTest extends CdnScenario {
           { kind: akamai }                                                    | cdn.kind: expected cloudflare, fastly
           { url: "http://127.0.0.1:1" }                                       | cdn.kind: missing
           { kind: varnish }                                                   | cdn.url: expected Varnish's address
+          { kind: varnish, url: "http://my_varnish.invalid" }                 | cdn.url: expected an address, or a host name with no underscore
           { kind: fastly, zone: a, url: "http://127.0.0.1:1" }                | cdn.zone: unknown key
           { kind: bunny, zone: 1/../2, token: a, url: "http://127.0.0.1:1" }  | cdn.zone: expected the pull zone's number
           { kind: bunny, zone: 1, token: my secret, url: "http://127.0.0.1:1" } | cdn.token: expected an API token

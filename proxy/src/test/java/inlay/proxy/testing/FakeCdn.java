@@ -92,6 +92,14 @@ public final class FakeCdn {
           .count();
     }
 
+    /** Whether it was purged by another tag than that of the whole site. */
+    public boolean isPurgedNarrowly() {
+      return purged().stream()
+          .skip(purgesBefore)
+          .flatMap(List::stream)
+          .anyMatch(tag -> !tag.startsWith("all-") && tags().contains(tag));
+    }
+
     public boolean isPurged() {
       return timesPurged() > 0;
     }
