@@ -1,5 +1,7 @@
 package inlay.blocks.store;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Policy;
 import java.util.ArrayList;
@@ -24,18 +26,24 @@ public final class FairShares {
    */
   private static final int TOLERANCE = 32;
 
-  private final Map<String, Map<Member, Claim>> byKind = new HashMap<>();
+  private final Map<String, List<Claim>> byKind = new HashMap<>();
 
   private static final class Claim {
     final long ceiling;
     final LongSupplier used;
     final LongConsumer setLimit;
     long limit = Long.MAX_VALUE;
+    long lastUsed;
 
     Claim(long ceiling, LongSupplier used, LongConsumer setLimit) {
       this.ceiling = ceiling;
       this.used = used;
       this.setLimit = setLimit;
+      measure();
+    }
+
+    void measure() {
+      lastUsed = Math.min(ceiling, used.getAsLong());
     }
 
     void limitTo(long level) {
@@ -54,16 +62,16 @@ public final class FairShares {
 
   /** Called a few times a second. */
   public synchronized void rebalance() {
-    for (Map<Member, Claim> claims : byKind.values()) {
+    for (List<Claim> claims : byKind.values()) {
       long total = 0;
       long[] used = new long[claims.size()];
       int next = 0;
-      for (Claim claim : claims.values()) {
+      for (Claim claim : claims) {
         total = Math.max(total, claim.ceiling);
-        used[next++] = Math.min(claim.ceiling, claim.used.getAsLong());
+        used[next++] = claim.lastUsed;
       }
       long level = level(total, used);
-      claims.values().forEach(claim -> claim.limitTo(level));
+      claims.forEach(claim -> claim.limitTo(level));
     }
   }
 
@@ -83,7 +91,16 @@ public final class FairShares {
 
   /** One site's claims. A new claim of a kind replaces the last. */
   public final class Member implements AutoCloseable {
+    private final Map<String, Claim> claims = new HashMap<>();
+
     private Member() {}
+
+    /** Reads what the site uses, for the next {@link #rebalance}. */
+    public void measure() {
+      synchronized (FairShares.this) {
+        claims.values().forEach(Claim::measure);
+      }
+    }
 
     /**
      * Claims a share. The two functions must be quick, and must not call this class.
@@ -92,9 +109,10 @@ public final class FairShares {
      */
     public void share(String kind, long ceiling, LongSupplier used, LongConsumer setLimit) {
       synchronized (FairShares.this) {
-        byKind
-            .computeIfAbsent(kind, first -> new HashMap<>())
-            .put(this, new Claim(ceiling, used, setLimit));
+        var claim = new Claim(ceiling, used, setLimit);
+        List<Claim> all = byKind.computeIfAbsent(kind, first -> new ArrayList<>());
+        all.remove(claims.put(kind, claim));
+        all.add(claim);
       }
     }
 
@@ -117,7 +135,8 @@ public final class FairShares {
     @Override
     public void close() {
       synchronized (FairShares.this) {
-        byKind.values().forEach(claims -> claims.remove(this));
+        claims.forEach((kind, claim) -> requireNonNull(byKind.get(kind)).remove(claim));
+        claims.clear();
       }
     }
   }

@@ -30,6 +30,9 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
   /** The purge index and the bodies being read, each at its bound. */
   private static final long HEAP_BESIDE_PAGES = 48;
 
+  /** Idle sites, which the heap holds beside their pages. */
+  private static final long SITES_PER_MB = 3;
+
   /** Compiled code, classes, stacks and network buffers. */
   private static final long OUTSIDE_HEAP = 150;
 
@@ -130,12 +133,13 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
   static Settings requireRoom(Settings settings) {
     long pages = megabytes(settings.store().memory());
     long heap = Runtime.getRuntime().maxMemory() >> 20;
-    if (heap < pages + HEAP_BESIDE_PAGES) {
+    long sites = settings.sites().size() / SITES_PER_MB;
+    if (heap < pages + sites + HEAP_BESIDE_PAGES) {
       throw new BadSettings(
           ("pages.memory is %dMB, but Java's heap is only %dMB. Lower pages.memory, give the"
                   + " machine or container more memory, or restart with a larger heap, as in"
                   + " INLAY_JAVA_OPTS=-Xmx%dm")
-              .formatted(pages, heap, pages * 4 / 3 + 2 * HEAP_BESIDE_PAGES));
+              .formatted(pages, heap, pages * 4 / 3 + sites + 2 * HEAP_BESIDE_PAGES));
     }
     return settings;
   }

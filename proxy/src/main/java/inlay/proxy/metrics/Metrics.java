@@ -134,6 +134,15 @@ public final class Metrics implements ResponseObserver, BlockEvents, OriginEvent
     purgeLag.record(applied.lag());
   }
 
+  /** How many responses readers have been sent. */
+  public long responses() {
+    double sum = 0;
+    for (Counter status : responses) {
+      sum += status.count();
+    }
+    return (long) sum;
+  }
+
   public Totals totals() {
     return new Totals(
         withoutErrors(Outcome.HIT) + withoutErrors(Outcome.STALE),

@@ -155,8 +155,8 @@ public final class Node implements Site.Host, AutoCloseable {
   }
 
   private void tick(long now) {
-    guarded(state.shares()::rebalance).run();
     sites.open().forEach(site -> guarded(() -> site.tick(now)).run());
+    guarded(state.shares()::rebalance).run();
   }
 
   private Response scrape() {

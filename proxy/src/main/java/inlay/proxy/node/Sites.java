@@ -1,5 +1,8 @@
 package inlay.proxy.node;
 
+import static java.util.Objects.requireNonNull;
+
+import inlay.blocks.store.OnDemandThreads;
 import inlay.proxy.admin.Token;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.site.NodeState;
@@ -7,13 +10,16 @@ import inlay.proxy.site.PreparedSite;
 import inlay.proxy.site.Settings;
 import inlay.proxy.site.Site;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
 import java.util.stream.Stream;
 
 /**
@@ -21,6 +27,8 @@ import java.util.stream.Stream;
  * gets no more requests, but stays open until those that it has are answered.
  */
 final class Sites implements AutoCloseable {
+  private static final int AT_ONCE = 4;
+
   private final NodeState node;
   private final Site.Host host;
   private final Map<String, Removed> removed = new ConcurrentHashMap<>();
@@ -51,22 +59,22 @@ final class Sites implements AutoCloseable {
     Map<String, Site> known = new HashMap<>();
     open().forEach(site -> known.put(site.config().settings().name(), site));
     Map<Site, PreparedSite> next = new LinkedHashMap<>();
-    List<Site> opened = new ArrayList<>();
+    Map<String, Site> opened = new ConcurrentHashMap<>();
     try {
+      forAll(
+          top.all().stream().filter(settings -> !known.containsKey(settings.name())).toList(),
+          settings -> opened.put(settings.name(), new Site(settings.store(), node, host)));
+      known.putAll(opened);
       for (Settings settings : top.all()) {
-        Site site = known.get(settings.name());
-        if (site == null) {
-          site = new Site(settings.store(), node, host);
-          opened.add(site);
-        }
+        Site site = requireNonNull(known.get(settings.name()));
         next.put(site, site.prepare(settings));
       }
       requireOwnTokens(top, next.values());
     } catch (IOException | RuntimeException e) {
-      opened.forEach(Site::close);
+      forAll(opened.values(), Site::close);
       throw e;
     }
-    next.forEach(Site::apply);
+    forAll(next.entrySet(), each -> each.getKey().apply(each.getValue()));
     node.shares().rebalance();
     long closeAt = System.nanoTime() + top.server().limits().drainTimeout().toNanos();
     for (Site site : serving) {
@@ -99,7 +107,7 @@ final class Sites implements AutoCloseable {
 
   /** Closes the removed sites that have had their time, and have no request waiting. It blocks. */
   synchronized void closeDrained() {
-    for (Map.Entry<String, Removed> each : removed.entrySet()) {
+    for (Map.Entry<String, Removed> each : Map.copyOf(removed).entrySet()) {
       Site site = each.getValue().site();
       if (System.nanoTime() - each.getValue().closeAt() >= 0 && !site.hasWaitingRequests()) {
         removed.remove(each.getKey());
@@ -110,7 +118,41 @@ final class Sites implements AutoCloseable {
   }
 
   @Override
-  public synchronized void close() {
-    open().forEach(Site::close);
+  public synchronized void close() throws IOException {
+    forAll(open(), Site::close);
+  }
+
+  private interface Step<T> {
+    void take(T item) throws IOException;
+  }
+
+  /**
+   * Takes a step for several sites at a time, since most of one is waiting for the disk or Redis.
+   * Once all have ended, throws a failure if there was one.
+   */
+  private static <T> void forAll(Collection<T> items, Step<T> step) throws IOException {
+    ExecutorService threads = OnDemandThreads.named("sites", AT_ONCE);
+    try {
+      CompletableFuture.allOf(
+              items.stream()
+                  .map(item -> CompletableFuture.runAsync(() -> take(step, item), threads))
+                  .toArray(CompletableFuture<?>[]::new))
+          .join();
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof UncheckedIOException failure) {
+        throw new IOException(failure.getMessage(), failure);
+      }
+      throw e.getCause() instanceof RuntimeException failure ? failure : e;
+    } finally {
+      threads.shutdown();
+    }
+  }
+
+  private static <T> void take(Step<T> step, T item) {
+    try {
+      step.take(item);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e.getMessage(), e);
+    }
   }
 }

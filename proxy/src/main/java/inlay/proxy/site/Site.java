@@ -25,15 +25,22 @@ public final class Site implements AutoCloseable {
     List<CertificateStatus> certificates();
   }
 
+  private static final int TICKS_UNTIL_QUIET = 8;
+  private static final int QUIET_TICK_STRIDE = 8;
+
+  private final boolean isTopLevel;
   private final OpenResources resources = new OpenResources();
   private final SiteState state;
   private final Host host;
   private volatile @Nullable SiteConfig config;
   private boolean closed;
+  private long lastActivity;
+  private long quietTicks;
 
   /** Opens the site's stores. It serves nothing until {@link #apply}. */
   public Site(StoreSettings settings, NodeState node, Host host) throws IOException {
     this.host = host;
+    isTopLevel = node.isTopLevel(settings.site());
     try {
       state = new SiteState(settings, node, resources);
     } catch (IOException | RuntimeException e) {
@@ -74,12 +81,29 @@ public final class Site implements AutoCloseable {
 
   /** Called a few times a second, from one thread, for the work that no reader starts. */
   public synchronized void tick(long now) {
-    if (closed) {
+    if (closed || skipsTick()) {
       return;
     }
     state.queue.tick();
     config().tick(now);
     state.tick(now);
+    state.shares.measure();
+  }
+
+  /**
+   * Ticking hundreds of quiet sites at the full rate would cost the busy ones a share of a core.
+   */
+  private boolean skipsTick() {
+    long activity = state.metrics.responses() + state.stores.purges().now();
+    boolean busy =
+        activity != lastActivity
+            || state.waiting.count() > 0
+            || state.streams.isAnyOpen()
+            || isTopLevel
+            || config().settings().cdn().isPresent();
+    lastActivity = activity;
+    quietTicks = busy ? 0 : quietTicks + 1;
+    return quietTicks > TICKS_UNTIL_QUIET && quietTicks % QUIET_TICK_STRIDE != 0;
   }
 
   /** Closes the origin's connections as they fall idle. The event loops must still be running. */

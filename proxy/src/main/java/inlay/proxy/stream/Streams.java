@@ -171,4 +171,8 @@ public final class Streams {
           Json.error(503, "this node cannot open a stream just now").with("Retry-After", "5");
     };
   }
+
+  public boolean isAnyOpen() {
+    return topics.streams() > 0;
+  }
 }

@@ -196,4 +196,30 @@ abstract class RedisContract implements StoreContract {
   static long held(BlobCache cache, String prefix, int count) {
     return IntStream.range(0, count).filter(i -> cache.get(prefix + i).join().isPresent()).count();
   }
+
+  @Test
+  void anAppendWakesTheReaderOfThatFurtherSiteOnAnotherNode() {
+    try (RedisLink other = RedisLink.open(url(), "daily", null)) {
+      other.ping().join();
+      Journal writer = link.forSite("sport").journal("purges", 100, Duration.ofHours(1));
+      Journal reader = other.forSite("sport").journal("purges", 100, Duration.ofHours(1));
+      Position read = writer.append(new byte[] {1}).join();
+      // A read is cut short until the link has caught up with the shared signal.
+      eventually()
+          .until(
+              () -> {
+                Position last =
+                    reader
+                        .read(read, Duration.ZERO)
+                        .thenApply(batch -> new Position(read.epoch(), batch.head()))
+                        .join();
+                CompletableFuture<Journal.Batch> waiting = reader.read(last, Duration.ofDays(1));
+                other.ping().join();
+                writer.append(new byte[] {2}).join();
+                return !waiting.join().entries().isEmpty();
+              });
+      Journal another = other.forSite("news").journal("purges", 100, Duration.ofHours(1));
+      assertThat(another.read(Position.NOWHERE, Duration.ZERO).join().entries()).isEmpty();
+    }
+  }
 }

@@ -368,7 +368,7 @@ class Http1Test extends Scenario {
   @Test
   void connectionsPastTheLimitAreClosedAtOnce() {
     origin.on("/", page("x"));
-    try (Wire first = start("limits: { connections: 1 }").connect()) {
+    try (Wire first = startAlone("limits: { connections: 1 }").connect()) {
       first.get("/").read();
       assertThat(closing(inlay.connect()).rest()).isEmpty();
       assertThat(first.get("/").read().isHit()).isTrue();
@@ -383,7 +383,7 @@ class Http1Test extends Scenario {
             page(
                 request.header("X-Forwarded-Proto") + " " + request.header("X-Forwarded-For"),
                 "Cache-Control: no-store"));
-    start("proxy-protocol: true", "trusted-proxies: [127.0.0.1]");
+    startAlone("proxy-protocol: true", "trusted-proxies: [127.0.0.1]");
     Wire text = closing(inlay.connect()).write("PROXY TCP4 203.0.113.5 192.0.2.1 5000 80\r\n");
     assertThat(text.get("/?preview=1", "X-Forwarded-For: 198.51.100.1").read().text())
         .contains("http 203.0.113.5");
@@ -395,7 +395,7 @@ class Http1Test extends Scenario {
     assertThat(binary.get("/?preview=1").read().text()).contains("https 203.0.113.6");
     assertThatThrownBy(() -> inlay.get("/")).isInstanceOf(UncheckedIOException.class);
 
-    TestNode wary = start("proxy-protocol: true", "trusted-proxies: [10.0.0.1]");
+    TestNode wary = startAlone("proxy-protocol: true", "trusted-proxies: [10.0.0.1]");
     assertThat(closing(wary.connect()).rest()).isEmpty();
   }
 }

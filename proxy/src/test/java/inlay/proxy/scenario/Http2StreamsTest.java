@@ -65,7 +65,7 @@ class Http2StreamsTest extends Scenario {
   @Timeout(value = 30, unit = SECONDS, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   void streamsBeyondAConnectionsFirstShareALimit() throws IOException {
     serveALargeImage();
-    Http2Wire greedy = closing(new Http2Wire(start("limits: { connections: 2 }").port()));
+    Http2Wire greedy = closing(new Http2Wire(startAlone("limits: { connections: 2 }").port()));
     int last = 0;
     for (int i = 0; i < 3; i++) {
       last = greedy.await(HEADERS, greedy.request("GET", "/large.png")).stream();
@@ -97,7 +97,7 @@ class Http2StreamsTest extends Scenario {
     try (var wire = new Http2Wire(start("limits: { drain-timeout: 30s }").port())) {
       int stream = wire.request("GET", "/large.png");
       wire.await(HEADERS, stream);
-      stopped = CompletableFuture.runAsync(inlay.node()::close);
+      stopped = CompletableFuture.runAsync(inlay::stop);
       int received = 0;
       for (boolean last = false; !last; ) {
         Frame frame = wire.read();

@@ -36,9 +36,13 @@ class PurgingNodesTest extends PurgingScenario {
     eventually().until(() -> sharedPages(redis) == pages);
   }
 
-  /** A page's key ends in a digest, which is longer than the name of any index. */
+  /** The top level's. A page's key ends in a digest, which is longer than the name of any index. */
   static long sharedPages(RedisServer server) {
-    return server.cli("KEYS", "*:pages:*}:??????????*").lines().count();
+    return server
+        .cli("KEYS", "*:pages:*}:??????????*")
+        .lines()
+        .filter(key -> !key.contains(":@"))
+        .count();
   }
 
   @Test

@@ -70,7 +70,7 @@ class RedirectsTest extends Scenario {
 
   @Test
   void eachSiteHasItsOwnCanonicalHost() {
-    start(
+    startAlone(
         HOSTS,
         "redirect: { host: news.example }",
         "sites: { sport: { hosts: [sport.example, www.sport.example], origin: '"

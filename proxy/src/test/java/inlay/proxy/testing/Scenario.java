@@ -16,17 +16,28 @@ public abstract class Scenario {
 
   /**
    * Starts a node before the origin with these further lines of YAML; the first becomes {@code
-   * inlay}.
+   * inlay}. In the package {@code scenario}, the node also serves a {@link BusySite}.
    */
   protected TestNode start(String... lines) {
-    TestNode node =
-        closing(TestNode.start("origin: " + origin.url() + "\n" + String.join("\n", lines), clock));
-    inlay = inlay == null ? node : inlay;
-    return node;
+    boolean isScenario = getClass().getPackageName().endsWith(".scenario");
+    return isScenario ? keep(TestNode.startWithNeighbour(yaml(lines), clock)) : startAlone(lines);
   }
 
+  /**
+   * For a test of what is the whole node's, such as its limits on connections, or of its own sites.
+   */
   protected TestNode startAlone(String... lines) {
-    return start(lines);
+    return keep(TestNode.start(yaml(lines), clock));
+  }
+
+  private String yaml(String... lines) {
+    return "origin: " + origin.url() + "\n" + String.join("\n", lines);
+  }
+
+  private TestNode keep(TestNode node) {
+    closing(node);
+    inlay = inlay == null ? node : inlay;
+    return node;
   }
 
   protected <T extends AutoCloseable> T closing(T resource) {

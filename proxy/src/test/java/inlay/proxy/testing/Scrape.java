@@ -6,8 +6,14 @@ import java.util.List;
 
 /** What a node's {@code /metrics} said. */
 public record Scrape(String text) {
+  /** As it would be without a {@link BusySite}. */
   public static Scrape of(TestNode node) {
-    return new Scrape(node.admin("GET", "/metrics", null).text());
+    return new Scrape(
+        node.admin("GET", "/metrics", null)
+            .text()
+            .replaceAll("(?m)^.*site=\"" + BusySite.NAME + "\".*\n", "")
+            .replaceAll("(?<!build_info)\\{site=\"inlay\",?", "{")
+            .replace("{} ", " "));
   }
 
   /** Of the one series with this name and these labels, which are in order of name. */

@@ -16,6 +16,7 @@ import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -34,9 +35,11 @@ public final class TestNode implements AutoCloseable {
   private final Path directory;
   private final InstantSource clock;
   private final Queue<CompletableFuture<Answer>> inBackground = new ConcurrentLinkedQueue<>();
+  private final Optional<BusySite> neighbour;
   private Node node;
 
-  private TestNode(String yaml, InstantSource clock) {
+  private TestNode(String yaml, InstantSource clock, Optional<BusySite> neighbour) {
+    this.neighbour = neighbour;
     this.clock = clock;
     try {
       directory = Files.createTempDirectory("inlay-test");
@@ -48,16 +51,22 @@ public final class TestNode implements AutoCloseable {
   }
 
   public static TestNode start(String yaml) {
-    return new TestNode(yaml, InstantSource.system());
+    return start(yaml, InstantSource.system());
   }
 
   public static TestNode start(String yaml, InstantSource clock) {
-    return new TestNode(yaml, clock);
+    return new TestNode(yaml, clock, Optional.empty());
+  }
+
+  /** As {@link #start}, with a {@link BusySite} beside the test's own. */
+  static TestNode startWithNeighbour(String yaml, InstantSource clock) {
+    return new TestNode(yaml, clock, Optional.of(new BusySite()));
   }
 
   private void open() {
     try {
       node = new Node(() -> Settings.read(file(), Map.of(), Map.of()), clock);
+      neighbour.ifPresent(site -> site.start(port(), adminPort()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -77,6 +86,7 @@ public final class TestNode implements AutoCloseable {
         text.append(line).append('\n');
       }
     }
+    neighbour.ifPresent(site -> text.append(site.settings()).append('\n'));
     try {
       Files.writeString(file(), text);
     } catch (IOException e) {
@@ -90,9 +100,18 @@ public final class TestNode implements AutoCloseable {
   }
 
   public void restart(Runnable whileStopped) {
-    node.close();
+    stop();
     whileStopped.run();
     open();
+  }
+
+  /** Stops the node, and keeps its files. */
+  public void stop() {
+    try {
+      neighbour.ifPresent(BusySite::stop);
+    } finally {
+      node.close();
+    }
   }
 
   public Path file() {
@@ -165,7 +184,8 @@ public final class TestNode implements AutoCloseable {
 
   /** Returns once the node has this many connections from readers. */
   public void awaitConnections(int count) {
-    eventually().until(() -> snapshot().clients().connections() == count);
+    eventually()
+        .until(() -> snapshot().clients().connections() == count + neighbour.stream().count());
   }
 
   /** Returns once no request to the origin is under way. */
@@ -204,7 +224,8 @@ public final class TestNode implements AutoCloseable {
 
   @Override
   public void close() {
-    node.close();
+    stop();
+    neighbour.ifPresent(BusySite::close);
     try (Stream<Path> files = Files.walk(directory)) {
       files.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
     } catch (IOException e) {

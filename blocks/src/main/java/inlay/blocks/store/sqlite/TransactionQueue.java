@@ -1,5 +1,7 @@
 package inlay.blocks.store.sqlite;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import inlay.blocks.store.OnDemandThreads;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -9,9 +11,9 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,6 +28,7 @@ final class TransactionQueue implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TransactionQueue.class);
   private static final int MAX_WAITING = 10_000;
   private static final int MAX_PER_COMMIT = 256;
+  private static final long IDLE_SECONDS = 2;
 
   interface Transaction<T> {
     T run(SqlConnection sql) throws SQLException, IOException;
@@ -48,7 +51,11 @@ final class TransactionQueue implements AutoCloseable {
   private final Committer committer;
   private final Executor callbacks;
   private final BlockingQueue<Task<?>> waiting = new LinkedBlockingQueue<>(MAX_WAITING);
-  private final ExecutorService thread;
+  private final ScheduledExecutorService thread;
+
+  // Only the thread uses these.
+  private boolean inUse;
+  private boolean watchingForIdle;
 
   /** Futures complete on {@code callbacks}, which must accept work until this is closed. */
   TransactionQueue(Path file, SqlConnection sql, Committer committer, Executor callbacks) {
@@ -88,6 +95,29 @@ final class TransactionQueue implements AutoCloseable {
     List<Task<?>> tasks = new ArrayList<>();
     if (waiting.drainTo(tasks, MAX_PER_COMMIT) > 0) {
       run(tasks).forEach(callbacks::execute);
+      inUse = true;
+      if (!watchingForIdle) {
+        releaseMemoryOnceIdle();
+      }
+    }
+  }
+
+  /** SQLite's cache of pages is outside the heap, and would otherwise stay full on a quiet site. */
+  private void releaseMemoryOnceIdle() {
+    watchingForIdle = inUse;
+    if (inUse) {
+      inUse = false;
+      synchronized (this) {
+        if (!thread.isShutdown()) {
+          thread.schedule(this::releaseMemoryOnceIdle, IDLE_SECONDS, SECONDS);
+        }
+      }
+    } else {
+      try {
+        sql.execute("PRAGMA shrink_memory");
+      } catch (SQLException e) {
+        LOG.warn("Could not free the cache of {}: {}", file, e.getMessage());
+      }
     }
   }
 
