@@ -2,6 +2,7 @@ package inlay.proxy.redis;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import inlay.blocks.store.Failures;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
@@ -11,7 +12,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
@@ -181,10 +181,7 @@ final class CircuitBreaker implements AutoCloseable {
    * opens it too, since the server is no longer the master.
    */
   private RuntimeException recordFailure(RedisConnection connection, Throwable failure) {
-    Throwable cause =
-        failure instanceof CompletionException && failure.getCause() != null
-            ? failure.getCause()
-            : failure;
+    Throwable cause = Failures.cause(failure);
     String reason = reason(cause);
     if (cause instanceof RedisCommandExecutionException refusal && !reason.contains("READONLY")) {
       return refusal;
