@@ -27,7 +27,7 @@ public record AdminSettings(
         purgers(root));
   }
 
-  /** For an entry under {@code sites}, which has the node's port but says itself who may purge. */
+  /** For a further site, which has the node's port but says itself who may purge. */
   public AdminSettings forSite(Section site) {
     return new AdminSettings(
         listen, operatorToken, site.optional("token", AdminSettings::token), purgers(site));
