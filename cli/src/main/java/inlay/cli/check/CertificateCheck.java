@@ -7,7 +7,9 @@ import inlay.proxy.server.Certificates;
 import inlay.proxy.server.ServerSettings;
 import inlay.proxy.site.Settings;
 import io.netty.util.NetUtil;
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -41,25 +43,34 @@ public record CertificateCheck(Settings settings, Instant now, Checklist list) {
           "this node has a token of its own, so it shares no certificate with other nodes",
           "Give every node the same admin.token or tls.acme.secret, or each orders its own.");
     }
-    Optional<AcmeFiles> stored = settings.store().stateDirectory().map(AcmeFiles::new);
     for (String host : server.hostsToCertify(settings.allHosts())) {
-      Optional<String> refusal = acme.refusal(host);
-      Optional<CertificateStatus> status =
-          stored
-              .flatMap(files -> files.status(host))
-              .filter(each -> each.notAfter() > 0 || each.failures() > 0);
-      if (refusal.isPresent()) {
-        list.fail(
-            "no certificate for " + host + ": " + refusal.get(),
-            "Put the site's real name in hosts, or set tls.acme.directory to a private authority.");
-      } else if (status.isPresent()) {
-        judge(
-            status.get(),
-            "See that Inlay runs, that the name's DNS records lead to it, and that port 80 is open. A reload tries again.");
-      } else {
-        list.ok(
-            "no certificate for " + host + " in state-dir yet; the node orders one when it runs");
+      try {
+        checkHost(acme, host);
+      } catch (IOException e) {
+        list.warn(
+            "cannot read the certificate for " + host + ": " + e,
+            "Run check as Inlay's user, who must own all of state-dir.");
       }
+    }
+  }
+
+  private void checkHost(AcmeSettings acme, String host) throws IOException {
+    Optional<String> refusal = acme.refusal(host);
+    if (refusal.isPresent()) {
+      list.fail(
+          "no certificate for " + host + ": " + refusal.get(),
+          "Put the site's real name in hosts, or set tls.acme.directory to a private authority.");
+      return;
+    }
+    Optional<Path> state = settings.store().stateDirectory();
+    Optional<CertificateStatus> status =
+        state.isPresent() ? AcmeFiles.of(state.get(), acme).status(host) : Optional.empty();
+    if (status.filter(each -> each.notAfter() > 0 || each.failures() > 0).isPresent()) {
+      judge(
+          status.get(),
+          "See that Inlay runs, that the name's DNS records lead to it, and that port 80 is open. A reload tries again.");
+    } else {
+      list.ok("no certificate for " + host + " in state-dir yet; the node orders one when it runs");
     }
   }
 

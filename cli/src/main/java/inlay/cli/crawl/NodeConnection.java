@@ -84,7 +84,11 @@ public final class NodeConnection implements AutoCloseable {
   private static SslContext pinned(Settings settings) throws IOException {
     List<X509Certificate> own = new ArrayList<>();
     settings.server().keyFiles().forEach(pair -> own.add(TlsCertificate.read(pair).leaf()));
-    Optional<AcmeFiles> issued = settings.store().stateDirectory().map(AcmeFiles::new);
+    Optional<AcmeFiles> issued =
+        settings
+            .store()
+            .stateDirectory()
+            .flatMap(state -> settings.server().acme().map(acme -> AcmeFiles.of(state, acme)));
     for (String host : settings.server().hostsToCertify(settings.allHosts())) {
       issued.flatMap(files -> files.certificate(host)).ifPresent(own::add);
     }

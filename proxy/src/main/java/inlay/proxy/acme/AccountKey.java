@@ -15,6 +15,11 @@ record AccountKey(String privateKey, String publicKey) {
   /** Every key is as good as another, so the one that was shared first stays. */
   static final Comparator<AccountKey> AGE = Comparator.comparingInt(key -> 0);
 
+  /** Refuses a damaged key, with which no order could ever be signed. */
+  AccountKey {
+    decode(privateKey, publicKey);
+  }
+
   static AccountKey generate() {
     KeyPair pair = newKeyPair();
     Base64.Encoder base64 = Base64.getEncoder();
@@ -34,12 +39,20 @@ record AccountKey(String privateKey, String publicKey) {
     }
   }
 
-  KeyPair pair() throws GeneralSecurityException {
-    var keys = KeyFactory.getInstance("EC");
+  KeyPair pair() {
+    return decode(privateKey, publicKey);
+  }
+
+  private static KeyPair decode(String privateKey, String publicKey) {
     Base64.Decoder base64 = Base64.getDecoder();
-    return new KeyPair(
-        keys.generatePublic(new X509EncodedKeySpec(base64.decode(publicKey))),
-        keys.generatePrivate(new PKCS8EncodedKeySpec(base64.decode(privateKey))));
+    try {
+      var keys = KeyFactory.getInstance("EC");
+      return new KeyPair(
+          keys.generatePublic(new X509EncodedKeySpec(base64.decode(publicKey))),
+          keys.generatePrivate(new PKCS8EncodedKeySpec(base64.decode(privateKey))));
+    } catch (GeneralSecurityException e) {
+      throw new IllegalArgumentException("not an EC key pair", e);
+    }
   }
 
   @Override

@@ -5,14 +5,17 @@ import inlay.proxy.server.AcmeSettings;
 import inlay.proxy.server.Pem;
 import inlay.proxy.server.TlsCertificate;
 import java.io.IOException;
+import java.net.URI;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.shredzone.acme4j.Account;
 import org.shredzone.acme4j.AccountBuilder;
 import org.shredzone.acme4j.Authorization;
 import org.shredzone.acme4j.Login;
@@ -25,7 +28,7 @@ import org.shredzone.acme4j.Status;
 import org.shredzone.acme4j.challenge.Http01Challenge;
 import org.shredzone.acme4j.connector.Resource;
 import org.shredzone.acme4j.exception.AcmeException;
-import org.shredzone.acme4j.exception.AcmeServerException;
+import org.shredzone.acme4j.exception.AcmeNetworkException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,6 +45,12 @@ final class AcmeClient {
   private static final Duration ASK_SOONEST = Duration.ofMinutes(1);
   private static final Duration ASK_LATEST = Duration.ofDays(1);
   private static final int MAX_ERROR = 400;
+  private static final int MAX_FAILED_POLLS = 10;
+
+  /** Acts on a resource's latest status, and says whether the wait for it is over. */
+  private interface Step {
+    boolean take() throws AcmeException;
+  }
 
   private final AcmeSettings settings;
   private final Challenges challenges;
@@ -65,10 +74,8 @@ final class AcmeClient {
           validate(authorization);
         }
       }
-      requireStatus(order, Status.READY, awaitOtherThan(Status.PENDING, order));
       KeyPair pair = AccountKey.newKeyPair();
-      order.execute(pair);
-      requireStatus(order, Status.VALID, awaitOtherThan(Status.PROCESSING, order));
+      poll(order, () -> advance(order, pair));
       var pem = new Pem(order.getCertificate().getCertificateChain(), pair.getPrivate());
       // Parsing it proves that the key fits, before it can replace a pair that works.
       if (!TlsCertificate.of(Pem.parse(pem.text())).covers(host)) {
@@ -112,7 +119,7 @@ final class AcmeClient {
       // The serial number is random, and picks the same moment in the window at each asking.
       long offset = Math.floorMod(current.getSerialNumber().longValue(), width);
       return state.informed(OptionalLong.of(start + offset), askAt(pause));
-    } catch (AcmeException | GeneralSecurityException | RuntimeException e) {
+    } catch (AcmeException | RuntimeException e) {
       LOG.info("Got no renewal information from {}: {}", settings.directory(), describe(e));
       return state.informed(OptionalLong.empty(), askAt(retryAfter(e).orElse(ASK_AGAIN)));
     }
@@ -128,7 +135,7 @@ final class AcmeClient {
   }
 
   /** Finds the key's account, or makes it. One at a time, so that it is made once. */
-  private synchronized Login login(AccountKey key) throws AcmeException, GeneralSecurityException {
+  private synchronized Login login(AccountKey key) throws AcmeException {
     AccountBuilder account =
         new AccountBuilder()
             .useKeyPair(key.pair())
@@ -140,7 +147,23 @@ final class AcmeClient {
     } else if (session.getMetadata().isExternalAccountRequired()) {
       throw new AcmeException("this authority needs tls.acme.eab");
     }
-    return account.createLogin(session);
+    Login login = account.createLogin(session);
+    updateContact(login.getAccount());
+    return login;
+  }
+
+  /** An existing account keeps its old contact unless told. Let's Encrypt keeps none at all. */
+  private void updateContact(Account account) {
+    List<URI> wanted = List.of(URI.create("mailto:" + settings.email()));
+    if (!account.getContacts().isEmpty() && !account.getContacts().equals(wanted)) {
+      Account.EditableAccount edit = account.modify();
+      edit.getContacts().clear();
+      try {
+        edit.addContact(wanted.get(0)).commit();
+      } catch (AcmeException e) {
+        LOG.warn("Could not change the ACME account's email: {}", describe(e));
+      }
+    }
   }
 
   private Order newOrder(Login login, String host, Optional<X509Certificate> current)
@@ -148,7 +171,10 @@ final class AcmeClient {
     if (current.isPresent() && offersRenewalInfo()) {
       try {
         return login.newOrder().domain(host).replaces(current.get()).create();
-      } catch (AcmeServerException e) {
+      } catch (AcmeException e) {
+        if (retryAfter(e).isPresent()) {
+          throw e;
+        }
         // It may be another account's, or count as replaced by an order that was never finished.
         LOG.info("Ordering for {} without naming the old certificate: {}", host, describe(e));
       }
@@ -161,38 +187,57 @@ final class AcmeClient {
         authorization
             .findChallenge(Http01Challenge.class)
             .orElseThrow(() -> new AcmeException("the authority offers no HTTP-01 challenge"));
-    challenges.offer(challenge.getToken(), challenge.getAuthorization());
+    challenges.offer(challenge.getAuthorization());
     try {
       if (challenge.getStatus() == Status.PENDING) {
         challenge.trigger();
       }
-      if (awaitOtherThan(Status.PENDING, authorization) != Status.VALID) {
+      poll(authorization, () -> authorization.getStatus() != Status.PENDING);
+      if (authorization.getStatus() != Status.VALID) {
         Optional<Problem> problem =
             authorization.findChallenge(Http01Challenge.class).flatMap(Http01Challenge::getError);
         throw new AcmeException(
             "validation failed: " + problem.map(Problem::toString).orElse("no reason given"));
       }
     } finally {
-      challenges.withdraw(challenge.getToken());
+      challenges.withdraw(challenge.getAuthorization());
     }
   }
 
-  private static void requireStatus(Order order, Status expected, Status status)
-      throws AcmeException {
-    if (status != expected) {
-      throw new AcmeException(
-          order.getError().map(Problem::toString).orElse("the order's status is " + status));
+  /** Takes an order one step on, and says whether its certificate has been downloaded. */
+  private static boolean advance(Order order, KeyPair pair) throws AcmeException {
+    Status status = order.getStatus();
+    switch (status) {
+      case PENDING, PROCESSING -> {}
+      case READY -> order.execute(pair);
+      case VALID -> order.getCertificate().download();
+      default ->
+          throw new AcmeException(
+              order.getError().map(Problem::toString).orElse("the order's status is " + status));
     }
+    return status == Status.VALID;
   }
 
-  /** acme4j's own loop throws if the authority's clock is behind this one's. */
-  private static Status awaitOtherThan(Status waiting, PollableResource resource)
+  /**
+   * Unlike acme4j's own loop, this outlasts a few lost or failed requests. Giving up would fail a
+   * validation under way, or throw away a certificate that counts against the authority's limits.
+   */
+  private static void poll(PollableResource resource, Step step)
       throws AcmeException, InterruptedException {
     long left = MAX_WAIT.toMillis();
+    int failures = 0;
     for (long pause = FIRST_POLL_MILLIS; ; pause = Math.min(2 * pause, MAX_POLL_MILLIS)) {
-      Duration asked = resource.fetch().map(AcmeClient::until).orElse(Duration.ZERO);
-      if (resource.getStatus() != waiting) {
-        return resource.getStatus();
+      Duration asked;
+      try {
+        asked = resource.fetch().map(AcmeClient::until).orElse(Duration.ZERO);
+        if (step.take()) {
+          return;
+        }
+      } catch (AcmeNetworkException e) {
+        asked = retryAfter(e).orElse(Duration.ZERO);
+        if (++failures > MAX_FAILED_POLLS || asked.toMillis() > left) {
+          throw e;
+        }
       }
       long sleep = Math.max(pause, asked.toMillis());
       left -= sleep;

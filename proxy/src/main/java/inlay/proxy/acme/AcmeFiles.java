@@ -1,85 +1,79 @@
 package inlay.proxy.acme;
 
+import inlay.blocks.page.Digest;
+import inlay.proxy.server.AcmeSettings;
 import inlay.proxy.server.CertificateStatus;
 import inlay.proxy.server.Pem;
+import java.io.File;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.stream.Stream;
 
 /**
- * The directory {@code acme} in {@code state-dir}, which only Inlay's user can enter. A host's key
- * and certificate are in one file, which is replaced whole, so a crash never leaves half a pair.
+ * What a node keeps from one authority, in {@code state-dir/acme}. Each authority has a directory
+ * of its own there, so that trying another overwrites no key.
  */
-public final class AcmeFiles {
-  private static final Logger LOG = LoggerFactory.getLogger(AcmeFiles.class);
+public record AcmeFiles(Path stateDirectory, String authority) {
+  /** No host with a certificate has this name, which has an underscore. */
+  static final String ACCOUNT = "account_key";
 
-  private final Path directory;
-
-  public AcmeFiles(Path stateDirectory) {
-    directory = stateDirectory.resolve("acme");
+  public static AcmeFiles of(Path stateDirectory, AcmeSettings settings) {
+    String hash = Digest.hex(settings.directory().toString()).substring(0, 12);
+    return new AcmeFiles(stateDirectory, settings.directory().getHost() + "-" + hash);
   }
 
-  /** What the node last saved for a host. Empty if there is nothing that this user can read. */
-  public Optional<CertificateStatus> status(String host) {
-    return read(host, HostState.class).map(state -> state.status(host, leaf(state), ""));
+  /** What the node last saved for a host. */
+  public Optional<CertificateStatus> status(String host) throws IOException {
+    return host(host).read().map(state -> state.status(host, certificate(host), Optional.empty()));
   }
 
+  /** The one that the node serves for a host, if this user can read it. */
   public Optional<X509Certificate> certificate(String host) {
-    return read(host, HostState.class).flatMap(AcmeFiles::leaf);
+    return readable(host)
+        .map(HostState::pem)
+        .flatMap(AcmeFiles::leaf)
+        .or(() -> latest(host).flatMap(AcmeFiles::leaf));
   }
 
-  private static Optional<X509Certificate> leaf(HostState state) {
+  /** The latest pair from any authority, in PEM. It serves until this authority has issued one. */
+  Optional<String> latest(String host) {
+    File all = stateDirectory.resolve("acme").toFile();
+    return Stream.ofNullable(all.list())
+        .flatMap(Stream::of)
+        .flatMap(each -> new AcmeFiles(stateDirectory, each).readable(host).stream())
+        .max(HostState.AGE)
+        .map(HostState::pem)
+        .filter(pem -> !pem.isEmpty());
+  }
+
+  StoredValue<HostState> host(String name) {
+    return new StoredValue<>(directory(), name, HostState.class, HostState.AGE);
+  }
+
+  StoredValue<AccountKey> account() {
+    return new StoredValue<>(directory(), ACCOUNT, AccountKey.class, AccountKey.AGE);
+  }
+
+  private Path directory() {
+    return stateDirectory.resolve("acme").resolve(authority);
+  }
+
+  private Optional<HostState> readable(String host) {
     try {
-      return Optional.of(Pem.parse(state.pem()).leaf());
+      return host(host).read();
+    } catch (IOException unreadable) {
+      return Optional.empty();
+    }
+  }
+
+  private static Optional<X509Certificate> leaf(String pem) {
+    try {
+      return Optional.of(Pem.parse(pem).leaf());
     } catch (IOException | GeneralSecurityException none) {
       return Optional.empty();
     }
-  }
-
-  /** Empty if the file is missing, damaged or another user's. */
-  <T extends Record> Optional<T> read(String name, Class<T> type) {
-    try {
-      Optional<T> value = AcmeJson.read(Files.readAllBytes(file(name)), type);
-      if (value.isEmpty()) {
-        LOG.warn("Ignoring {}, which is damaged", file(name));
-      }
-      return value;
-    } catch (NoSuchFileException none) {
-      return Optional.empty();
-    } catch (IOException e) {
-      LOG.warn("Ignoring {}, which this user cannot read", file(name));
-      return Optional.empty();
-    }
-  }
-
-  void write(String name, Record value) throws IOException {
-    Files.createDirectories(
-        directory,
-        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-    // A temporary file is its owner's alone from the start.
-    Path draft = Files.createTempFile(directory, null, null);
-    try {
-      Files.write(draft, AcmeJson.write(value), StandardOpenOption.WRITE, StandardOpenOption.SYNC);
-      Files.move(draft, file(name), StandardCopyOption.ATOMIC_MOVE);
-      try (FileChannel names = FileChannel.open(directory)) {
-        names.force(true);
-      }
-    } finally {
-      Files.deleteIfExists(draft);
-    }
-  }
-
-  private Path file(String name) {
-    return directory.resolve(name + ".json");
   }
 }

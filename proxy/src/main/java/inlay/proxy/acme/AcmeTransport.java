@@ -2,6 +2,7 @@ package inlay.proxy.acme;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.handler.codec.DateFormatter;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,6 +17,7 @@ import java.security.KeyStore;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Date;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -35,7 +37,8 @@ import org.shredzone.acme4j.provider.GenericAcmeProvider;
 
 /**
  * acme4j's HTTP, with what it lacks: trust in a private directory, a deadline that covers a
- * response's body, and Retry-After on every refusal, where it reads that only for rate limits.
+ * response's body, and Retry-After on every refusal, where it reads that only for rate limits. A
+ * server error is thrown as a network failure, since both are worth another try.
  */
 final class AcmeTransport extends GenericAcmeProvider {
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
@@ -108,12 +111,26 @@ final class AcmeTransport extends GenericAcmeProvider {
       lastResponse = response;
       // A stale nonce is a 400, which acme4j repeats by itself.
       Optional<Instant> until = response.statusCode() > 400 ? getRetryAfter() : Optional.empty();
-      if (until.isPresent()) {
+      if (until.isPresent() || response.statusCode() >= 500) {
         String body = new String(response.body().readNBytes(MAX_QUOTED), UTF_8);
-        throw new RetryLater(
-            "HTTP " + response.statusCode() + " " + body,
-            Duration.between(Instant.now(), until.get()));
+        String message = "HTTP " + response.statusCode() + " " + body;
+        throw until.isPresent()
+            ? new RetryLater(message, Duration.between(Instant.now(), until.get()))
+            : new IOException(message);
       }
+    }
+
+    /** acme4j gives a time by the authority's clock, which may be far from this machine's. */
+    @Override
+    public Optional<Instant> getRetryAfter() {
+      Instant now = Instant.now();
+      Instant theirs =
+          Optional.ofNullable(lastResponse)
+              .flatMap(response -> response.headers().firstValue("Date"))
+              .map(date -> DateFormatter.parseHttpDate(date))
+              .map(Date::toInstant)
+              .orElse(now);
+      return super.getRetryAfter().map(until -> now.plus(Duration.between(theirs, until)));
     }
 
     private HttpResponse<InputStream> send(HttpRequest request) throws IOException {

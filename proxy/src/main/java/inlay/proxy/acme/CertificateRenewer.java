@@ -2,24 +2,22 @@ package inlay.proxy.acme;
 
 import static java.util.Objects.requireNonNull;
 
-import inlay.blocks.page.Digest;
 import inlay.blocks.store.KeyValueStore;
 import inlay.proxy.server.AcmeSettings;
 import inlay.proxy.server.CertificateStatus;
 import inlay.proxy.server.Certificates;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
+import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -27,6 +25,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,7 +37,7 @@ import org.slf4j.LoggerFactory;
  * the two, and if work is due it takes the {@link OrderLease}, merges again, and hands the work to
  * other threads. It keeps the lease until their results are in Redis. Without an answer from Redis
  * it cannot know what other nodes have, so it orders only for a certificate that is about to
- * expire.
+ * expire. The same holds while it cannot read or write its files.
  *
  * <p>All state is guarded by this object's lock, which no event loop takes.
  */
@@ -50,15 +49,11 @@ public final class CertificateRenewer implements AutoCloseable {
   private static final String NO_REDIS = "waiting for Redis, since another node may have one";
 
   /** What depends on the settings. */
-  private record Authority(AcmeSettings settings, AcmeClient client, SealedStore shared) {
-    /** No host has this name, which has an underscore. */
-    String accountName() {
-      return "account_" + Digest.hex(settings.directory().toString()).substring(0, 12);
-    }
-  }
+  private record Authority(
+      AcmeSettings settings, AcmeClient client, SealedStore shared, ManagedAccount account) {}
 
   private final Certificates certificates;
-  private final AcmeFiles files;
+  private final Path stateDirectory;
   private final KeyValueStore store;
   private final InstantSource clock;
   private final Challenges challenges;
@@ -68,10 +63,11 @@ public final class CertificateRenewer implements AutoCloseable {
   private final ExecutorService callers =
       Executors.newCachedThreadPool(new DefaultThreadFactory("inlay-acme-call", true));
 
-  private final Map<String, Future<HostState>> calls = new HashMap<>();
-  private Map<String, ManagedHost> hosts = Map.of();
+  /** A call outlasts a reload that drops its host, so that its certificate is still saved. */
+  private final Map<ManagedHost, Future<HostState>> calls = new HashMap<>();
+
+  private List<ManagedHost> hosts = List.of();
   private @Nullable Authority authority;
-  private Optional<AccountKey> account = Optional.empty();
   private boolean redisUp = true;
   private volatile List<CertificateStatus> status = List.of();
 
@@ -83,7 +79,7 @@ public final class CertificateRenewer implements AutoCloseable {
       boolean shared,
       InstantSource clock) {
     this.certificates = certificates;
-    this.files = new AcmeFiles(stateDirectory);
+    this.stateDirectory = stateDirectory;
     this.store = store;
     this.clock = clock;
     this.challenges = new Challenges(store);
@@ -97,45 +93,43 @@ public final class CertificateRenewer implements AutoCloseable {
    */
   public synchronized void configure(
       Optional<AcmeSettings> acme, List<String> names, String token) {
-    Map<String, ManagedHost> managed = new LinkedHashMap<>();
-    if (acme.isPresent()) {
+    if (acme.isEmpty()) {
+      authority = null;
+      hosts = List.of();
+      status = List.of();
+    } else {
       AcmeSettings settings = acme.get();
-      String directory = settings.directory().toString();
-      var next =
+      AcmeFiles files = AcmeFiles.of(stateDirectory, settings);
+      authority =
           new Authority(
               settings,
               new AcmeClient(settings, challenges, clock),
-              new SealedStore(store, settings.secret().orElse(token), settings.directory()));
-      for (String name : names) {
-        ManagedHost known = hosts.get(name);
-        managed.put(
-            name,
-            known != null ? known : new ManagedHost(name, directory, files, certificates.issued()));
-      }
-      if (authority == null || !authority.accountName().equals(next.accountName())) {
-        account = files.read(next.accountName(), AccountKey.class);
-      }
-      for (ManagedHost host : managed.values()) {
-        boolean reloaded = hosts.containsKey(host.name);
-        host.update(reloaded ? host.state().under(directory).withShortestBackoff() : host.state());
-        if (!reloaded) {
-          settings
-              .refusal(host.name)
-              .ifPresent(why -> LOG.warn("No certificate for {}: {}", host.name, why));
-        }
-      }
-      authority = next;
-    } else {
-      authority = null;
-    }
-    hosts = managed;
-    certificates.issued().keySet().retainAll(managed.keySet());
-    if (authority == null) {
-      status = List.of();
-    } else {
+              new SealedStore(store, settings.secret().orElse(token), settings.directory()),
+              new ManagedAccount(files));
+      hosts = manage(names, files, settings);
       merge(authority, true);
-      report(authority);
+      publish(authority);
     }
+    certificates.issued().keySet().retainAll(Set.copyOf(names));
+  }
+
+  private List<ManagedHost> manage(List<String> names, AcmeFiles files, AcmeSettings settings) {
+    Map<String, ManagedHost> known = new HashMap<>();
+    Stream.concat(hosts.stream(), calls.keySet().stream())
+        .filter(host -> host.files.equals(files))
+        .forEach(host -> known.put(host.name, host));
+    List<ManagedHost> managed = new ArrayList<>();
+    for (String name : names) {
+      ManagedHost host = known.get(name);
+      if (host != null) {
+        host.update(host.state().withShortestBackoff());
+      } else {
+        host = new ManagedHost(name, files);
+        settings.refusal(name).ifPresent(why -> LOG.warn("No certificate for {}: {}", name, why));
+      }
+      managed.add(host);
+    }
+    return managed;
   }
 
   /** Called once the node listens, since the authority connects to it. */
@@ -152,31 +146,32 @@ public final class CertificateRenewer implements AutoCloseable {
   }
 
   private synchronized void tick() {
-    Authority current = authority;
-    if (current == null) {
-      return;
-    }
     try {
       takeResults();
-      hosts.values().forEach(ManagedHost::saveIfUnsaved);
-      merge(current, false);
-      startCalls(current);
-    } catch (CompletionException noAnswer) {
-      redisUp = false;
+      Authority current = authority;
+      if (current != null) {
+        current.account().syncWithDisk();
+        hosts.forEach(ManagedHost::syncWithDisk);
+        merge(current, false);
+        try {
+          startCalls(current);
+        } catch (CompletionException noAnswer) {
+          redisUp = false;
+        }
+        publish(current);
+      }
     } catch (RuntimeException e) {
       LOG.error("Could not look after the certificates", e);
     }
-    report(current);
   }
 
   private void takeResults() {
-    for (String name : List.copyOf(calls.keySet())) {
-      if (requireNonNull(calls.get(name)).isDone()) {
+    for (ManagedHost host : List.copyOf(calls.keySet())) {
+      if (requireNonNull(calls.get(host)).isDone()) {
         try {
-          HostState next = requireNonNull(calls.remove(name)).get();
-          Optional.ofNullable(hosts.get(name)).ifPresent(host -> host.updateIfNewer(next));
+          host.updateIfNewer(requireNonNull(calls.remove(host)).get());
         } catch (ExecutionException | InterruptedException e) {
-          throw new IllegalStateException("the call for " + name + " broke off", e);
+          throw new IllegalStateException("the call for " + host.name + " broke off", e);
         }
       }
     }
@@ -186,30 +181,13 @@ public final class CertificateRenewer implements AutoCloseable {
     long now = clock.millis();
     try {
       if (lease.isNewEpoch(now) || everything || !redisUp) {
-        hosts.values().forEach(ManagedHost::forgetMerge);
-        mergeAccount(current);
+        hosts.forEach(ManagedHost::forgetMerge);
+        current.account().merge(current.shared());
       }
-      hosts.values().forEach(host -> host.mergeIfDue(current.shared(), now));
+      hosts.forEach(host -> host.mergeIfDue(current.shared(), now));
       redisUp = true;
     } catch (CompletionException noAnswer) {
       redisUp = false;
-    }
-  }
-
-  private void mergeAccount(Authority current) {
-    current
-        .shared()
-        .merge(current.accountName(), account, AccountKey.class, AccountKey.AGE)
-        .filter(shared -> !account.equals(Optional.of(shared)))
-        .ifPresent(shared -> useAccount(current, shared));
-  }
-
-  private void useAccount(Authority current, AccountKey key) {
-    account = Optional.of(key);
-    try {
-      files.write(current.accountName(), key);
-    } catch (IOException e) {
-      LOG.warn("Could not save the ACME account's key: {}", e.toString());
     }
   }
 
@@ -224,57 +202,65 @@ public final class CertificateRenewer implements AutoCloseable {
         return;
       }
       // The last holder may have finished the work since the last merge.
-      mergeAccount(current);
       merge(current, false);
+      current.account().merge(current.shared());
+      // If no node had an account key, this makes one and shares it.
+      current.account().key();
+      current.account().merge(current.shared());
     }
-    for (ManagedHost host : due(current, now)) {
-      if (account.isEmpty()) {
-        useAccount(current, AccountKey.generate());
-        merge(current, true);
-      }
-      calls.put(
-          host.name, callers.submit(call(current.client(), host, account.orElseThrow(), now)));
-    }
+    due(current, now).forEach(host -> startCall(current, host, now));
   }
 
   /** Those that there is room for, the ones that have failed least often first. */
   private List<ManagedHost> due(Authority current, long now) {
-    return hosts.values().stream()
-        .filter(host -> !calls.containsKey(host.name))
+    return hosts.stream()
+        .filter(host -> !calls.containsKey(host))
         .filter(host -> host.state().mayOrder(now) || host.state().needsRenewalInfo(now))
+        .filter(host -> host.state().isUrgent(now) || obstacle(current, host, now).isEmpty())
         .filter(host -> redisUp || host.state().isUrgent(now))
-        .filter(host -> current.settings().refusal(host.name).isEmpty())
         .sorted(Comparator.comparingInt(host -> host.state().lastAttempt().failures()))
         .limit(CALLS_AT_ONCE - calls.size())
         .toList();
   }
 
-  private static Callable<HostState> call(
-      AcmeClient client, ManagedHost host, AccountKey key, long now) {
+  private void startCall(Authority current, ManagedHost host, long now) {
+    AcmeClient client = current.client();
+    AccountKey key = current.account().key();
     Optional<X509Certificate> issued = host.issued();
-    if (host.state().needsRenewalInfo(now)) {
-      HostState state = host.state();
-      return () -> client.askWhenToRenew(state, issued.orElseThrow(), key);
+    HostState before = host.state();
+    if (before.needsRenewalInfo(now)) {
+      calls.put(
+          host, callers.submit(() -> client.askWhenToRenew(before, issued.orElseThrow(), key)));
+      return;
     }
-    host.update(host.state().ordering(now));
-    HostState state = host.state();
-    return () -> client.order(host.name, state, issued, key);
+    HostState ordering = before.ordering(now);
+    host.update(ordering);
+    // A certificate that cannot be saved would be ordered again at each start.
+    Optional<String> unsaved = host.diskProblem().filter(why -> !before.isUrgent(now));
+    if (unsaved.isPresent()) {
+      host.update(ordering.failed(now, unsaved.get(), Duration.ZERO));
+    } else {
+      calls.put(host, callers.submit(() -> client.order(host.name, ordering, issued, key)));
+    }
   }
 
-  private void report(Authority current) {
+  /** Puts the hosts' certificates in use, and their states in {@link #status}. */
+  private void publish(Authority current) {
     long now = clock.millis();
-    status =
-        hosts.values().stream().map(host -> host.status(obstacle(current, host, now))).toList();
+    for (ManagedHost host : hosts) {
+      host.certificate().ifPresent(each -> certificates.issued().put(host.name, each));
+    }
+    status = hosts.stream().map(host -> host.status(obstacle(current, host, now))).toList();
   }
 
+  /** What keeps this node from ordering, unless the host's certificate is about to expire. */
   private Optional<String> obstacle(Authority current, ManagedHost host, long now) {
-    if (!host.state().needsCertificate(now)) {
-      return Optional.empty();
-    }
-    boolean waiting = !redisUp && !host.state().isUrgent(now);
+    boolean waiting = !redisUp && host.state().needsCertificate(now) && !host.state().isUrgent(now);
     return current
         .settings()
         .refusal(host.name)
+        .or(host::diskProblem)
+        .or(current.account()::diskProblem)
         .or(() -> Optional.of(NO_REDIS).filter(why -> waiting));
   }
 
@@ -283,12 +269,10 @@ public final class CertificateRenewer implements AutoCloseable {
   public synchronized void close() {
     ticks.shutdown();
     try {
-      if (authority != null) {
-        takeResults();
-        if (redisUp) {
-          merge(authority, false);
-          lease.release();
-        }
+      takeResults();
+      if (authority != null && redisUp) {
+        merge(authority, false);
+        lease.release();
       }
     } catch (CompletionException noAnswer) {
       LOG.debug("The lease is left to expire", noAnswer);

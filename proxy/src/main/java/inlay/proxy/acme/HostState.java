@@ -15,12 +15,11 @@ import java.util.OptionalLong;
  * One host's certificate, and when to ask the authority about it next. This is what is kept on disk
  * and shared between nodes. It decides with no I/O, and times are epoch milliseconds.
  *
- * @param directory the authority that the rest is about
  * @param version rises with each change
- * @param pem the chain and its key, or empty. It is another authority's if {@code issued} is NONE
+ * @param pem the chain and its key, or empty
  */
-record HostState(
-    String directory, long version, String pem, Issued issued, LastAttempt lastAttempt) {
+record HostState(long version, String pem, Issued issued, LastAttempt lastAttempt) {
+  static final HostState NONE = new HostState(0, "", Issued.NONE, LastAttempt.NONE);
 
   /** A later certificate always wins, however often the earlier one's state has changed. */
   static final Comparator<HostState> AGE =
@@ -44,32 +43,19 @@ record HostState(
   }
 
   /**
+   * @param underWay whether it has no outcome yet
    * @param failures in a row
    * @param retryAt no order is placed before this, for Inlay's own reasons
    * @param retryAfter nor before this, which the authority gave
    */
-  record LastAttempt(long at, int failures, String error, long retryAt, long retryAfter) {
-    static final LastAttempt NONE = new LastAttempt(0, 0, "", 0, 0);
-  }
-
-  static HostState none(String directory) {
-    return new HostState(directory, 0, "", Issued.NONE, LastAttempt.NONE);
-  }
-
-  /** Another authority's certificate stays in use, and is due to be replaced. */
-  HostState under(String other) {
-    return other.equals(directory)
-        ? this
-        : new HostState(other, 0, pem, Issued.NONE, LastAttempt.NONE);
+  record LastAttempt(
+      long at, boolean underWay, int failures, String error, long retryAt, long retryAfter) {
+    static final LastAttempt NONE = new LastAttempt(0, false, 0, "", 0, 0);
   }
 
   /** Newer than the other, which a reload may have changed while this one was being worked out. */
   HostState superseding(HostState other) {
-    return new HostState(directory, Math.max(version, other.version + 1), pem, issued, lastAttempt);
-  }
-
-  HostState withPem(String other) {
-    return new HostState(directory, version, other, issued, lastAttempt);
+    return new HostState(Math.max(version, other.version + 1), pem, issued, lastAttempt);
   }
 
   boolean needsCertificate(long now) {
@@ -85,13 +71,11 @@ record HostState(
     return Math.max(issued.renewAt, Math.max(lastAttempt.retryAt, lastAttempt.retryAfter));
   }
 
-  /** {@code problem}, unless it is empty, is shown in place of the last attempt's. */
-  CertificateStatus status(String host, Optional<X509Certificate> leaf, String problem) {
-    return problem.isEmpty()
-        ? CertificateStatus.of(
-            host, "acme", leaf, nextOrder(), lastAttempt.failures, lastAttempt.error)
-        : CertificateStatus.of(
-            host, "acme", leaf, nextOrder(), Math.max(1, lastAttempt.failures), problem);
+  /** An {@code obstacle} to ordering counts as a failure, and is shown in place of the last. */
+  CertificateStatus status(String host, Optional<X509Certificate> leaf, Optional<String> obstacle) {
+    int failures = Math.max(lastAttempt.failures, obstacle.isPresent() ? 1 : 0);
+    return CertificateStatus.of(
+        host, "acme", leaf, nextOrder(), failures, obstacle.orElse(lastAttempt.error));
   }
 
   boolean needsRenewalInfo(long now) {
@@ -103,14 +87,19 @@ record HostState(
     return issued.lifetime() > 0 && now >= issued.notAfter - issued.lifetime() / 6;
   }
 
-  /** Saved before an order, so that a node that dies in it does not repeat it at each start. */
+  /** Saved before an order, so that a node that stops in each one backs off as after failures. */
   HostState ordering(long now) {
-    return with(new LastAttempt(now, lastAttempt.failures, lastAttempt.error, now + backoff(), 0));
+    if (lastAttempt.underWay) {
+      return failed(now, "the node stopped during the order", Duration.ZERO).ordering(now);
+    }
+    return with(
+        new LastAttempt(now, true, lastAttempt.failures, lastAttempt.error, now + backoff(), 0));
   }
 
   HostState failed(long now, String error, Duration retryAfter) {
     long asked = now + Math.min(retryAfter.toMillis(), MAX_RETRY_AFTER);
-    return with(new LastAttempt(now, lastAttempt.failures + 1, error, now + backoff(), asked));
+    return with(
+        new LastAttempt(now, false, lastAttempt.failures + 1, error, now + backoff(), asked));
   }
 
   /** For a reload, which often follows a repair. The authority's own Retry-After still holds. */
@@ -119,7 +108,9 @@ record HostState(
     long soonest = last.at + FIRST_BACKOFF;
     return last.failures == 0 || last.retryAt <= soonest
         ? this
-        : with(new LastAttempt(last.at, last.failures, last.error, soonest, last.retryAfter));
+        : with(
+            new LastAttempt(
+                last.at, last.underWay, last.failures, last.error, soonest, last.retryAfter));
   }
 
   /**
@@ -131,11 +122,10 @@ record HostState(
     long renewAt = notBefore + (lifetime < SHORT_LIVED ? lifetime / 2 : lifetime * 2 / 3);
     long pause = Math.min(lifetime / 10, MAX_PAUSE_AFTER_ISSUE);
     return new HostState(
-        directory,
         version + 1,
         newPem,
         new Issued(notBefore, notAfter, renewAt, 0),
-        new LastAttempt(now, 0, "", now + pause, 0));
+        new LastAttempt(now, false, 0, "", now + pause, 0));
   }
 
   /** The authority may bring renewal forward, or put it off to three quarters of the lifetime. */
@@ -143,7 +133,7 @@ record HostState(
     long latest = issued.notBefore + issued.lifetime() * 3 / 4;
     long renewAt = Math.min(suggested.orElse(issued.renewAt), latest);
     var next = new Issued(issued.notBefore, issued.notAfter, renewAt, askAt);
-    return new HostState(directory, version + 1, pem, next, lastAttempt);
+    return new HostState(version + 1, pem, next, lastAttempt);
   }
 
   /**
@@ -158,7 +148,7 @@ record HostState(
   }
 
   private HostState with(LastAttempt attempt) {
-    return new HostState(directory, version + 1, pem, issued, attempt);
+    return new HostState(version + 1, pem, issued, attempt);
   }
 
   /** Leaves out the key. */

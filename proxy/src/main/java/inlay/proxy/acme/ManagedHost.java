@@ -6,14 +6,13 @@ import inlay.proxy.server.TlsCertificate;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
-import java.util.Map;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One host's state on this node, and its copies: in use for handshakes, on disk and in Redis. Only
- * the renewer's thread uses it.
+ * One host's state with one authority on this node, and its copies on disk and in Redis. Not
+ * thread-safe.
  */
 final class ManagedHost {
   private static final Logger LOG = LoggerFactory.getLogger(ManagedHost.class);
@@ -22,45 +21,56 @@ final class ManagedHost {
   private static final long MERGE_EVERY_MILLIS = 60_000;
 
   final String name;
-  private final AcmeFiles files;
-  private final Map<String, TlsCertificate> served;
-  private HostState state;
-  private String diskProblem = "";
+  final AcmeFiles files;
+  private final StoredValue<HostState> stored;
+  private HostState state = HostState.NONE;
+  private Optional<TlsCertificate> certificate = Optional.empty();
   private boolean merged;
   private long mergedAt;
 
-  ManagedHost(String name, String directory, AcmeFiles files, Map<String, TlsCertificate> served) {
+  ManagedHost(String name, AcmeFiles files) {
     this.name = name;
     this.files = files;
-    this.served = served;
-    this.state = HostState.none(directory);
-    files.read(name, HostState.class).ifPresent(stored -> use(stored.under(directory)));
+    this.stored = files.host(name);
+    syncWithDisk();
+    if (certificate.isEmpty()) {
+      files.latest(name).ifPresent(this::serve);
+    }
   }
 
   HostState state() {
     return state;
   }
 
-  /** The certificate in use, if it is from the present authority. */
-  Optional<X509Certificate> issued() {
-    return leaf().filter(leaf -> state.issued().lifetime() > 0);
+  /** The one to serve, which is another authority's until this one has issued any. */
+  Optional<TlsCertificate> certificate() {
+    return certificate;
   }
 
+  /** The certificate in use, if it is from this authority. */
+  Optional<X509Certificate> issued() {
+    return certificate.filter(any -> !state.pem().isEmpty()).map(TlsCertificate::leaf);
+  }
+
+  /** A certificate that cannot be saved is still served, and shared. */
   void update(HostState next) {
-    HostState before = state;
     use(next);
-    if (!state.equals(before)) {
-      merged = false;
-      save();
-    }
+    syncWithDisk();
   }
 
   /** Takes the outcome of a call to the authority, unless a later certificate has come since. */
   void updateIfNewer(HostState next) {
-    if (next.directory().equals(state.directory())
-        && next.issued().notBefore() >= state.issued().notBefore()) {
+    if (next.issued().notBefore() >= state.issued().notBefore()) {
       update(next.superseding(state));
     }
+  }
+
+  void syncWithDisk() {
+    stored.sync(Optional.of(state).filter(own -> !own.equals(HostState.NONE))).ifPresent(this::use);
+  }
+
+  Optional<String> diskProblem() {
+    return stored.problem();
   }
 
   void forgetMerge() {
@@ -79,44 +89,25 @@ final class ManagedHost {
     }
   }
 
-  void saveIfUnsaved() {
-    if (!diskProblem.isEmpty()) {
-      save();
+  CertificateStatus status(Optional<String> obstacle) {
+    return state.status(name, certificate.map(TlsCertificate::leaf), obstacle);
+  }
+
+  /** Ignores a state whose certificate is unusable. */
+  private void use(HostState next) {
+    if (!next.equals(state) && (next.pem().equals(state.pem()) || serve(next.pem()))) {
+      state = next;
+      merged = false;
     }
   }
 
-  /** {@code obstacle} is why no order can be placed just now, if there is such a reason. */
-  CertificateStatus status(Optional<String> obstacle) {
-    return state.status(name, leaf(), obstacle.orElse(diskProblem));
-  }
-
-  private Optional<X509Certificate> leaf() {
-    return Optional.ofNullable(served.get(name)).map(TlsCertificate::leaf);
-  }
-
-  /** Ignores a state whose certificate is unusable. One that has none keeps the old certificate. */
-  private void use(HostState next) {
+  private boolean serve(String pem) {
     try {
-      if (!next.pem().isEmpty() && !next.pem().equals(state.pem())) {
-        served.put(name, TlsCertificate.of(Pem.parse(next.pem())));
-      }
-      state = next.pem().isEmpty() ? next.withPem(state.pem()) : next;
-
+      certificate = Optional.of(TlsCertificate.of(Pem.parse(pem)));
+      return true;
     } catch (IOException | GeneralSecurityException e) {
       LOG.warn("Ignoring the stored certificate for {}: {}", name, e.getMessage());
-    }
-  }
-
-  /** A certificate that cannot be saved is still used, and shared. */
-  private void save() {
-    try {
-      files.write(name, state);
-      diskProblem = "";
-    } catch (IOException e) {
-      if (diskProblem.isEmpty()) {
-        LOG.warn("Could not save the certificate for {}: {}", name, e.toString());
-      }
-      diskProblem = "it cannot be saved in state-dir: " + e.getMessage();
+      return false;
     }
   }
 }

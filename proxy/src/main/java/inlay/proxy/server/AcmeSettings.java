@@ -121,6 +121,8 @@ public record AcmeSettings(
       problem = "is an IP address" + orExcept;
     } else if (name.matches("(.*\\.)?localhost")) {
       problem = "is this machine's name for itself" + orExcept;
+    } else if (name.endsWith(".")) {
+      problem = "ends with a dot; write " + name.substring(0, name.length() - 1) + " in hosts";
     } else if (!DNS_NAME.matcher(name).matches()) {
       problem = "is not a DNS name of letters, digits and inner hyphens" + orExcept;
     } else if (!name.equals(host)) {

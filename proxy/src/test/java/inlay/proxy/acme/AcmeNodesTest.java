@@ -29,9 +29,8 @@ class AcmeNodesTest extends AcmeScenario {
   private RedisServer redis;
 
   @BeforeEach
-  void startServers() throws Exception {
+  void startRedis() throws Exception {
     redis = closing(RedisServer.start());
-    startPebble(false);
   }
 
   private String redis() {

@@ -17,17 +17,36 @@ import java.time.Duration;
 import java.time.Instant;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Nodes that get their certificates from a Pebble. Its time is real, so the clock starts at now.
  */
 abstract class AcmeScenario extends Scenario {
-  @TempDir protected Path directory;
+  @TempDir protected static Path directory;
+
+  /** Its keys take seconds to make, so a class's tests share it. */
+  private static Pebble shared;
+
   protected Pebble pebble;
 
-  protected void startPebble(boolean eab) throws Exception {
-    pebble = closing(new Pebble(directory, eab));
+  @BeforeAll
+  static void startPebble() throws Exception {
+    shared = new Pebble(directory, false);
+  }
+
+  @AfterAll
+  static void stopPebble() {
+    shared.close();
+  }
+
+  @BeforeEach
+  void usePebble() throws Exception {
+    pebble = shared;
+    pebble.reset();
     clock.set(Instant.now());
     origin.on("/", page("home", "Cache-Control: max-age=3600"));
   }

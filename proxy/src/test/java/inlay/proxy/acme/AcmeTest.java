@@ -30,7 +30,6 @@ class AcmeTest extends AcmeScenario {
 
   @Test
   void eachHostGetsItsOwnAndAFailingOneBacksOffAcrossRestarts() throws Exception {
-    startPebble(false);
     pebble.breakDns(BROKEN);
     String hosts = "hosts: [broken.example, news.example]";
     start(hosts, acme(), reached());
@@ -46,7 +45,7 @@ class AcmeTest extends AcmeScenario {
     assertThat(inlay.admin("GET", "/status.json", null).text()).contains("validation failed");
     try (Stream<Path> files = Files.walk(inlay.file().resolveSibling("state/acme"))) {
       assertThat(files.map(AcmeTest::permissions))
-          .containsExactly("rwx------", "rw-------", "rw-------", "rw-------");
+          .containsExactly("rwx------", "rwx------", "rw-------", "rw-------", "rw-------");
     }
 
     inlay.restart();
@@ -78,7 +77,7 @@ class AcmeTest extends AcmeScenario {
 
   @Test
   void anExternalAccountIsBoundAndFilesServeBesideAcme() throws Exception {
-    startPebble(true);
+    pebble = closing(new Pebble(Files.createDirectory(directory.resolve("eab")), true));
     String hosts = "hosts: [news.example, a.files.example, 10.0.0.7]";
     String withFiles = "tls: { " + new Pki().write("*.files.example", directory) + ", ";
     String except = "except: 10.0.0.7, ";
@@ -106,7 +105,6 @@ class AcmeTest extends AcmeScenario {
   /** Pebble 2.4 has neither, so a stand-in serves its directory and adds them. */
   @Test
   void retryAfterAndRenewalInformationAreObeyed() throws Exception {
-    startPebble(false);
     var busy = new AtomicBoolean(true);
     var window = new AtomicReference<>(clock.instant().plus(Duration.ofDays(40)));
     HttpServer front =

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class HostStateTest {
   private static final long START = Instant.parse("2026-03-04T12:00:00Z").toEpochMilli();
-  private static final HostState NONE = HostState.none("https://ca.example");
+  private static final HostState NONE = HostState.NONE;
 
   private static long after(Duration time) {
     return START + time.toMillis();
@@ -60,6 +60,13 @@ class HostStateTest {
   }
 
   @Test
+  void aNodeThatStopsInEachOrderBacksOffToo() {
+    HostState third = NONE.ordering(START).ordering(START).ordering(START);
+
+    assertThat(third.nextOrder()).isEqualTo(after(ofMinutes(16)));
+  }
+
+  @Test
   void aReloadShortensTheBackoffButNotTheAuthoritysRetryAfter() {
     HostState failing = NONE.failed(START, "no", Duration.ZERO).failed(START, "no", Duration.ZERO);
     assertThat(failing.withShortestBackoff().nextOrder()).isEqualTo(after(ofMinutes(1)));
@@ -91,22 +98,12 @@ class HostStateTest {
   }
 
   @Test
-  void anotherAuthoritysCertificateIsKeptButReplacedAtOnce() {
-    HostState moved = issuedFor(ofDays(90)).under("https://other.example");
-    assertThat(moved.pem()).isEqualTo("pem");
-    assertThat(moved.mayOrder(START)).isTrue();
-    assertThat(
-            HostState.AGE.compare(moved.renewed(START, "new", START - 1, after(ofDays(90))), moved))
-        .isPositive();
-  }
-
-  @Test
   void theStoredFormStillOpens() {
     String stored =
         """
-        {"directory": "https://ca.example", "version": 1, "pem": "pem",
+        {"version": 1, "pem": "pem",
          "issued": {"notBefore": 1772625600000, "notAfter": 1780401600000, "renewAt": 1777809600000, "askAt": 0},
-         "lastAttempt": {"at": 1772625600000, "failures": 0, "error": "", "retryAt": 1772712000000, "retryAfter": 0}}
+         "lastAttempt": {"at": 1772625600000, "underWay": false, "failures": 0, "error": "", "retryAt": 1772712000000, "retryAfter": 0}}
         """;
     assertThat(AcmeJson.read(stored.getBytes(UTF_8), HostState.class))
         .contains(issuedFor(ofDays(90)));
@@ -119,7 +116,7 @@ class HostStateTest {
     Optional<HostState> own = Optional.of(issuedFor(ofDays(90)));
     BiFunction<String, Optional<HostState>, Optional<HostState>> merge =
         (secret, state) ->
-            new SealedStore(redis, secret, URI.create(NONE.directory()))
+            new SealedStore(redis, secret, URI.create("https://ca.example"))
                 .merge("news.example", state, HostState.class, HostState.AGE);
 
     assertThat(merge.apply("one", own)).isEqualTo(own);

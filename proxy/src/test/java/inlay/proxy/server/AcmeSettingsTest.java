@@ -40,7 +40,7 @@ class AcmeSettingsTest {
           ACME + hosts: [LocalHost]                          | localhost, which is this machine's name
           ACME + hosts: ['news.example:8443']                | has a port; write news.example
           ACME + hosts: [my_site.example]                    | is not a DNS name
-          ACME + hosts: [news.example.]                      | is not a DNS name
+          ACME + hosts: [news.example.]                      | ends with a dot; write news.example
           ACME + sites: { a: { hosts: ['1.2.3.4'], origin: 'http://a' } } | 1.2.3.4, which is an IP address
           tls: { listen: 8443 }                              | or acme: { email
           tls: { listen: 8443, acme: {} }                    | tls.acme.email: missing

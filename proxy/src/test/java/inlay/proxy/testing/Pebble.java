@@ -16,8 +16,10 @@ import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -41,6 +43,8 @@ public final class Pebble implements AutoCloseable {
   private final Path ca;
   private final HttpClient client;
   private final SSLContext trusting;
+  private final Set<String> broken = new HashSet<>();
+  private int linesBeforeReset;
 
   /** With {@code eab}, an account needs the key {@link #EAB_KEY}, whose ID is "customer". */
   public Pebble(Path directory, boolean eab) throws Exception {
@@ -126,6 +130,7 @@ public final class Pebble implements AutoCloseable {
   }
 
   public void breakDns(String host) throws IOException, InterruptedException {
+    broken.add(host);
     assertThat(setDns("set", host)).isEqualTo(200);
   }
 
@@ -133,17 +138,29 @@ public final class Pebble implements AutoCloseable {
     assertThat(setDns("clear", host)).isEqualTo(200);
   }
 
+  /** For the next test: mends all DNS, and counts orders and accounts from zero. */
+  public void reset() throws IOException, InterruptedException {
+    for (String host : broken) {
+      mendDns(host);
+    }
+    linesBeforeReset = log().size();
+  }
+
   /** How many orders have been placed, for any host. */
   public long orders() throws IOException {
-    return Files.readAllLines(directory.resolve("pebble.log")).stream()
-        .filter(line -> line.contains("Added order"))
-        .count();
+    return logged("Added order");
   }
 
   public long accounts() throws IOException {
-    return Files.readAllLines(directory.resolve("pebble.log")).stream()
-        .filter(line -> line.contains("accounts in memory"))
-        .count();
+    return logged("accounts in memory");
+  }
+
+  private long logged(String text) throws IOException {
+    return log().stream().skip(linesBeforeReset).filter(line -> line.contains(text)).count();
+  }
+
+  private List<String> log() throws IOException {
+    return Files.readAllLines(directory.resolve("pebble.log"));
   }
 
   private int setDns(String verb, String host) throws IOException, InterruptedException {
