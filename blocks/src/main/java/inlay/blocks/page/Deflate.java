@@ -52,6 +52,7 @@ final class Deflate {
     if (last.end() % 8 == 0) {
       return Arrays.copyOf(stream, size);
     }
+    // The header of the stored block takes the unused bits, and perhaps one more byte.
     stream[size - 1] &= (byte) ((1 << (last.end() % 8)) - 1);
     stream[size] = 0;
     int padded = bytesFor(last.end() + HEADER_BITS);

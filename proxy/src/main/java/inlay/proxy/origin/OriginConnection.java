@@ -68,6 +68,9 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
     boolean keepAlive;
     boolean paused;
 
+    /** With the last piece read, stopping and restarting reads would only cost two system calls. */
+    boolean allRead;
+
     Call(Request request, Duration timeout) {
       this.request = request;
       this.timeout = timeout;
@@ -213,8 +216,9 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
 
   private void content(Call current, OriginResponse response, Object message) {
     ByteBuf piece = message instanceof HttpContent content ? content.content() : (ByteBuf) message;
+    current.allRead = message instanceof LastHttpContent && response.status() != 101;
     response.body().push(piece.retain());
-    if (message instanceof LastHttpContent && response.status() != 101 && current.equals(call)) {
+    if (current.allRead && current.equals(call)) {
       call = null;
       readSize.keepSmall(current.request.connection());
       decoder.stopDecoding();
@@ -257,7 +261,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
 
   @Override
   public void setReading(boolean on) {
-    if (call != null) {
+    if (call != null && !call.allRead) {
       call.paused = !on;
       resetTimeout();
       channel.config().setAutoRead(on);

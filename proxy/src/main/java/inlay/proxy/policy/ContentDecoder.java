@@ -29,6 +29,8 @@ public final class ContentDecoder implements AutoCloseable {
   /** In the order in which they are undone. */
   private final List<Decompressor> decompressors = new ArrayList<>();
 
+  private boolean closed;
+
   /** Like browsers, it ignores whatever follows the first member of a gzip body. */
   public ContentDecoder(Headers response) {
     this(response, false);
@@ -115,6 +117,9 @@ public final class ContentDecoder implements AutoCloseable {
 
   @Override
   public void close() {
-    decompressors.forEach(Decompressor::close);
+    if (!closed) {
+      closed = true;
+      decompressors.forEach(Decompressor::close);
+    }
   }
 }
