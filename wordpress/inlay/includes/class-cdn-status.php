@@ -93,7 +93,8 @@ final class Cdn_Status {
 	 */
 	private static function remember( $check ): array {
 		$reports = is_array( $check ) ? (array) ( $check['cdn'] ?? array() ) : array();
-		set_transient( self::TRANSIENT, $reports, $reports ? self::SECONDS_WITH_CDN : self::SECONDS_WITHOUT_CDN );
+		$seconds = $reports ? self::SECONDS_WITH_CDN : self::SECONDS_WITHOUT_CDN;
+		set_transient( self::TRANSIENT, $reports, is_array( $check ) ? $seconds : MINUTE_IN_SECONDS );
 		return $reports;
 	}
 

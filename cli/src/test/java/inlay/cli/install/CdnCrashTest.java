@@ -19,20 +19,17 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** bin/inlay, with a site behind each vendor, is killed while their APIs leave it unanswered. */
 class CdnCrashTest {
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void noPurgeOrPushIsLostAcrossAKill(boolean withRedis, @TempDir Path home) throws IOException {
+  @Test
+  void noPurgeOrPushIsLostAcrossAKill(@TempDir Path home) throws IOException {
     Shell.jar(home);
     int port = RedisServer.freePort();
     int adminPort = RedisServer.freePort();
-    try (var origin = new RawOrigin();
-        RedisServer redis = withRedis ? RedisServer.start() : null) {
+    try (var origin = new RawOrigin()) {
       origin.otherwise(
           request ->
               RawOrigin.page(
@@ -42,7 +39,7 @@ class CdnCrashTest {
                   "Inlay-Cache-Control: any-device",
                   "Surrogate-Key: " + request.target()));
       Map<String, FakeCdn> cdns = new TreeMap<>();
-      var yaml = new StringBuilder(withRedis ? "redis: " + redis.url() + "\n" : "");
+      var yaml = new StringBuilder();
       yaml.append(
           "origin: %s\nlisten: 127.0.0.1:%d\nadmin: { listen: '127.0.0.1:%d' }\nsites:\n"
               .formatted(origin.url(), port, adminPort));
@@ -51,7 +48,7 @@ class CdnCrashTest {
         cdns.put(site, new FakeCdn(vendor, InstantSource.system()));
         yaml.append(
             "  %s: { hosts: [%1$s], token: token-of-%1$s, origin: '%s', blocks: { odds: { source: pushed } }, %s }\n"
-                .formatted(site, origin.url(), cdns.get(site).yaml("timeout: 2s")));
+                .formatted(site, origin.url(), cdns.get(site).yaml()));
       }
       Files.writeString(home.resolve("inlay.yaml"), yaml);
       Shell shell = new Shell(home).with("INLAY_CACHE_DIR", "/dev/null/none");

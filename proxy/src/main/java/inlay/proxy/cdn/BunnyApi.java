@@ -27,7 +27,7 @@ record BunnyApi(ApiClient client, String zone) implements PurgeApi {
     return send(client.post("/pullzone/" + zone + "/purgeCache", Map.of("CacheTag", tags.get(0))))
         .thenApply(
             reply ->
-                reply.status() == 204
+                reply.status() / 100 == 2
                     ? CallResult.ACCEPTED
                     : client.refusal(reply, reply.json().path("Message").asText()));
   }

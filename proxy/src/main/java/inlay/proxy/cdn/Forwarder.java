@@ -27,10 +27,8 @@ import org.slf4j.LoggerFactory;
  * <p>In a round the node reports how far it has applied the purge log, and reads the {@link
  * ForwardingState}. Unless another node holds the lease, it moves the cursor, takes the lease,
  * calls the CDN and stores the results. A node that dies or loses the lease leaves its tags in the
- * stored backlog, so a purge may be sent once more than needed, but is not lost.
- *
- * <p>While the store fails, the node sends what it knows of from a backlog in memory. That one need
- * not be durable: its purges are in the stored backlog, the log or the node's outbox too.
+ * stored backlog, so a purge may be sent once more than needed, but is not lost. While the store
+ * fails, a {@link DirectSender} stands in.
  */
 final class Forwarder {
   private static final Logger LOG = LoggerFactory.getLogger(Forwarder.class);
@@ -56,19 +54,17 @@ final class Forwarder {
   private final InstantSource clock;
   private final Executor workers;
   private final CdnCaller caller;
+  private final DirectSender direct;
   private final AtomicBoolean running = new AtomicBoolean();
 
   /** Purges applied here that may not be in the stored backlog yet. */
   private final TagSet recent = new TagSet();
 
-  /** Purges and pushes that the store has not taken, on their way to {@link #direct}. */
-  private final TagSet unstored = new TagSet();
-
   /** Pushes to store when that works again, since other nodes get them only then. */
   private final TagSet unstoredPushes = new TagSet();
 
   // Only rounds use these.
-  private final CdnBacklog direct = new CdnBacklog();
+
   private CdnBacklog stored = new CdnBacklog();
   private boolean storeFailing;
 
@@ -89,7 +85,8 @@ final class Forwarder {
     this.clock = clock;
     this.workers = workers;
     this.caller = new CdnCaller(clock);
-    log.unsent().forEach(purge -> unstored.add(terms.tags().forPurge(purge), terms.tags()));
+    this.direct = new DirectSender(caller);
+    log.unsent().forEach(purge -> direct.add(terms.tags().forPurge(purge), terms.tags()));
   }
 
   void configure(Terms next) {
@@ -99,8 +96,12 @@ final class Forwarder {
 
   void purged(AppliedPurge applied) {
     CdnTags tags = terms.tags();
-    (applied.pending().getAsBoolean() ? unstored : recent)
-        .add(tags.forPurge(applied.purge()), tags);
+    Set<String> names = tags.forPurge(applied.purge());
+    if (applied.pending().getAsBoolean()) {
+      direct.add(names, tags);
+    } else {
+      recent.add(names, tags);
+    }
     wake();
   }
 
@@ -113,7 +114,7 @@ final class Forwarder {
         .whenComplete(
             (added, failure) -> {
               if (failure != null) {
-                unstored.add(names, tags);
+                direct.add(names, tags);
                 unstoredPushes.add(names, tags);
               }
               wake();
@@ -181,8 +182,8 @@ final class Forwarder {
               }
               storeFailing = failure != null;
               if (failure != null) {
-                unstored.add(applied, current.tags());
-                direct.takeOver(stored, current.tags().site(), began);
+                direct.add(applied, current.tags());
+                direct.backlog().takeOver(stored, current.tags().site(), began);
               } else if (!taken) {
                 recent.add(applied, current.tags());
               }
@@ -192,7 +193,14 @@ final class Forwarder {
               }
               return current;
             })
-        .thenCompose(this::sendDirectly);
+        .thenCompose(same -> direct.send(current, clock.millis()))
+        .thenAccept(
+            called -> {
+              publishProgress();
+              if (called) {
+                wanted = true;
+              }
+            });
   }
 
   /** Completes with whether the stored state has taken all that this node knew of. */
@@ -277,33 +285,17 @@ final class Forwarder {
             && applied.number() >= state.cursor().number();
     if (upToDate) {
       trustedSince = reportedAt;
-    }
-    stored = state.backlog();
-    progress = ForwardingProgress.of(stored, direct);
-    if (!upToDate || progress.tags() > 0) {
+    } else {
       busy = true;
     }
+    stored = state.backlog();
+    publishProgress();
   }
 
-  private CompletableFuture<Void> sendDirectly(Terms current) {
-    long now = clock.millis();
-    String site = current.tags().site();
-    Set<String> names = unstored.take();
-    if (!names.isEmpty()) {
-      direct.addPurge(names, site, 0, now);
+  private void publishProgress() {
+    progress = ForwardingProgress.of(stored, direct.backlog());
+    if (progress.tags() > 0) {
+      busy = true;
     }
-    List<List<String>> calls = direct.takeCalls(current.limits(), site, 0, now);
-    return caller
-        .call(current, direct, calls, 0)
-        .thenRun(
-            () -> {
-              progress = ForwardingProgress.of(stored, direct);
-              if (progress.tags() > 0) {
-                busy = true;
-              }
-              if (!calls.isEmpty()) {
-                wanted = true;
-              }
-            });
   }
 }

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import inlay.proxy.http.HttpDates;
 import inlay.proxy.testing.Answer;
 import inlay.proxy.testing.FakeCdn;
+import inlay.proxy.testing.RegionPage;
 import inlay.proxy.testing.TestNode;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -164,6 +165,20 @@ class CdnResponsesTest extends CdnScenario {
       awaitPurged(copy);
       settle(inlay);
     }
+  }
+
+  @Test
+  void aPageHasItsRegionsTagsAndEndsWithThem() {
+    start(CLOUDFLARE, "pages: { by-device: false }");
+    origin.on(
+        "/a",
+        new RegionPage("post-1", "").region("<p>latest</p>", "latest", "none", 60).response());
+    FakeCdn.Copy copy = store("/a");
+
+    inlay.purge("{'tags':['latest']}");
+
+    assertThat(lifetime(copy.answer)).isBetween(2L, 60L);
+    eventually().until(copy::isPurgedNarrowly);
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.blocks.page.Piece;
 import inlay.proxy.testing.Answer;
+import inlay.proxy.testing.FakeCdn;
 import inlay.proxy.testing.RawOrigin;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -196,6 +197,20 @@ class MemberLeaksTest extends MemberScenario {
     publish("/a", reader -> marker);
     share("/a");
     assertThat(read("cyd", "/a").text()).isEqualTo(html(own("cyd") + marker));
+  }
+
+  @Test
+  void aCdnMayStoreThePaywallButNoMembersPage() {
+    startForMembers(new FakeCdn(FakeCdn.Vendor.FASTLY, clock).yaml());
+    share("/story");
+
+    for (String reader : List.of("cyd", "dee")) {
+      Answer own = read(reader, "/story");
+      assertThat(own.header("Cache-Control")).startsWith("private");
+      assertThat(own.header("Surrogate-Control")).startsWith("no-store");
+      assertThat(own.header("Surrogate-Key")).isNull();
+    }
+    assertThat(inlay.get("/story").header("Surrogate-Key")).isNotNull();
   }
 
   /** Web cache deception: a cache in front kept a member's page under a file's name. */
