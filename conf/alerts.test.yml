@@ -20,12 +20,17 @@ tests:
       - { series: 'inlay_responses_total{status="2xx", job="inlay", instance="bad"}', values: 0+600x40 }
       - { series: 'inlay_responses_total{status="5xx", job="inlay", instance="good"}', values: 0+6x40 }
       - { series: 'inlay_responses_total{status="2xx", job="inlay", instance="good"}', values: 0+600x40 }
+      # A small site's errors are not hidden by a large site on the same node.
+      - { series: 'inlay_responses_total{status="5xx", job="inlay", instance="both", site="bad"}', values: 0+30x40 }
+      - { series: 'inlay_responses_total{status="2xx", job="inlay", instance="both", site="good"}', values: 0+60000x40 }
     alert_rule_test:
       - { alertname: InlayErrorsForReaders, eval_time: 0m, exp_alerts: [] }
       - alertname: InlayErrorsForReaders
         eval_time: 35m
         exp_alerts:
           - exp_labels: { job: inlay, instance: bad, severity: critical }
+            exp_annotations: { summary: "Over 2% of replies to readers are 5xx." }
+          - exp_labels: { job: inlay, instance: both, site: bad, severity: critical }
             exp_annotations: { summary: "Over 2% of replies to readers are 5xx." }
 
   - interval: 1m
@@ -262,15 +267,3 @@ tests:
         exp_alerts:
           - exp_labels: { job: inlay, instance: bad, severity: warning }
             exp_annotations: { summary: "The access log is losing lines to a slow or full disk." }
-
-  # A small site's errors are not hidden by a large site on the same node.
-  - interval: 1m
-    input_series:
-      - { series: 'inlay_responses_total{status="5xx", job="inlay", instance="a", site="bad"}', values: 0+30x40 }
-      - { series: 'inlay_responses_total{status="2xx", job="inlay", instance="a", site="good"}', values: 0+60000x40 }
-    alert_rule_test:
-      - alertname: InlayErrorsForReaders
-        eval_time: 35m
-        exp_alerts:
-          - exp_labels: { job: inlay, instance: a, site: bad, severity: critical }
-            exp_annotations: { summary: "Over 2% of replies to readers are 5xx." }
