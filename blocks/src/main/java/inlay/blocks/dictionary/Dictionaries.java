@@ -75,11 +75,14 @@ public final class Dictionaries {
         sourceWasPurged = true;
       }
     }
-    return sourceWasPurged
-            || Math.abs(now - list.checkedAt()) >= CHECK_HOLDS_MILLIS
-            || purges.disconnectedSince() != 0
+    return sourceWasPurged || checkHasExpired(now) || purges.disconnectedSince() != 0
         ? null
         : all.get(0);
+  }
+
+  /** Whether no node has lately found pages with all of the newest one's text, or there is none. */
+  public boolean checkHasExpired(long now) {
+    return Math.abs(now - list.checkedAt()) >= CHECK_HOLDS_MILLIS;
   }
 
   public int bytesOnOffer(long now) {

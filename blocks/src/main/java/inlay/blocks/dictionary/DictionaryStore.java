@@ -2,6 +2,7 @@ package inlay.blocks.dictionary;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.page.SiteDictionary;
 import inlay.blocks.store.Changes;
 import inlay.blocks.store.Packed;
@@ -12,9 +13,11 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +43,17 @@ public final class DictionaryStore {
   private final Tables tables;
   private final Purges purges;
   private final InstantSource clock;
+
+  /** Pages in memory can go on using a dictionary that has left the list. */
+  private final Set<SiteDictionary> loaded =
+      Collections.newSetFromMap(
+          Caffeine.newBuilder()
+              .executor(Runnable::run)
+              .weakKeys()
+              .<SiteDictionary, Boolean>build()
+              .asMap());
+
+  private volatile DictionaryList lastPublished = DictionaryList.EMPTY;
   private volatile Dictionaries known;
   private CompletableFuture<Dictionaries> reading;
 
@@ -91,6 +105,7 @@ public final class DictionaryStore {
                   list.ids().stream()
                       .flatMap(id -> old.withId(id).or(() -> unpack(id, texts.get(id))).stream())
                       .toList();
+              loaded.addAll(all);
               // With any of them damaged, the next build starts a new list.
               return all.size() == list.entries().size()
                   ? new Dictionaries(stored, list, all, purges)
@@ -130,12 +145,18 @@ public final class DictionaryStore {
             sources.pages(),
             now,
             purges.share(sources.mark()));
+    lastPublished = list;
     return write(
             basis.stored,
             list,
             basis.withId(newest.id()).isPresent() ? List.of() : List.of(newest),
             entries.stream().skip(kept).map(DictionaryList.Entry::id).toList())
         .thenCompose(written -> refresh());
+  }
+
+  /** Whether this node was the last to find pages with all of the newest one's text. */
+  public boolean wasCheckedHere(Dictionaries dictionaries) {
+    return dictionaries.list.equals(lastPublished);
   }
 
   private CompletableFuture<Boolean> write(
@@ -154,7 +175,7 @@ public final class DictionaryStore {
 
   /** Frees the working memory of each dictionary that was not used since the last call. */
   public void releaseIdle() {
-    known.all.forEach(SiteDictionary::releaseIfIdle);
+    loaded.forEach(SiteDictionary::releaseIfIdle);
   }
 
   private static String encode(byte[] value) {

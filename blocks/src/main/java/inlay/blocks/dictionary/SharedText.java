@@ -26,6 +26,9 @@ public final class SharedText {
   /** Text is shared if one page in so many has it. */
   private static final int ONE_IN = 4;
 
+  /** Bounds memory if pages are dense with punctuation. Those past it count as sharing nothing. */
+  private static final int MAX_SHINGLES = 4 << 20;
+
   /** An item may give its own headline twice, as a link and for a picture. */
   private static final int REPEATS_IN_A_LIST = 3;
 
@@ -37,7 +40,9 @@ public final class SharedText {
     this(
         pages,
         Shingles.repeated(
-            pages.stream().flatMapToLong(page -> Arrays.stream(Shingles.of(page.get()))),
+            pages.stream()
+                .flatMapToLong(page -> Arrays.stream(Shingles.of(page.get())))
+                .limit(MAX_SHINGLES),
             Math.max(2, pages.size() / ONE_IN)));
   }
 
@@ -67,16 +72,13 @@ public final class SharedText {
 
   /** The part that a dictionary has too. */
   public SharedText within(byte[] dictionary) {
-    return new SharedText(pages, Shingles.without(shingles, missingFrom(dictionary)));
+    long[] missing = Shingles.without(shingles, Shingles.of(dictionary));
+    return new SharedText(pages, Shingles.without(shingles, missing));
   }
 
-  /** How much of it a dictionary lacks, from 0 to 1. */
-  public double shareMissingFrom(byte[] dictionary) {
-    return (double) missingFrom(dictionary).length / Math.max(1, shingles.length);
-  }
-
-  private long[] missingFrom(byte[] dictionary) {
-    return Shingles.without(shingles, Shingles.of(dictionary));
+  /** The part that these pages have. */
+  public SharedText on(List<? extends Supplier<byte[]>> others) {
+    return new SharedText(others, shingles);
   }
 
   /** Runs of the text as they stand in the pages, with a separator after each. */

@@ -61,7 +61,8 @@ final class Shingles {
 
   /** The hashes that occur at least so many times, each once, in order of value. */
   static long[] repeated(LongStream hashes, int times) {
-    long[] all = hashes.sorted().toArray();
+    long[] all = hashes.toArray();
+    Arrays.sort(all);
     return IntStream.rangeClosed(0, all.length - times)
         .filter(i -> (i == 0 || all[i - 1] != all[i]) && all[i] == all[i + times - 1])
         .mapToLong(i -> all[i])

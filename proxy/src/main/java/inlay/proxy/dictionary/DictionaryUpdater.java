@@ -2,6 +2,7 @@ package inlay.proxy.dictionary;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import inlay.blocks.assemble.HitCounter;
 import inlay.blocks.dictionary.Dictionaries;
 import inlay.blocks.dictionary.DictionaryStore;
 import inlay.blocks.dictionary.DictionaryStore.Sources;
@@ -11,8 +12,11 @@ import inlay.blocks.store.Failures;
 import inlay.proxy.cache.PageCache;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,7 +28,6 @@ import org.slf4j.LoggerFactory;
 public final class DictionaryUpdater {
   private static final Logger LOG = LoggerFactory.getLogger(DictionaryUpdater.class);
 
-  private static final int MIN_DICTIONARY_BYTES = 256;
   private static final long COMPARE_EVERY_MILLIS = Duration.ofMinutes(5).toMillis();
   private static final long IDLE_MILLIS = Duration.ofMinutes(1).toMillis();
 
@@ -34,9 +37,38 @@ public final class DictionaryUpdater {
   private static final long MIN_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
   private static final long MAX_PAUSE_NANOS = Duration.ofSeconds(15).toNanos();
 
+  /** A dictionary, and current pages that between them have all of its text. */
+  private record Checked(SiteDictionary dictionary, Sources sources) {}
+
+  /**
+   * What a review had to go on. A page's hit counter identifies it without keeping it in memory.
+   */
+  private record Basis(Set<HitCounter> currentPages, boolean mayBuild) {
+    static Basis of(PageSample sample, boolean mayBuild) {
+      return new Basis(
+          sample.current().stream()
+              .map(page -> page.entry().hitCounter())
+              .collect(Collectors.toSet()),
+          mayBuild);
+    }
+
+    /** Whether a tenth of the pages are new, or building has become possible. */
+    boolean addsTo(Basis earlier) {
+      long added =
+          currentPages.stream().filter(page -> !earlier.currentPages.contains(page)).count();
+      return 10 * added > currentPages.size() || (mayBuild && !earlier.mayBuild);
+    }
+  }
+
   private final DictionaryStore store;
   private final Executor background;
-  private volatile boolean due;
+
+  /** True at first, so that a node knows the site's dictionaries before its first reader comes. */
+  private volatile boolean due = true;
+
+  /** Of the last review, if that found nothing to publish and nothing is on offer. */
+  private volatile @Nullable Basis failed;
+
   private volatile long pausedUntil = System.nanoTime();
   private volatile long comparedAt;
   private CompletableFuture<?> review = completedFuture(true);
@@ -86,58 +118,54 @@ public final class DictionaryUpdater {
     }
   }
 
-  private CompletableFuture<Dictionaries> review(Dictionaries known, PageCache cache, long now) {
+  CompletableFuture<Dictionaries> review(Dictionaries known, PageCache cache, long now) {
     boolean comparisonIsDue = Math.abs(now - comparedAt) >= COMPARE_EVERY_MILLIS;
-    if (cache.isDisconnected() || (known.onOffer(now) != null && !comparisonIsDue)) {
+    boolean isOnOffer = known.onOffer(now) != null;
+    if (isOnOffer) {
+      failed = null;
+    }
+    if (cache.isDisconnected() || (isOnOffer && !comparisonIsDue)) {
       return completedFuture(known);
     }
     comparedAt = comparisonIsDue ? now : comparedAt;
     // Read first, so that a purge during the review counts against its result.
     long mark = cache.purgeMark();
     PageSample sample = PageSample.of(cache, known.host(), now);
-    Optional<SiteDictionary> current =
-        known.newest().filter(any -> sample.host().equals(known.host()));
-    Optional<Sources> sources = current.flatMap(dictionary -> sources(dictionary, sample, mark));
-    if (sample.count() >= PageSample.ENOUGH && (sources.isEmpty() || comparisonIsDue)) {
-      if (known.mayBeReplaced(now)) {
-        Optional<SiteDictionary> next = build(sample, current, sources.isPresent(), known.age(now));
-        Optional<Sources> ofNext = next.flatMap(dictionary -> sources(dictionary, sample, mark));
-        if (ofNext.isPresent()) {
-          return store.publish(known, next.orElseThrow(), ofNext.get());
-        }
-      } else if (sources.isEmpty()) {
-        due = true;
-      }
+    boolean hasEnough = sample.isEnough(known.checkHasExpired(now));
+    boolean mayBuild = hasEnough && known.mayBeReplaced(now);
+    if (hasEnough && !mayBuild && !isOnOffer) {
+      // The pause between two dictionaries may end when nobody is reading.
+      due = true;
     }
-    return sources
-        .map(pages -> store.publish(known, current.orElseThrow(), pages))
+    var basis = Basis.of(sample, mayBuild);
+    Basis earlier = failed;
+    if (!comparisonIsDue && earlier != null && !basis.addsTo(earlier)) {
+      return completedFuture(known);
+    }
+
+    Optional<SiteDictionary> newest =
+        known.newest().filter(any -> sample.host().equals(known.host()));
+    Optional<Checked> kept = newest.flatMap(dictionary -> check(dictionary, sample, mark));
+    var builder = new DictionaryBuilder(sample, newest, known.age(now));
+    // Text that this node lacks has not gone, if another node has just found it on its own pages.
+    boolean textHasGone = kept.isEmpty() && (!isOnOffer || store.wasCheckedHere(known));
+    Optional<SiteDictionary> built = Optional.empty();
+    if (mayBuild && textHasGone) {
+      built = builder.replacement();
+    } else if (mayBuild && kept.isPresent() && comparisonIsDue) {
+      built = builder.improvement();
+    }
+
+    Optional<Checked> next =
+        built.flatMap(dictionary -> check(dictionary, sample, mark)).or(() -> kept);
+    failed = next.isEmpty() ? basis : null;
+    return next.map(checked -> store.publish(known, checked.dictionary(), checked.sources()))
         .orElse(completedFuture(known));
   }
 
-  private static Optional<Sources> sources(
-      SiteDictionary dictionary, PageSample sample, long mark) {
-    return SharedText.pagesWithAllOf(dictionary.text(), sample.pages())
+  private static Optional<Checked> check(SiteDictionary dictionary, PageSample sample, long mark) {
+    return SharedText.pagesWithAllOf(dictionary.text(), sample.current())
         .map(pages -> pages.stream().map(PageSample.Page::subject).toList())
-        .map(subjects -> new Sources(sample.host(), subjects, mark));
-  }
-
-  /**
-   * Unless the theme has moved on, a dictionary only loses text. What replaced that text, such as a
-   * date or a headline, would soon go too, and each browser would have to download another.
-   */
-  private static Optional<SiteDictionary> build(
-      PageSample sample, Optional<SiteDictionary> current, boolean stillPublic, Duration age) {
-    var shared = new SharedText(sample.pages());
-    double tolerated = age.toDays() == 0 ? 0.5 : 0.25;
-    Optional<byte[]> stillUseful =
-        current
-            .map(SiteDictionary::text)
-            .filter(text -> shared.shareMissingFrom(text) <= tolerated);
-    if (stillUseful.isPresent() && stillPublic) {
-      return Optional.empty();
-    }
-    return Optional.of(stillUseful.map(shared::within).orElse(shared).toDictionary())
-        .filter(text -> text.length >= MIN_DICTIONARY_BYTES)
-        .map(SiteDictionary::new);
+        .map(subjects -> new Checked(dictionary, new Sources(sample.host(), subjects, mark)));
   }
 }

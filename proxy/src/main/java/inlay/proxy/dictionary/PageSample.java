@@ -21,21 +21,29 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Distinct pages of one host that anyone may read now, from this node's memory.
+ * Distinct public pages of one host, from this node's memory. A page is <em>current</em> if anyone
+ * may read it now. The others are purged or expired: they help a quiet site to tell its theme from
+ * its stories, but no text is taken from them.
  *
+ * @param pages the current ones first
  * @param count how many there are, which is more than {@code pages} holds if they are large
+ * @param currentCount how many of those are current
  */
-record PageSample(String host, List<Page> pages, int count) {
+record PageSample(String host, List<Page> pages, int count, int currentCount) {
   /** Fewer cannot tell a theme from a story. */
-  static final int ENOUGH = 100;
+  private static final int ENOUGH = 100;
+
+  private static final int ENOUGH_CURRENT_ON_A_QUIET_SITE = 10;
 
   private static final int MAX_ENTRIES_SCANNED = 20_000;
-  private static final int MAX_CANDIDATES = 1_000;
+  private static final int MAX_TITLES_READ = 1_000;
   private static final int MAX_PAGES = 128;
   private static final int MAX_PAGE_BYTES = 2 << 20;
   private static final long MAX_BYTES = 32 << 20;
@@ -47,6 +55,9 @@ record PageSample(String host, List<Page> pages, int count) {
   private static final Set<String> OPEN_TO_ALL =
       Set.of("accept", "accept-language", "user-agent", "dnt", "save-data");
 
+  private static final Comparator<Page> CURRENT_FIRST =
+      Comparator.comparing(page -> !page.isCurrent());
+
   private static final Pattern TITLE = Pattern.compile("(?i)<title[^<>]{0,200}>([^<]{0,500})");
 
   /** Marks the plugin's lists of stories and comments. A menu is a list of pages. */
@@ -55,7 +66,7 @@ record PageSample(String host, List<Page> pages, int count) {
   /**
    * A page's text without its blocks, and with only the markup of lists that change by the hour.
    */
-  record Page(CacheEntry entry) implements Supplier<byte[]> {
+  record Page(CacheEntry entry, boolean isCurrent) implements Supplier<byte[]> {
     @Override
     public byte[] get() {
       List<byte[]> parts =
@@ -105,36 +116,57 @@ record PageSample(String host, List<Page> pages, int count) {
     }
   }
 
-  /** Of the {@code preferred} host, unless it has too few and another has more. */
+  /** Of the {@code preferred} host, unless only another has enough. */
   static PageSample of(PageCache cache, String preferred, long now) {
     Map<String, List<Page>> byHost =
         cache
             .entries()
             .limit(MAX_ENTRIES_SCANNED)
-            .filter(entry -> isPublic(entry) && isCurrent(entry, now) && !cache.isPurged(entry))
-            .map(Page::new)
+            .filter(PageSample::isPublic)
+            .map(entry -> new Page(entry, isRecent(entry, now) && !cache.isPurged(entry)))
             .filter(page -> page.length() <= MAX_PAGE_BYTES)
-            .limit(MAX_CANDIDATES)
             .collect(Collectors.groupingBy(page -> page.url().hostWithoutPort()));
+    ToLongFunction<String> currentOn =
+        name -> currentOf(byHost.getOrDefault(name, List.of())).size();
     String host =
         byHost.keySet().stream()
             .filter(name -> byHost.getOrDefault(name, List.of()).size() >= ENOUGH)
+            .filter(name -> currentOn.applyAsLong(name) > 0)
             .max(
                 Comparator.comparing((String name) -> name.equals(preferred))
-                    .thenComparing(name -> byHost.getOrDefault(name, List.of()).size()))
+                    .thenComparingLong(currentOn))
             .orElse(preferred);
-    Set<String> seen = new HashSet<>();
-    List<Page> distinct =
-        byHost.getOrDefault(host, List.of()).stream()
-            .sorted(Comparator.comparing(Page::hasQuery))
-            .filter(page -> seen.add(page.identity()))
-            .limit(MAX_PAGES)
-            .toList();
+    List<Page> distinct = distinct(byHost.getOrDefault(host, List.of()));
     var bytes = new AtomicLong();
     return new PageSample(
         host,
         distinct.stream().takeWhile(page -> bytes.addAndGet(page.length()) <= MAX_BYTES).toList(),
-        distinct.size());
+        distinct.size(),
+        currentOf(distinct).size());
+  }
+
+  private static List<Page> distinct(List<Page> pages) {
+    Set<String> seen = new HashSet<>();
+    return Stream.concat(
+            pages.stream().filter(page -> !page.hasQuery()),
+            pages.stream().filter(Page::hasQuery).sorted(CURRENT_FIRST).limit(MAX_TITLES_READ))
+        .sorted(CURRENT_FIRST)
+        .filter(page -> seen.add(page.identity()))
+        .limit(MAX_PAGES)
+        .toList();
+  }
+
+  List<Page> current() {
+    return currentOf(pages);
+  }
+
+  private static List<Page> currentOf(List<Page> pages) {
+    return pages.stream().filter(Page::isCurrent).toList();
+  }
+
+  /** Whether to build from it. Unless the site is {@code quiet}, more current pages will come. */
+  boolean isEnough(boolean quiet) {
+    return count >= ENOUGH && currentCount >= (quiet ? ENOUGH_CURRENT_ON_A_QUIET_SITE : ENOUGH);
   }
 
   private static boolean isPublic(CacheEntry entry) {
@@ -145,7 +177,7 @@ record PageSample(String host, List<Page> pages, int count) {
         && ofReader.keep(name -> !OPEN_TO_ALL.contains(name.toLowerCase(Locale.ROOT))).isEmpty();
   }
 
-  private static boolean isCurrent(CacheEntry entry, long now) {
+  private static boolean isRecent(CacheEntry entry, long now) {
     Freshness freshness = entry.freshness();
     return now < Math.max(freshness.expiresAt(), freshness.fetchedAt() + RECENT_MILLIS);
   }

@@ -47,6 +47,18 @@ class DictionaryBrowserTest extends DictionaryScenario {
     eventually().pollInterval(Duration.ofMillis(300)).until(() -> view() < gzip / 4);
     assertThat(coding()).isEqualTo("dcz");
 
+    String shown = browser.getPageSource();
+    browser.navigate().refresh();
+    assertThat(
+            browser.executeScript(
+                "return performance.getEntriesByType('navigation')[0].transferSize"))
+        .as("a 304, which Chromium counts as 300 bytes")
+        .isEqualTo(300L);
+    assertThat(browser.getPageSource()).isEqualTo(shown);
+    browser.get(inlay.url() + "/1");
+    browser.navigate().back();
+    assertThat(browser.getPageSource()).isEqualTo(shown);
+
     theme = markup(2, 600);
     assertThat(view()).as("the old dictionary does not help").isGreaterThan(gzip / 2);
     assertThat(coding()).isEqualTo("dcz");
