@@ -30,10 +30,14 @@ final class ApiClient {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Set<Integer> REJECTIONS = Set.of(400, 413, 414, 431);
 
-  /** Made at the first call. All sites share it, and with it its one thread. */
+  /**
+   * All sites share one client and its thread. It is made at the first call, and not on the worker
+   * that calls, since loading the trusted certificates is slow.
+   */
   private static final class Shared {
-    static final HttpClient CLIENT =
-        HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    static final CompletableFuture<HttpClient> CLIENT =
+        CompletableFuture.supplyAsync(
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1)::build);
   }
 
   /** {@code json} is a missing node if the body is not JSON; {@code status} is 0 for no answer. */
@@ -72,9 +76,13 @@ final class ApiClient {
   }
 
   CompletableFuture<Reply> send(HttpRequest.Builder request) {
+    return Shared.CLIENT.thenCompose(client -> send(client, request));
+  }
+
+  private CompletableFuture<Reply> send(HttpClient client, HttpRequest.Builder request) {
     var body = new ByteArrayOutputStream();
     CompletableFuture<HttpResponse<Void>> call =
-        Shared.CLIENT.sendAsync(
+        client.sendAsync(
             request.timeout(timeout).build(),
             HttpResponse.BodyHandlers.ofByteArrayConsumer(
                 part -> part.filter(any -> body.size() < MAX_BODY).ifPresent(body::writeBytes)));
