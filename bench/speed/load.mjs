@@ -82,5 +82,5 @@ export async function load(job, seconds) {
   const requests = await withEvents(job, () => (job.cert ? h2load : wrk)(job, seconds));
   const elapsed = (performance.now() - began) / 1000;
   const cpu = cpuSeconds(...job.server.pids) - before;
-  return { requests, perCpuSecond: requests / Math.max(cpu, TICK_SECONDS), perSecond: requests / elapsed, elapsed };
+  return { requests, perCpuSecond: requests / Math.max(cpu, TICK_SECONDS), perSecond: requests / elapsed, cpu };
 }

@@ -18,7 +18,7 @@ import { rounded } from './report.mjs';
  */
 
 const HOLD_MINUTES = 10;
-/** A JVM is warm once its compilers take less than this share of the time, for so many seconds on end. */
+/** A JVM is warm once its compilers take less than this share of its CPU time, for so many seconds on end. */
 const [SETTLED, CALM_SECONDS] = [0.025, 2];
 const TRIAL_SECONDS = 0.4;
 
@@ -27,7 +27,7 @@ export async function warmingLoad(job, seconds) {
   const { jvm } = job.server;
   const before = jvm ? compilerSeconds(jvm) : 0;
   const result = await load(job, seconds);
-  return { ...result, settled: !jvm || compilerSeconds(jvm) - before < SETTLED * result.elapsed };
+  return { ...result, settled: !jvm || compilerSeconds(jvm) - before < SETTLED * result.cpu };
 }
 
 /** Also picks the fastest of the server's ports. @param {Plan} plan @param {Job} job */

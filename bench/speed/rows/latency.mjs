@@ -1,7 +1,7 @@
 // The slowest hits, while slots turn over and pages are purged.
 import { fileURLToPath } from 'node:url';
 import { run } from '../../lib/processes.mjs';
-import { fill, job } from '../job.mjs';
+import { check, fill, job } from '../job.mjs';
 import { load, withEvents } from '../load.mjs';
 import { BLOCKS } from '../origin.mjs';
 import { usualPost } from '../pages.mjs';
@@ -14,6 +14,8 @@ import { noBlocks } from './hits.mjs';
 const PACED = fileURLToPath(new URL('../paced.mjs', import.meta.url));
 const PAGES = 100;
 const SLOT_SECONDS = 2;
+/** At one a second, the code that purges and refetches would stay uncompiled for all of the row. */
+const WARMING_PURGES = 1_000;
 
 /** @param {Job} job @param {number} rate @param {number} seconds @returns {Promise<{requests: number, p99: number}>} */
 async function paced(job, rate, seconds) {
@@ -36,6 +38,7 @@ export const latency = {
       job(await rig.nginx(), rig.origin.page(post, 'plain'), { pages: PAGES }),
     ];
     await fill(jobs[0]);
+    for (let i = 0; i < WARMING_PURGES; i++) await everySecond().then(() => check(jobs[0], purges % PAGES));
     await race({ ...plan, rounds: 1 }, jobs);
     /** @type {Map<Job, number>} */
     const rates = new Map();
