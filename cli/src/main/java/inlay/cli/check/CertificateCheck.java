@@ -36,13 +36,8 @@ public record CertificateCheck(Settings settings, Instant now, Checklist list) {
               + NetUtil.toSocketAddressString(listen),
           "Set listen: \":80\", unless something forwards port 80 there.");
     }
-    if (settings.store().redis().isPresent()
-        && settings.admin().token().isEmpty()
-        && acme.secret().isEmpty()) {
-      list.warn(
-          "this node has a token of its own, so it shares no certificate with other nodes",
-          "Give every node the same admin.token or tls.acme.secret, or each orders its own.");
-    }
+    acme.sharingProblem(settings.store().redis().isPresent(), settings.admin().token())
+        .ifPresent(why -> list.fail(why, "Make one with: openssl rand -hex 32"));
     for (String host : server.hostsToCertify(settings.allHosts())) {
       try {
         checkHost(acme, host);

@@ -111,9 +111,10 @@ public final class Node implements Site.Host, AutoCloseable {
       if (settings.server().tls().isPresent()) {
         readers.add(
             new Listener(transport, settings.server().tls().get().listen(), "https", forReaders));
-        renewer.start();
       }
       admin = new Listener(transport, settings.admin().listen(), "http", () -> ports.admin());
+      // Last, so that a start that fails has placed no order.
+      settings.server().tls().ifPresent(tls -> renewer.start());
       started = true;
     } finally {
       if (!started) {
@@ -124,6 +125,18 @@ public final class Node implements Site.Host, AutoCloseable {
 
   /** If this throws, nothing has changed. */
   private void applyToSites(Settings settings) throws IOException {
+    // Not checked with the other settings, since a command's environment may lack the secret.
+    Optional<String> unshared =
+        settings
+            .server()
+            .acme()
+            .flatMap(
+                acme ->
+                    acme.sharingProblem(
+                        settings.store().redis().isPresent(), settings.admin().token()));
+    if (unshared.isPresent()) {
+      throw new BadSettings(unshared.get());
+    }
     Runnable useFiles = certificates.prepare(settings.server().keyFiles());
     sites.apply(settings);
     useFiles.run();

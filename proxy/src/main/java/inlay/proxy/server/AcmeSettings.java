@@ -135,6 +135,17 @@ public record AcmeSettings(
   }
 
   /**
+   * Why a node with these settings cannot share its certificates, if so. A token that Inlay
+   * generates is one node's alone, so with that each node would order its own.
+   */
+  public Optional<String> sharingProblem(boolean hasRedis, Optional<String> token) {
+    return hasRedis && secret.isEmpty() && token.isEmpty()
+        ? Optional.of(
+            "tls.acme with redis needs tls.acme.secret or admin.token, the same on every node, to encrypt the keys that they share")
+        : Optional.empty();
+  }
+
+  /**
    * Why this directory is never asked about the host, if it is not. It keeps a copied example from
    * reaching Let's Encrypt.
    */

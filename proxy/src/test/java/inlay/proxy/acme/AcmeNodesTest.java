@@ -3,6 +3,7 @@ package inlay.proxy.acme;
 import static inlay.proxy.testing.Eventually.eventually;
 import static inlay.proxy.testing.TestNode.HOST;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.TestNode;
@@ -142,5 +143,11 @@ class AcmeNodesTest extends AcmeScenario {
     clock.advance(Duration.ofDays(15));
     awaitOtherThan(first, inlay, HOST);
     assertThat(pebble.orders()).isEqualTo(2);
+  }
+
+  @Test
+  void aNodeWhoseTokenIsItsOwnDoesNotStartWithoutASecret() {
+    assertThatThrownBy(() -> start(redis(), HOSTS, acme(), "admin: { listen: '127.0.0.1:0' }"))
+        .hasMessageContaining("needs tls.acme.secret or admin.token");
   }
 }

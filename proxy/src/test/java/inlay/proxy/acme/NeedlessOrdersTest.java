@@ -2,6 +2,7 @@ package inlay.proxy.acme;
 
 import static inlay.proxy.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import inlay.proxy.server.CertificateStatus;
 import inlay.proxy.testing.Scenario;
@@ -105,10 +106,15 @@ class NeedlessOrdersTest extends Scenario {
     start(HOSTS, authority.tls());
     CertificateStatus first = awaitOutcome();
     Path file = stored("news.example");
-    Path aside = Files.move(file, inlay.file().resolveSibling("aside"));
-    Files.createSymbolicLink(file, file);
+    Path aside = inlay.file().resolveSibling("aside");
 
-    inlay.restart();
+    inlay.restart(
+        () ->
+            assertDoesNotThrow(
+                () -> {
+                  Files.move(file, aside);
+                  Files.createSymbolicLink(file, file);
+                }));
     assertThat(awaitOutcome().problem()).contains("cannot read", "news.example.json");
     Files.delete(file);
     Files.move(aside, file);
