@@ -35,6 +35,9 @@ class DashboardTilesTest {
             series("inlay_requests_total", "b", "0+60x4 stale"),
             series("up", "embedded", "1x9 stale"),
             series("inlay_build_info", "embedded", "1x9 stale"),
+            series("inlay_certificate_expiry_timestamp_seconds", "a", "600 600"),
+            series("inlay_certificate_expiry_timestamp_seconds", "b", "900 900"),
+            series("inlay_certificate_failures", "b", "2 3"),
             series("up", "not-inlay", "0x200"));
     for (String tile : List.of("Origin", "Redis")) {
       expect(tile, ".+", 1, "Up");
@@ -45,6 +48,8 @@ class DashboardTilesTest {
       expect(tile, "embedded", 20, "Unknown");
     }
     expect("Redis", "embedded", 1, "Not used");
+    check(query("Time left", ".+"), 1, "540");
+    check(query("Failed attempts", ".+"), 1, "3");
     check(query("Nodes down", ".+"), 1, "0");
     check(query("Nodes down", ".+"), 180, "2");
     check("count(" + query("Requests", "b") + ")", 4, "1");
@@ -106,7 +111,7 @@ class DashboardTilesTest {
     return json.readTree(Path.of("../conf/grafana-dashboard.json").toFile())
         .path("panels")
         .valueStream()
-        .filter(panel -> panel.path("type").asText().equals("stat"))
+        .filter(panel -> !panel.path("type").asText().equals("row"))
         .filter(panel -> panel.path("title").asText().equals(title))
         .findAny()
         .orElseThrow();

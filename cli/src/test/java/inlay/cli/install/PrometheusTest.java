@@ -56,6 +56,8 @@ class PrometheusTest {
   void everyPanelHasDataFromTheDemo(@TempDir Path directory) throws Exception {
     List<String> queries = json.readTree(DASHBOARD.toFile()).findValuesAsText("expr");
     assertThat(queries).hasSizeGreaterThan(20);
+    // The demo has no TLS. DashboardTilesTest runs these.
+    queries.removeIf(query -> query.contains("inlay_certificate_"));
 
     try (Demo demo = new Demo("127.0.0.1:0", "127.0.0.1:0", "", Demo.DELAY, Clock.systemUTC())) {
       demo.simulate();

@@ -2,12 +2,14 @@ package inlay.proxy.server;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHandler;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Response;
 import inlay.proxy.http.Url;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -18,47 +20,45 @@ import org.jspecify.annotations.Nullable;
  * Sends readers to https and to the canonical host, and adds HSTS. A redirect's host is always one
  * of the site's, since no other gets past {@link RequestValidator}.
  */
-public final class Redirects implements RequestHandler {
+public final class Redirects {
   private static final String HSTS = "Strict-Transport-Security";
 
   private final RedirectSettings settings;
   private final Predicate<String> hasCertificate;
   private final Supplier<List<Listener>> listeners;
-  private final RequestHandler site;
   private final @Nullable String canonical;
   private final @Nullable Headers hsts;
 
-  private Redirects(
+  /**
+   * @param hasCertificate whether https works for a host name yet
+   * @param listeners the plain one, then any with TLS
+   */
+  public Redirects(
       RedirectSettings settings,
       Predicate<String> hasCertificate,
-      Supplier<List<Listener>> listeners,
-      RequestHandler site) {
+      Supplier<List<Listener>> listeners) {
     this.settings = settings;
     this.hasCertificate = hasCertificate;
     this.listeners = listeners;
-    this.site = site;
     this.canonical = settings.host().map(Url::withoutPort).orElse(null);
     this.hsts = settings.hsts().map(value -> Headers.of(HSTS, value)).orElse(null);
   }
 
-  /**
-   * The site itself, if the settings ask for nothing.
-   *
-   * @param hasCertificate whether https works for a host name yet
-   * @param listeners the plain one, then any with TLS
-   */
-  public static RequestHandler before(
-      RequestHandler site,
-      RedirectSettings settings,
-      Predicate<String> hasCertificate,
-      Supplier<List<Listener>> listeners) {
-    return settings.https() || settings.host().isPresent() || settings.hsts().isPresent()
-        ? new Redirects(settings, hasCertificate, listeners, site)
+  /** The site itself, if the settings ask for nothing. */
+  public RequestHandler before(RequestHandler site) {
+    return settings.https() || canonical != null || hsts != null
+        ? request -> handle(request, site)
         : site;
   }
 
-  @Override
-  public CompletableFuture<Response> handle(Request request) {
+  /** Where a reader who connects directly and asks for this URL ends up, after any redirects. */
+  public Url destination(Url url) {
+    var reader = new ClientInfo("", url.scheme(), false);
+    String location = location(RequestHead.get(url, new DefaultHttpHeaders(), reader));
+    return location == null ? url : destination(Url.split(location).orElseThrow());
+  }
+
+  private CompletableFuture<Response> handle(Request request, RequestHandler site) {
     RequestHead head = request.head();
     boolean secure = head.client().scheme().equals("https");
     String location =

@@ -128,6 +128,8 @@ public final class SiteConfig implements AutoCloseable {
             token,
             settings.admin().purgers(),
             state.workers);
+    var redirects =
+        new Redirects(settings.server().redirect(), host::hasCertificate, host::listeners);
     var explainer =
         new Explainer(
             policy,
@@ -137,11 +139,9 @@ public final class SiteConfig implements AutoCloseable {
             fetcher,
             live.all(),
             settings.server().hosts(),
+            redirects,
             state.clock);
-
-    RequestHandler pages =
-        Redirects.before(flow, settings.server().redirect(), host::hasCertificate, host::listeners);
-    var publicPort = new PublicPort(purges, publicEndpoints(features), pages);
+    var publicPort = new PublicPort(purges, publicEndpoints(features), redirects.before(flow));
     readers = cdn.map(responses -> responses.guarding(publicPort)).orElse(publicPort);
     observer = observer(prepared.accessLog(), features);
     adminRoutes = adminRoutes(purges, explainer, live, features);

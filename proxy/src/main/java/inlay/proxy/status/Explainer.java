@@ -29,6 +29,7 @@ import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.Decision;
 import inlay.proxy.policy.MediaType;
 import inlay.proxy.policy.Reason;
+import inlay.proxy.server.Redirects;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.NetUtil;
@@ -56,6 +57,7 @@ public record Explainer(
     Fetcher fetcher,
     Map<String, Block> blocks,
     List<String> hosts,
+    Redirects redirects,
     InstantSource clock) {
   private static final int MAX_BODY = 128 << 10;
 
@@ -84,6 +86,12 @@ public record Explainer(
     }
     if (request.path().startsWith("/_inlay/")) {
       return completedFuture(out.conclude(Outcome.OWN, "Inlay answers this path itself."));
+    }
+    Url destination = redirects.destination(request.url());
+    if (!destination.equals(request.url())) {
+      return completedFuture(
+          out.conclude(Outcome.OWN, "Inlay redirects it, by the setting redirect or tls.acme.")
+              .fact("Leads to", destination.toString()));
     }
     CookieJudge.Judgement judgement = judge.judge(request, policy.decide(request, now()), now());
     judgement.verdicts().forEach(out::cookie);
@@ -125,13 +133,14 @@ public record Explainer(
         .forEach(finding -> out.addCauses(List.of(Advice.ofUnshared(finding.why()))));
   }
 
-  /** For a bare path: where most readers go, else the first of {@code hosts}, else the listener. */
+  /** For a bare path: where most readers go, else where the first host or the listener leads. */
   private Url usualSite(InetSocketAddress listener) {
     String host = hosts.stream().findFirst().orElse(NetUtil.toSocketAddressString(listener));
-    return cache.hottest().stream()
-        .map(entry -> entry.key().url().withTarget("/"))
-        .findFirst()
-        .orElse(new Url("http", host, "/"));
+    return redirects.destination(
+        cache.hottest().stream()
+            .map(entry -> entry.key().url().withTarget("/"))
+            .findFirst()
+            .orElse(new Url("http", host, "/")));
   }
 
   /** One cookie is enough for a bypass, but the operator has to deal with all. */

@@ -98,4 +98,15 @@ class RedirectsTest extends Scenario {
     assertThat(inlay.get("/", HTTP).headers().has(HSTS)).isFalse();
     assertThat(location("/", www, HTTP)).isEqualTo("https://www.news.example/");
   }
+
+  @Test
+  void explainNamesARedirectAndTakesAPathToTheCanonicalAddress() {
+    start(
+        HOSTS, PROXY, "redirect: { https: true, host: www.news.example }", "hsts: { max-age: 1d }");
+
+    assertThat(inlay.admin("POST", "/explain", "{\"url\": \"http://news.example/a?b\"}").text())
+        .contains("Inlay redirects it", "https://www.news.example/a?b");
+    assertThat(inlay.admin("POST", "/explain", "{\"url\": \"/\"}").text())
+        .contains("Cacheable", "https://www.news.example/");
+  }
 }
