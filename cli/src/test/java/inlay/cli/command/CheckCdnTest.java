@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class CheckCdnTest extends Scenario {
@@ -45,11 +46,38 @@ class CheckCdnTest extends Scenario {
   @Test
   void settingsThatWouldGiveWrongPagesOrNoHitsAreNamed() {
     var cdn = new FakeCdn(FakeCdn.Vendor.BUNNY, clock);
-    cdn.settings(
-        "{\"IgnoreQueryStrings\": true, \"CacheControlMaxAgeOverride\": 3600, \"EdgeRules\": []}");
+    cdn.settings("{\"IgnoreQueryStrings\": true, \"CacheControlMaxAgeOverride\": 3600}");
 
     assertThat(check(1, TRUSTING, cdn.yaml(), "cookies: { key: [lang] }"))
         .contains(
             "URL Query String", "respect the origin", "session cookies", "pages vary by cookie");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          "EnableRequestCoalescing": true           | Request Coalescing
+          "CacheControlPublicMaxAgeOverride": 3600  | browser cache
+          "QueryStringVaryParameters": ["ver"]      | URL Query String
+          "UseStaleWhileUpdating": true             | stale
+          "EnableCookieVary": false                 | session cookies
+          """)
+  void eachOfBunnysWrongSettingsIsNamed(String setting, String advice) {
+    var cdn = new FakeCdn(FakeCdn.Vendor.BUNNY, clock);
+    cdn.settings(FakeCdn.BUNNY_SETTINGS.replace("}", ", " + setting + "}"));
+
+    assertThat(check(1, TRUSTING, cdn.yaml()))
+        .containsOnlyOnce("has a wrong setting")
+        .contains(advice);
+  }
+
+  @Test
+  void bunnysSettingsDoNotPassUnread() {
+    var cdn = new FakeCdn(FakeCdn.Vendor.BUNNY, clock);
+    cdn.settings("<html>");
+
+    assertThat(check(1, TRUSTING, cdn.yaml())).contains("could not be read");
   }
 }

@@ -175,8 +175,7 @@ class BehindVarnishTest {
     String down = "127.0.0.1:" + RedisServer.freePort();
     awaitForwarded();
     assertThat(editor.get("/wp-admin/options-general.php?page=inlay").html().select(".wrap").text())
-        .contains("Varnish 127.0.0.1:" + varnish.port() + " takes")
-        .doesNotContain("signed-in readers the page");
+        .contains("Varnish 127.0.0.1:" + varnish.port() + " takes");
     reload(cdn(varnish.url(), "http://" + down));
     try {
       store("/");
@@ -190,6 +189,27 @@ class BehindVarnishTest {
     } finally {
       reload(cdn(varnish.url()));
     }
+  }
+
+  @Test
+  void siteHealthFailsIfACookieDoesNotGetPastTheCdn() {
+    store("/");
+    String findings =
+        paper
+            .site()
+            .php(
+                """
+                add_filter( 'home_url', fn() => '%s/' );
+                add_filter( 'http_request_args', fn( $args ) => array_merge_recursive( $args, [ 'headers' => [ 'Host' => 'news.test' ] ] ) );
+                $check = [ 'cdn' => [ [ 'name' => 'A CDN', 'error' => '', 'lagMillis' => 0, 'lastLagMillis' => 0 ] ] ];
+                echo implode( ' ', Inlay\\Cdn_Status::findings( $check ) ), ';';
+                add_filter( 'http_request_args', fn( $args ) => [ 'headers' => [ 'Host' => 'news.test' ] ] + $args );
+                echo array_search( Inlay\\Health_Check::BROKEN, Inlay\\Cdn_Status::findings( $check ) );
+                delete_transient( Inlay\\Cdn_Status::TRANSIENT );
+                """
+                    .formatted(varnish.url()));
+
+    assertThat(findings).startsWith("good;The CDN gives signed-in readers the page for everyone");
   }
 
   private static void reload(String cdn) {

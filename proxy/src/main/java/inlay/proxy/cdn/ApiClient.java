@@ -1,15 +1,16 @@
 package inlay.proxy.cdn;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import inlay.blocks.store.Failures;
 import inlay.proxy.config.Units;
 import inlay.proxy.http.HttpDates;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -40,8 +41,17 @@ final class ApiClient {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1)::build);
   }
 
-  /** {@code json} is a missing node if the body is not JSON; {@code status} is 0 for no answer. */
-  record Reply(int status, HttpHeaders headers, JsonNode json, String failure) {}
+  /** {@code status} is 0 for no answer, and {@code failure} then says why. */
+  record Reply(int status, HttpHeaders headers, String body, String failure) {
+    /** A missing node if the body is not JSON. */
+    JsonNode json() {
+      try {
+        return JSON.readTree(body);
+      } catch (JsonProcessingException notJson) {
+        return JSON.missingNode();
+      }
+    }
+  }
 
   private final URI base;
   private final String token;
@@ -92,11 +102,12 @@ final class ApiClient {
         .handle(
             (response, failure) -> {
               if (failure == null) {
-                return new Reply(response.statusCode(), response.headers(), parse(body), "");
+                return new Reply(
+                    response.statusCode(), response.headers(), body.toString(UTF_8), "");
               }
               call.cancel(true);
               var none = HttpHeaders.of(Map.of(), (name, value) -> true);
-              return new Reply(0, none, JSON.missingNode(), describe(failure));
+              return new Reply(0, none, "", describe(failure));
             });
   }
 
@@ -146,13 +157,5 @@ final class ApiClient {
     return cause instanceof ConnectException
         ? "cannot connect to " + server()
         : Failures.reason(failure);
-  }
-
-  private static JsonNode parse(ByteArrayOutputStream body) {
-    try {
-      return JSON.readTree(body.toByteArray());
-    } catch (IOException notJson) {
-      return JSON.missingNode();
-    }
   }
 }

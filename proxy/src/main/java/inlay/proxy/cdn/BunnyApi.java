@@ -34,13 +34,37 @@ record BunnyApi(ApiClient client, String zone) implements PurgeApi {
 
   @Override
   public CompletableFuture<List<String>> wrongSettings() {
-    return send(client.request("/pullzone/" + zone)).thenApply(reply -> wrongIn(reply.json()));
+    return send(client.request("/pullzone/" + zone))
+        .thenApply(
+            reply ->
+                reply.status() == 200 && reply.json().isObject()
+                    ? wrongIn(reply.json())
+                    : List.of(
+                        "Its settings could not be read ("
+                            + client.refusal(reply, "").error()
+                            + "). Compare them with docs/cdn.md."));
   }
 
   private static List<String> wrongIn(JsonNode zone) {
     List<String> wrong = new ArrayList<>();
-    if (zone.path("IgnoreQueryStrings").asBoolean()) {
-      wrong.add("Turn on URL Query String under Vary Cache, or /?p=1 and /?p=2 are one page.");
+    if (zone.path("IgnoreQueryStrings").asBoolean()
+        || !zone.path("QueryStringVaryParameters").isEmpty()) {
+      wrong.add(
+          "Turn on URL Query String under Vary Cache, for all parameters, or /?p=1 and /?p=2 are one page.");
+    }
+    if (!zone.path("EnableCookieVary").asBoolean() || zone.path("CookieVaryParameters").isEmpty()) {
+      wrong.add(
+          "Name the session cookies under Vary Cache, or signed-in readers get the page for everyone.");
+    }
+    if (zone.path("EnableRequestCoalescing").asBoolean()) {
+      wrong.add("Turn off Request Coalescing, which can give one reader's page to another.");
+    }
+    if (zone.path("CacheControlPublicMaxAgeOverride").asLong(-1) > 0) {
+      wrong.add(
+          "Do not override the browser cache expiration time, or browsers keep what was taken down.");
+    }
+    if (zone.path("UseStaleWhileUpdating").asBoolean()) {
+      wrong.add("Turn off the stale cache while updating, or pages outlive their slots.");
     }
     if (zone.path("CacheControlMaxAgeOverride").asLong(-1) > 0) {
       wrong.add("Have the cache expiration time respect the origin, or private pages are stored.");
@@ -53,10 +77,6 @@ record BunnyApi(ApiClient client, String zone) implements PurgeApi {
     }
     if (zone.path("EnableSmartCache").asBoolean()) {
       wrong.add("Turn off Smart Cache, which stores no HTML.");
-    }
-    if (zone.has("EdgeRules") && zone.get("EdgeRules").isEmpty()) {
-      wrong.add(
-          "Add an edge rule that stores nothing for session cookies, or signed-in readers get the page for everyone.");
     }
     return wrong;
   }

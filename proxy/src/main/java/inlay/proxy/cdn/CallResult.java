@@ -15,7 +15,7 @@ record CallResult(Kind kind, String error, long retryAfterMillis) {
     ACCEPTED,
     /** Over the CDN's rate limit. */
     LIMITED,
-    /** The CDN would not take this request, and may take a smaller one. */
+    /** The CDN would not take this request, and may take one for the whole site. */
     REJECTED,
     FAILED;
 

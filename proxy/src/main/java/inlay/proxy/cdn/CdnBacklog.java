@@ -137,17 +137,19 @@ final class CdnBacklog {
       long now) {
     budget.record(results, limits, now);
     error = "";
-    boolean tooLarge = false;
+    boolean malformed = false;
     for (int i = 0; i < calls.size(); i++) {
       CallResult result = results.get(i);
       if (result.kind() == CallResult.Kind.ACCEPTED) {
         calls.get(i).forEach(name -> advance(name, readByAll, now));
       } else {
         error = result.error();
-        tooLarge |= result.kind() == CallResult.Kind.REJECTED && calls.get(i).size() > 1;
+        malformed |=
+            result.kind() == CallResult.Kind.REJECTED
+                && !calls.get(i).stream().allMatch(CdnTags::isSiteWide);
       }
     }
-    if (tooLarge) {
+    if (malformed) {
       widen(site, now);
     }
   }

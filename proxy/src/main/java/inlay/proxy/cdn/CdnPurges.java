@@ -7,6 +7,7 @@ import inlay.blocks.page.Digest;
 import inlay.blocks.store.Tables;
 import inlay.proxy.metrics.SiteSnapshot;
 import inlay.proxy.purge.PurgeLog;
+import inlay.proxy.purge.Target;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -70,7 +71,12 @@ public final class CdnPurges implements AutoCloseable {
 
   /** Called after a block was pushed or deleted. Its sender is answered once this completes. */
   public CompletableFuture<?> pushed(BlockRef block) {
-    return forEach(forwarder -> forwarder.pushed(block));
+    return forEach(forwarder -> forwarder.pushed(tags -> tags.forPush(block)));
+  }
+
+  /** An invalidation goes the way of a push: outside the purge log, and after purges. */
+  void invalidated(Target.ExactUrl url) {
+    forEach(forwarder -> forwarder.pushed(tags -> tags.forInvalidation(url)));
   }
 
   /** Called a few times a second. */

@@ -37,9 +37,6 @@ public final class CdnResponses {
   private static final long MAX_PREPARED_BYTES = 8 << 20;
   private static final String FORWARDED_HOST = "x-forwarded-host";
 
-  /** Neither Varnish nor Fastly has the scheme in its key. */
-  private static final List<String> SCHEME_HEADERS = List.of("x-forwarded-proto", "fastly-ssl");
-
   /** Why a file that is the same for everyone may have been too much for Inlay to store. */
   private static final Set<String> LARGE_FILES =
       Set.of(Reason.TOO_LARGE.label(), Reason.RANGE.label());
@@ -50,6 +47,7 @@ public final class CdnResponses {
   private final CachePolicy policy;
   private final Variations variations;
   private final CdnLifetime lifetime;
+  private final CdnInvalidations invalidations;
   private final InstantSource clock;
 
   /** By the hit counter, which identifies a page without keeping it in memory. */
@@ -82,6 +80,7 @@ public final class CdnResponses {
     this.policy = policy;
     this.variations = new Variations(policy, cache);
     this.lifetime = new CdnLifetime(cache, settings.ttl().toMillis(), purges::areArriving);
+    this.invalidations = new CdnInvalidations(policy.targets(), cache, purges, clock);
     this.clock = clock;
   }
 
@@ -119,7 +118,13 @@ public final class CdnResponses {
   /** Sees to the handler's responses that are not from a stored page. */
   public RequestHandler guarding(RequestHandler handler) {
     return request ->
-        handler.handle(request).thenApply(response -> forUnstored(request.head(), response));
+        handler
+            .handle(request)
+            .thenApply(
+                response -> {
+                  invalidations.note(request.head(), response);
+                  return forUnstored(request.head(), response);
+                });
   }
 
   private Response forUnstored(RequestHead request, Response response) {
@@ -235,11 +240,8 @@ public final class CdnResponses {
       names.add("accept-encoding");
     }
     if (dialect.followsVary()) {
-      names.addAll(SCHEME_HEADERS);
-      if (!CachePolicy.isStatic(page.key().url().path())) {
-        names.addAll(List.of("accept", "cookie"));
-        names.addAll(CachePolicy.partialPageHeaders());
-      }
+      boolean file = CachePolicy.isStatic(page.key().url().path());
+      names.addAll(file ? HeaderDialect.SCHEME_HEADERS : HeaderDialect.SELECTING_HEADERS);
     }
     return List.copyOf(names);
   }

@@ -99,6 +99,11 @@ public final class CdnTags {
     return List.of(of(block), overflow);
   }
 
+  /** What to purge at the CDN after a POST or the like. */
+  List<String> forInvalidation(Target.ExactUrl url) {
+    return List.of(of(url), overflow);
+  }
+
   private String of(Target target) {
     if (target instanceof Target.Tag tag) {
       return hash("tag", "", tag.name());

@@ -31,12 +31,12 @@ record FastlyApi(ApiClient client, String service) implements PurgeApi {
 
   /** A success gives the ID of each key's purge. */
   private CallResult result(ApiClient.Reply reply, List<String> tags) {
+    JsonNode json = reply.json();
     if (reply.status() == 200) {
-      return tags.stream().allMatch(reply.json()::has)
+      return tags.stream().allMatch(json::has)
           ? CallResult.ACCEPTED
           : client.refusal(reply, "not every key has a purge ID");
     }
-    JsonNode json = reply.json();
     CallResult refusal =
         client.refusal(reply, json.path("msg").asText() + " " + json.path("detail").asText(""));
     String reset = reply.headers().firstValue("Fastly-RateLimit-Reset").orElse("");

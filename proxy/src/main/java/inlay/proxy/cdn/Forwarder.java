@@ -3,7 +3,6 @@ package inlay.proxy.cdn;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import inlay.blocks.page.BlockRef;
 import inlay.blocks.store.Failures;
 import inlay.blocks.store.Position;
 import inlay.proxy.metrics.SiteSnapshot;
@@ -17,6 +16,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -106,9 +106,9 @@ final class Forwarder {
   }
 
   /** Completes once the push is sure to reach the CDN, or the store has failed. */
-  CompletableFuture<?> pushed(BlockRef block) {
+  CompletableFuture<?> pushed(Function<CdnTags, List<String>> naming) {
     CdnTags tags = terms.tags();
-    List<String> names = tags.forPush(block);
+    List<String> names = naming.apply(tags);
     return store
         .addPush(names)
         .whenComplete(

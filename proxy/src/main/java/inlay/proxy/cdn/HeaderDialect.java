@@ -1,8 +1,10 @@
 package inlay.proxy.cdn;
 
 import inlay.proxy.http.Headers;
+import inlay.proxy.policy.CachePolicy;
 import inlay.proxy.policy.ResponseHeaders;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * The headers in which one CDN is told a response's tags and lifetime.
@@ -18,6 +20,18 @@ record HeaderDialect(String tagHeader, int maxTags, String lifetimeHeader, boole
   private static final String[] FOR_CDNS = {
     "Cache-Tag", "CDN-Tag", "CDN-Cache-Control", "Cloudflare-CDN-Cache-Control", "Edge-Control"
   };
+
+  /** Neither Varnish nor Fastly has the scheme in its key. */
+  static final List<String> SCHEME_HEADERS = List.of("x-forwarded-proto", "fastly-ssl");
+
+  /** The request headers for which Inlay may answer otherwise at a page's URL. */
+  static final List<String> SELECTING_HEADERS =
+      Stream.of(
+              List.of("accept", "authorization", "cookie"),
+              SCHEME_HEADERS,
+              CachePolicy.partialPageHeaders())
+          .flatMap(List::stream)
+          .toList();
 
   /** How many tags fit a header of this size. The site's own tag is longer than the rest. */
   static int tagsIn(int bytes) {
@@ -35,9 +49,16 @@ record HeaderDialect(String tagHeader, int maxTags, String lifetimeHeader, boole
     return usesSharedMaxAge() ? rest : rest.without(lifetimeHeader);
   }
 
-  /** For a response that the CDN must not store. Fastly goes by {@code private} alone. */
+  /**
+   * For a response that the CDN must not store. Fastly goes by {@code private} alone. It and
+   * Varnish remember such a response for minutes, and without Vary that would hide the page for
+   * everyone.
+   */
   Headers unstorable(Headers headers) {
     Headers marked = ResponseHeaders.asPrivate(withoutInstructions(headers));
+    if (followsVary) {
+      marked = ResponseHeaders.varying(marked, SELECTING_HEADERS);
+    }
     return usesSharedMaxAge() ? marked : marked.plus(lifetimeHeader, "no-store, max-age=0");
   }
 

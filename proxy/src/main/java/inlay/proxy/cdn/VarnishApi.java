@@ -37,7 +37,9 @@ record VarnishApi(ApiClient client) implements PurgeApi {
     if (CacheStatus.parse(reply.headers().firstValue(CacheStatus.HEADER).orElse("")).isPresent()) {
       return CallResult.failed("PURGEKEYS was answered by Inlay; Varnish's VCL must handle it");
     }
-    return reply.status() / 100 == 2
+    // Older manuals of xkey answer so if no page has a tag. Another 404 may mean an unknown host.
+    boolean noSuchPage = reply.status() == 404 && reply.body().contains("Key not found");
+    return reply.status() / 100 == 2 || noSuchPage
         ? CallResult.ACCEPTED
         : client.refusal(
             reply, reply.status() == 403 ? "this node's address may not purge there" : "");

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import inlay.proxy.site.Settings;
 import inlay.proxy.testing.Answer;
 import inlay.proxy.testing.FakeCdn;
+import inlay.proxy.testing.RawOrigin;
 import inlay.proxy.testing.TestNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -182,6 +184,52 @@ class CdnForwardingTest extends CdnScenario {
     assertThat(forwarding(inlay).error()).isEmpty();
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void tagsThatAreRefusedAsMalformedBecomeAPurgeOfTheSite(FakeCdn.Vendor vendor) {
+    start(vendor);
+    FakeCdn.Copy copy = storeA();
+    cdn.answer(400, "{}");
+
+    inlay.purge(PURGE_A);
+    eventually().until(() -> forwarding(inlay).error().equals("status 400"));
+
+    assertThat(forwarding(inlay).tags()).isOne();
+    cdn.recover();
+    settle(inlay, copy);
+  }
+
+  @Test
+  void aPostPurgesAPageThatHasItsOwnLifetimeAndOneThatItRedirectsTo() {
+    start(FASTLY);
+    publish("/own", "own", "Cache-Control: s-maxage=600");
+    publish("/story", "story");
+    publish("/other", "other");
+    origin.on("/comment", RawOrigin.response(303, "", "Location: /story#comment-1"));
+    FakeCdn.Copy own = store("/own");
+    FakeCdn.Copy story = store("/story");
+    FakeCdn.Copy other = store("/other");
+
+    Stream.of("/other", "/own", "/comment").forEach(path -> inlay.send("POST", path, "a=1"));
+
+    settle(inlay, own, story);
+    assertThat(other.isPurged()).isFalse();
+  }
+
+  @Test
+  void aFloodOfPostsDoesNotPurgeTheSite() {
+    start(BUNNY);
+    FakeCdn.Copy untouched = storeA();
+    origin.otherwise(seen -> RawOrigin.page("page", ANY_DEVICE, "Cache-Control: s-maxage=600"));
+    List<FakeCdn.Copy> copies = IntStream.range(0, 150).mapToObj(n -> store("/" + n)).toList();
+
+    IntStream.range(0, 150).forEach(n -> inlay.send("POST", "/" + n, "a=1"));
+
+    settle(inlay, copies.get(19));
+    assertThat(copies).filteredOn(FakeCdn.Copy::isPurged).hasSize(20);
+    assertThat(untouched.isPurged()).isFalse();
+  }
+
   @Test
   void aChangeOfSettingsThatAltersPagesPurgesThemAndARestartDoesNot() {
     start(FASTLY);
@@ -249,6 +297,9 @@ class CdnForwardingTest extends CdnScenario {
           """
           { kind: akamai }                                                    | cdn.kind: expected cloudflare, fastly
           { url: "http://127.0.0.1:1" }                                       | cdn.kind: missing
+          varnish                                                             | cdn: expected
+          { kind: varnish, url: "127.0.0.1:1" }                               | cdn.url: expected an http:// or https:// URL
+          { kind: varnish, url: "http://me:secret@127.0.0.1:1" }              | cdn.url: expected an http:// or https:// URL
           { kind: varnish }                                                   | cdn.url: expected Varnish's address
           { kind: varnish, url: "http://my_varnish.invalid" }                 | cdn.url: expected an address, or a host name with no underscore
           { kind: fastly, zone: a, url: "http://127.0.0.1:1" }                | cdn.zone: unknown key

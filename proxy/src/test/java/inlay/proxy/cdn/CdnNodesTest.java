@@ -159,4 +159,28 @@ class CdnNodesTest extends CdnScenario {
       settle(node);
     }
   }
+
+  @Test
+  void purgesTakenWithoutTheCdnAreForwardedLaterAndTrimmedOnesPurgeTheSite() {
+    TestNode without = start(shared);
+    FakeCdn.Copy a = store("/a");
+    FakeCdn.Copy b = store("/b");
+    inlay.restart(() -> without.purge(PURGE_A));
+    settle(inlay, a);
+    assertThat(b.isPurged()).isFalse();
+
+    inlay.restart(
+        () -> {
+          without.purge("{'urls':['/b']}");
+          without.purge(PURGE_A);
+          redis
+              .cli("SCAN", "0", "COUNT", "1000", "TYPE", "stream")
+              .lines()
+              .skip(1)
+              .forEach(log -> redis.cli("XTRIM", log, "MAXLEN", "1"));
+        });
+
+    awaitPurged(b);
+    assertThat(b.isPurgedNarrowly()).isFalse();
+  }
 }

@@ -313,6 +313,9 @@ class CdnResponsesTest extends CdnScenario {
     origin.on("/a", seen -> page(seen.header("User-Agent")));
 
     assertThat(store("/a").answer.headers().tokens("Vary"))
-        .contains("cookie", "accept", "hx-request", "user-agent", "x-forwarded-proto");
+        .contains(
+            "cookie", "authorization", "accept", "hx-request", "user-agent", "x-forwarded-proto");
+    assertThat(inlay.get("/a", "Cookie: wordpress_logged_in_1=ann").headers().tokens("Vary"))
+        .contains("cookie");
   }
 }

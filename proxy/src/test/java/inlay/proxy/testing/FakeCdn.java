@@ -33,6 +33,10 @@ import org.jspecify.annotations.Nullable;
 public final class FakeCdn {
   public static final String TOKEN = "cdn-secret-0123456789";
 
+  /** Those of a pull zone that is set up as the manual says. */
+  public static final String BUNNY_SETTINGS =
+      "{\"EnableCookieVary\": true, \"CookieVaryParameters\": [\"wordpress_logged_in_1\"]}";
+
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Map<String, FakeCdn> ZONES = new ConcurrentHashMap<>();
   private static final AtomicInteger LAST_ZONE = new AtomicInteger(1_000);
@@ -111,7 +115,7 @@ public final class FakeCdn {
   private final List<List<String>> purged = new ArrayList<>();
   private final List<String> violations = new ArrayList<>();
   private @Nullable ResponseDefinition forced;
-  private String settings = "{}";
+  private String settings = BUNNY_SETTINGS;
   private int calls;
   private double tokens;
   private long refilledAt;

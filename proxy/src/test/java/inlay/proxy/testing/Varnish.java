@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A real varnishd on loopback, with conf/varnish.vcl. */
+/** A real varnishd on loopback. */
 public final class Varnish implements AutoCloseable {
   private final int port = RedisServer.freePort();
   private final Path directory = Files.createTempDirectory("inlay-varnish");
@@ -24,8 +24,14 @@ public final class Varnish implements AutoCloseable {
     Runtime.getRuntime().addShutdownHook(reaper);
   }
 
+  /** Starts with conf/varnish.vcl. */
   public void start(int inlayPort) throws IOException {
-    String vcl = Files.readString(Path.of(System.getProperty("inlay.root"), "conf/varnish.vcl"));
+    start(
+        inlayPort, Files.readString(Path.of(System.getProperty("inlay.root"), "conf/varnish.vcl")));
+  }
+
+  /** Inlay's port takes the place of 6081 in the VCL. */
+  public void start(int inlayPort, String vcl) throws IOException {
     Path file =
         Files.writeString(
             directory.resolve("varnish.vcl"), vcl.replace("\"6081\"", "\"" + inlayPort + "\""));
