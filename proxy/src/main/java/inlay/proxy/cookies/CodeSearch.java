@@ -74,7 +74,7 @@ final class CodeSearch {
   }
 
   /** Takes note of a page that the plugin has just rendered. */
-  void note(Url page, PageCode code) {
+  void note(Url page, CodeVersion code) {
     plugins.put(code.site(), page.withTarget(code.path()));
     find(page, code, ANY_NAME, code.renderedAt());
   }
@@ -82,7 +82,7 @@ final class CodeSearch {
   /**
    * The finding that holds for a page. If there is none, or it is old, the plugin will be asked.
    */
-  @Nullable Finding find(Url page, PageCode code, String name, long now) {
+  @Nullable Finding find(Url page, CodeVersion code, String name, long now) {
     var question = new Question(code.site(), name);
     Finding found = findings.getIfPresent(question);
     boolean holds =

@@ -25,7 +25,7 @@ public final class CookieEvidence {
   private final Cache<String, Boolean> setByOrigin =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_NAMES).build();
 
-  private final Cache<String, PageCode> latestByHost =
+  private final Cache<String, CodeVersion> latestByHost =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_HOSTS).build();
 
   /** Hashes of paths for which the guess was wrong, until the plugin renders them. */
@@ -41,7 +41,7 @@ public final class CookieEvidence {
     Cookie.setBy(response).stream()
         .filter(CodeSearch::isSearchable)
         .forEach(name -> setByOrigin.put(Targets.asPhpReads(name), true));
-    PageCode code = PageCode.of(response, now);
+    CodeVersion code = CodeVersion.of(response, now);
     if (code != null) {
       latestByHost.put(url.host(), code);
       withoutPlugin.invalidate(pathHash(url));
@@ -59,7 +59,7 @@ public final class CookieEvidence {
   }
 
   /** A guess at what will render a page that is not stored. The response has to confirm it. */
-  @Nullable PageCode expectedFor(Url url) {
+  @Nullable CodeVersion expectedFor(Url url) {
     return withoutPlugin.getIfPresent(pathHash(url)) == null
         ? latestByHost.getIfPresent(url.host())
         : null;

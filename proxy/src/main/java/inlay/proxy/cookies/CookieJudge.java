@@ -67,7 +67,8 @@ public record CookieJudge(CachePolicy policy, PageCache cache, CookieEvidence ev
               .toList();
       return new Judgement(neutral, neutral, dropped, "");
     }
-    PageCode code = stored == null ? evidence.expectedFor(neutral.url()) : PageCode.of(stored);
+    CodeVersion code =
+        stored == null ? evidence.expectedFor(neutral.url()) : CodeVersion.of(stored);
     List<CookieVerdict> verdicts = new ArrayList<>(cookies.size());
     List<Cookie> open = new ArrayList<>(0);
     boolean personal = false;
@@ -113,7 +114,7 @@ public record CookieJudge(CachePolicy policy, PageCache cache, CookieEvidence ev
   }
 
   /** Whether the cookies that were dropped may be dropped for this page, which is no asset. */
-  public boolean holdsFor(Judgement judgement, Url url, @Nullable PageCode page, long now) {
+  public boolean holdsFor(Judgement judgement, Url url, @Nullable CodeVersion page, long now) {
     for (CookieVerdict verdict : judgement.verdicts) {
       if (verdict.ground() == Ground.ASSET) {
         return false;
@@ -139,7 +140,7 @@ public record CookieJudge(CachePolicy policy, PageCache cache, CookieEvidence ev
   }
 
   private CookieVerdict verdict(
-      Cookie cookie, Listing listing, Url url, @Nullable PageCode code, long now) {
+      Cookie cookie, Listing listing, Url url, @Nullable CodeVersion code, long now) {
     return switch (listing) {
       case SESSION -> new CookieVerdict(cookie, Ground.SESSION);
       case HARMLESS -> new CookieVerdict(cookie, Ground.HARMLESS);
@@ -149,7 +150,7 @@ public record CookieJudge(CachePolicy policy, PageCache cache, CookieEvidence ev
   }
 
   private CookieVerdict byEvidence(
-      Cookie cookie, Listing listing, Url url, @Nullable PageCode code, long now) {
+      Cookie cookie, Listing listing, Url url, @Nullable CodeVersion code, long now) {
     CodeSearch.Finding found =
         code == null ? null : evidence.search.find(url, code, cookie.name(), now);
     if (found != null && !found.place().isEmpty()) {

@@ -17,7 +17,7 @@ public record PluginClient(InternalClient client) {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /**
-   * @param version as in {@link PageCode}
+   * @param version as in {@link CodeVersion}
    * @param places for each name in turn, a file or table that names it; empty if none does
    */
   record SearchResult(String version, List<String> places) {}

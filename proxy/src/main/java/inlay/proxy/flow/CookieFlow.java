@@ -5,9 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import inlay.proxy.cache.CacheEntry;
 import inlay.proxy.cache.CacheLookup;
 import inlay.proxy.cache.PageCache;
+import inlay.proxy.cookies.CodeVersion;
 import inlay.proxy.cookies.CookieJudge;
 import inlay.proxy.cookies.CookieJudge.Judgement;
-import inlay.proxy.cookies.PageCode;
 import inlay.proxy.http.CacheStatus;
 import inlay.proxy.http.Outcome;
 import inlay.proxy.http.Request;
@@ -78,7 +78,7 @@ final class CookieFlow {
     long now = clock.millis();
     if (found instanceof PageSource.Cached cached) {
       return CookieJudge.isAsset(cached.entry())
-          || judge.holdsFor(judgement, key.url(), PageCode.of(cached.entry()), now);
+          || judge.holdsFor(judgement, key.url(), CodeVersion.of(cached.entry()), now);
     }
     if (found instanceof PageSource.Relayed relayed && relayed.neutral()) {
       OriginResponse response = relayed.response();
@@ -89,7 +89,7 @@ final class CookieFlow {
               && !CachePolicy.isStatic(key.url().path());
       return once
           || Cacheability.isFailure(response.status())
-          || judge.holdsFor(judgement, key.url(), PageCode.of(response.headers(), now), now);
+          || judge.holdsFor(judgement, key.url(), CodeVersion.of(response.headers(), now), now);
     }
     return true;
   }

@@ -3,10 +3,10 @@ package inlay.proxy.flow;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHead;
-import inlay.proxy.members.Endpoints;
 import inlay.proxy.members.Member;
-import inlay.proxy.members.Members;
+import inlay.proxy.members.MemberState;
 import inlay.proxy.members.Session;
+import inlay.proxy.members.SessionEndpoints;
 import inlay.proxy.origin.InternalClient;
 import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.policy.CacheKey;
@@ -25,16 +25,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MemberFlow {
   private final CachePolicy policy;
-  private final Members members;
+  private final MemberState members;
   private final InternalClient client;
-  private final MemberPages pages;
+  private final GroupPageFinder pages;
   private final PassThrough passThrough;
 
   public MemberFlow(
       CachePolicy policy,
-      Members members,
+      MemberState members,
       InternalClient client,
-      MemberPages pages,
+      GroupPageFinder pages,
       PassThrough passThrough) {
     this.policy = policy;
     this.members = members;
@@ -47,7 +47,7 @@ public final class MemberFlow {
   @Nullable CompletableFuture<PageSource> find(
       Request request, Decision.Bypass listed, CookieFlow cookies, long now) {
     RequestHead head = request.head();
-    Endpoints.Endpoint endpoint = members.endpoints().of(head);
+    SessionEndpoints.Endpoint endpoint = members.endpoints().of(head);
     Session session =
         endpoint == null || CachePolicy.isStatic(head.path()) ? null : Session.of(head, endpoint);
     if (session == null) {
@@ -94,7 +94,7 @@ public final class MemberFlow {
     if (response.has(MemberHeaders.ANNOUNCEMENT)) {
       members.endpoints().note(request.host(), response);
     }
-    Endpoints.Endpoint endpoint = members.endpoints().of(request);
+    SessionEndpoints.Endpoint endpoint = members.endpoints().of(request);
     if (endpoint != null && Cookie.setBy(response).contains(endpoint.cookie())) {
       Optional.ofNullable(Session.of(request, endpoint)).ifPresent(members.sessions()::forget);
     }

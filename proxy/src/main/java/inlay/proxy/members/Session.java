@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rest the request without the session's cookies
  */
-public record Session(Endpoints.Endpoint endpoint, Cookie cookie, RequestHead rest) {
+public record Session(SessionEndpoints.Endpoint endpoint, Cookie cookie, RequestHead rest) {
   private static final int MAX_LENGTH = 4_096;
 
   /**
    * Null unless the request has the endpoint's cookie once; origins differ on which of two counts.
    */
-  public static @Nullable Session of(RequestHead request, Endpoints.Endpoint endpoint) {
+  public static @Nullable Session of(RequestHead request, SessionEndpoints.Endpoint endpoint) {
     Cookie own = null;
     var others = new StringJoiner("; ");
     for (Cookie cookie : Cookie.allOf(request)) {

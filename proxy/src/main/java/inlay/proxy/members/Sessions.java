@@ -52,12 +52,12 @@ public final class Sessions {
           .weigher((String hash, Known session) -> session.weight())
           .build();
 
-  private final Endpoints endpoints;
+  private final SessionEndpoints endpoints;
   private final Purges purges;
   private final InstantSource clock;
   private volatile long quietUntil;
 
-  Sessions(Endpoints endpoints, Purges purges, InstantSource clock) {
+  Sessions(SessionEndpoints endpoints, Purges purges, InstantSource clock) {
     this.endpoints = endpoints;
     this.purges = purges;
     this.clock = clock;

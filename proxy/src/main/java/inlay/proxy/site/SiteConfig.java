@@ -23,8 +23,8 @@ import inlay.proxy.fetch.Fetcher;
 import inlay.proxy.flow.BlockInliner;
 import inlay.proxy.flow.FetchLeader;
 import inlay.proxy.flow.FetchRecorder;
+import inlay.proxy.flow.GroupPageFinder;
 import inlay.proxy.flow.MemberFlow;
-import inlay.proxy.flow.MemberPages;
 import inlay.proxy.flow.PassThrough;
 import inlay.proxy.flow.PurgeRefresher;
 import inlay.proxy.flow.Relay;
@@ -166,7 +166,7 @@ public final class SiteConfig implements AutoCloseable {
       Fetcher fetcher, FetchLeader fetches, SiteBlocks live, InternalClient client) {
     var passThrough =
         new PassThrough(origin, state.queue, policy, cache, state.uncacheable, state.clock);
-    var memberPages = new MemberPages(state.members, cache, fetcher, client, passThrough);
+    var memberPages = new GroupPageFinder(state.members, cache, fetcher, client, passThrough);
     return new RequestFlow(
         policy,
         judge,

@@ -15,7 +15,7 @@ import inlay.proxy.dictionary.DictionaryUpdater;
 import inlay.proxy.flow.SharedFetch;
 import inlay.proxy.flow.SlowClientLimiter;
 import inlay.proxy.flow.WaitingRequests;
-import inlay.proxy.members.Members;
+import inlay.proxy.members.MemberState;
 import inlay.proxy.metrics.Metrics;
 import inlay.proxy.origin.OriginQueue;
 import inlay.proxy.status.Status;
@@ -52,7 +52,7 @@ public final class SiteState {
   final CacheLock<SharedFetch> lock = new CacheLock<>();
   final UncacheableKeys uncacheable;
   final CookieEvidence cookies;
-  final Members members;
+  final MemberState members;
   final HotCopies hotCopies;
   final SlowClientLimiter slowClients;
   final WaitingRequests waiting = new WaitingRequests();
@@ -92,7 +92,7 @@ public final class SiteState {
     uncacheable = new UncacheableKeys(clock);
     hotCopies = new HotCopies(budget.forHotCopies(), node.compressor, clock);
     cookies = new CookieEvidence(clock);
-    members = Members.empty(stores.purges(), clock);
+    members = MemberState.empty(stores.purges(), clock);
     slowClients = new SlowClientLimiter(hotCopies);
     metrics = resources.add(new Metrics());
     queue = new OriginQueue(clock, metrics);

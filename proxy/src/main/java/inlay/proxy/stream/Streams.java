@@ -137,7 +137,7 @@ public final class Streams {
       return completedFuture(refuse(Refusal.UNAVAILABLE));
     }
     List<BlockRef> refs = byKey.values().stream().map(Subscription::ref).toList();
-    Shares.Lease lease =
+    StreamsByAddress.Lease lease =
         topics
             .acquire(request.head().client().network(), refs, Math.min(allowed, config.limit()))
             .orElse(null);

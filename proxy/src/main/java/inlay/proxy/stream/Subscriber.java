@@ -32,7 +32,7 @@ final class Subscriber implements Pipe.Source {
   private final Request.Connection connection;
   private final DeliveryQueue queue;
   private final Topics all;
-  private final Shares.Lease lease;
+  private final StreamsByAddress.Lease lease;
   private final List<Topic> topics;
   private final String[] versions;
   private int nextTopic;
@@ -44,7 +44,11 @@ final class Subscriber implements Pipe.Source {
 
   /** Takes over the lease, and releases it when it closes. */
   Subscriber(
-      Request request, DeliveryQueue queue, Topics all, Shares.Lease lease, String[] versions) {
+      Request request,
+      DeliveryQueue queue,
+      Topics all,
+      StreamsByAddress.Lease lease,
+      String[] versions) {
     this.pipe = new Pipe(request.loop(), this);
     this.connection = request.connection();
     this.queue = queue;
@@ -80,7 +84,7 @@ final class Subscriber implements Pipe.Source {
     for (int left = versions.length; left > 0; left--) {
       int index = nextTopic;
       nextTopic = (index + 1) % versions.length;
-      Event event = topics.get(index).newest();
+      FragmentEvent event = topics.get(index).newest();
       if (event != null && !event.version.equals(versions[index])) {
         versions[index] = event.version;
         writing = event.bytes;

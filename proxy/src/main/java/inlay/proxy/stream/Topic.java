@@ -30,7 +30,7 @@ final class Topic {
 
   private final Function<String, @Nullable Block> blocks;
   private final Executor workers;
-  private volatile @Nullable Event newest;
+  private volatile @Nullable FragmentEvent newest;
   private @Nullable CompletableFuture<Boolean> nextReading;
   private boolean reading;
 
@@ -41,12 +41,12 @@ final class Topic {
     this.workers = workers;
   }
 
-  @Nullable Event newest() {
+  @Nullable FragmentEvent newest() {
     return newest;
   }
 
   int bytes() {
-    Event event = newest;
+    FragmentEvent event = newest;
     return event == null ? 0 : event.bytes.length;
   }
 
@@ -92,13 +92,13 @@ final class Topic {
   }
 
   private CompletableFuture<Boolean> publish(Fragment fragment) {
-    Event old = newest;
+    FragmentEvent old = newest;
     if (old != null && old.version.equals(fragment.version())) {
       return completedFuture(true);
     }
     return CompletableFuture.supplyAsync(
         () -> {
-          newest = new Event(ref, fragment);
+          newest = new FragmentEvent(ref, fragment);
           subscribers.forEach((queue, onLoop) -> queue.addAll(onLoop));
           return true;
         },

@@ -21,7 +21,7 @@ final class Topics {
   private final Map<String, Map<String, Topic>> byKey = new ConcurrentHashMap<>();
 
   private final Function<BlockRef, Topic> factory;
-  private final Shares shares = new Shares();
+  private final StreamsByAddress byAddress = new StreamsByAddress();
   private int topics;
   private int streams;
   private long subscriptions;
@@ -35,9 +35,10 @@ final class Topics {
    * Leases the topics for one new stream, in the order given. If there is no room, a stream of an
    * address that holds more may be revoked to make some.
    */
-  synchronized Optional<Shares.Lease> acquire(String network, List<BlockRef> refs, int maxStreams) {
+  synchronized Optional<StreamsByAddress.Lease> acquire(
+      String network, List<BlockRef> refs, int maxStreams) {
     if (!hasRoom(refs, maxStreams)) {
-      shares.givesWayTo(network, refs.size()).ifPresent(this::revoke);
+      byAddress.givesWayTo(network, refs.size()).ifPresent(this::revoke);
       if (!hasRoom(refs, maxStreams)) {
         return Optional.empty();
       }
@@ -53,8 +54,9 @@ final class Topics {
       topics += topic.subscriberCount++ == 0 ? 1 : 0;
       acquired.add(topic);
     }
-    var lease = new Shares.Lease(network, List.copyOf(acquired), new CompletableFuture<>());
-    shares.add(lease);
+    var lease =
+        new StreamsByAddress.Lease(network, List.copyOf(acquired), new CompletableFuture<>());
+    byAddress.add(lease);
     return Optional.of(lease);
   }
 
@@ -64,7 +66,7 @@ final class Topics {
             .filter(ref -> !byKey.getOrDefault(ref.key(), Map.of()).containsKey(ref.site()))
             .count();
     return streams < maxStreams
-        && subscriptions < (long) maxStreams * Shares.SUBSCRIPTIONS_PER_STREAM
+        && subscriptions < (long) maxStreams * StreamsByAddress.SUBSCRIPTIONS_PER_STREAM
         && (unknown == 0
             || (topics + unknown <= MAX_TOPICS && eventBytes.get() <= MAX_EVENT_BYTES));
   }
@@ -72,18 +74,18 @@ final class Topics {
   /** Ends streams until no more than this many are open. */
   synchronized void trimTo(long most) {
     while (streams > most) {
-      revoke(shares.firstToGo());
+      revoke(byAddress.firstToGo());
     }
   }
 
-  private void revoke(Shares.Lease lease) {
+  private void revoke(StreamsByAddress.Lease lease) {
     release(lease);
     lease.revoked().complete(true);
   }
 
   /** Does nothing for a lease that has been revoked. */
-  synchronized void release(Shares.Lease lease) {
-    if (!shares.remove(lease)) {
+  synchronized void release(StreamsByAddress.Lease lease) {
+    if (!byAddress.remove(lease)) {
       return;
     }
     streams--;

@@ -19,8 +19,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compares keys between Redis and {@code state.db}: those that {@link Peers} names, and all of them
- * after a loss. Named keys are also taken between the batches of a long comparison.
+ * Compares keys between Redis and {@code state.db}: those that {@link WriteNotices} names, and all
+ * of them after a loss. Named keys are also taken between the batches of a long comparison.
  */
 final class Reconciler {
   private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
@@ -38,7 +38,7 @@ final class Reconciler {
   private static final String COMPARED_AT = "compared-at";
 
   private final Map<String, ReplicatedTable> tables;
-  private final Peers peers;
+  private final WriteNotices notices;
   private final Tables local;
   private final Tables redis;
   private final InstantSource clock;
@@ -53,19 +53,19 @@ final class Reconciler {
 
   Reconciler(
       Map<String, ReplicatedTable> tables,
-      Peers peers,
+      WriteNotices notices,
       Tables local,
       Tables redis,
       InstantSource clock) {
     this.tables = tables;
-    this.peers = peers;
+    this.notices = notices;
     this.local = local;
     this.redis = redis;
     this.clock = clock;
   }
 
   void start() {
-    peers.onWork(this::wake);
+    notices.onWork(this::wake);
     wake();
   }
 
@@ -92,7 +92,7 @@ final class Reconciler {
     queued.set(false);
     try {
       while (!closed) {
-        long losses = peers.losses();
+        long losses = notices.losses();
         long began = System.nanoTime();
         if (tryToCompare()) {
           return;
@@ -109,7 +109,7 @@ final class Reconciler {
     long end = System.nanoTime() + Math.min(5 * wastedNanos, MAX_PAUSE.toNanos());
     do {
       Thread.sleep(MIN_PAUSE.toMillis());
-    } while (System.nanoTime() - end < 0 && peers.losses() == losses);
+    } while (System.nanoTime() - end < 0 && notices.losses() == losses);
   }
 
   private boolean tryToCompare() {
@@ -122,7 +122,7 @@ final class Reconciler {
       }
       sendLatestDeletionsAfterALoss();
       compareDue();
-      long losses = peers.losses();
+      long losses = notices.losses();
       if (losses != lossesRepaired
           || System.nanoTime() - comparedAtNanos >= COMPARE_ALL_EVERY.toNanos()) {
         compareAll(losses);
@@ -150,7 +150,7 @@ final class Reconciler {
    * refuses a batch that has any value.
    */
   private void sendLatestDeletionsAfterALoss() {
-    long losses = peers.losses();
+    long losses = notices.losses();
     if (losses != lossesWithDeletionsSent) {
       tables.forEach(
           (name, table) -> {
@@ -166,11 +166,11 @@ final class Reconciler {
   /** Keys that fail, as a push does on a full Redis, stay due and hold up no other kind. */
   private void compareDue() {
     RuntimeException failure = null;
-    for (Map.Entry<Peers.Due, Set<String>> due : peers.takeDue().entrySet()) {
+    for (Map.Entry<WriteNotices.Due, Set<String>> due : notices.takeDue().entrySet()) {
       try {
         compareAndRemove(due.getKey(), due.getValue());
       } catch (RuntimeException e) {
-        peers.add(due.getKey(), due.getValue());
+        notices.add(due.getKey(), due.getValue());
         failure = e;
       }
     }
@@ -179,12 +179,12 @@ final class Reconciler {
     }
   }
 
-  private void compareAndRemove(Peers.Due kind, Set<String> keys) {
+  private void compareAndRemove(WriteNotices.Due kind, Set<String> keys) {
     for (List<String> some : Batches.of(List.copyOf(keys), KEYS_PER_NOTICE)) {
       ReplicatedTable table = tables.get(kind.table());
       if (table != null && !closed) {
         table.upkeep().reconcile(some);
-        peers.announce(kind.table(), kind.own() ? some : List.of()).join();
+        notices.announce(kind.table(), kind.own() ? some : List.of()).join();
       }
       some.forEach(keys::remove);
     }
@@ -199,7 +199,7 @@ final class Reconciler {
               .upkeep()
               .forAllKeys(
                   keys -> {
-                    if (closed || peers.losses() != losses) {
+                    if (closed || notices.losses() != losses) {
                       throw new CancellationException();
                     }
                     sent.addAndGet(table.upkeep().reconcile(keys));

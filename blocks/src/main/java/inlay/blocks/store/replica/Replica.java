@@ -30,7 +30,7 @@ public final class Replica implements AutoCloseable {
   private final Tables local;
   private final Optional<Tables> redis;
   private final InstantSource clock;
-  private final Peers peers;
+  private final WriteNotices notices;
   private final Optional<JournalFollower> follower;
   private final Optional<Reconciler> reconciler;
   private final Map<String, ReplicatedTable> tables = new ConcurrentSkipListMap<>();
@@ -42,15 +42,15 @@ public final class Replica implements AutoCloseable {
     this.local = local;
     this.redis = shared.map(Shared::tables);
     this.clock = clock;
-    this.peers = new Peers(shared.map(Shared::notices));
-    this.follower = shared.map(it -> new JournalFollower("writes", it.notices(), peers));
-    this.reconciler = shared.map(it -> new Reconciler(tables, peers, local, it.tables(), clock));
+    this.notices = new WriteNotices(shared.map(Shared::notices));
+    this.follower = shared.map(it -> new JournalFollower("writes", it.notices(), notices));
+    this.reconciler = shared.map(it -> new Reconciler(tables, notices, local, it.tables(), clock));
   }
 
   /** Every table must have been asked for before {@link #start}. */
   public ReplicatedTable table(ReplicatedTable.Spec spec) {
     return tables.computeIfAbsent(
-        spec.name(), first -> new ReplicatedTable(spec, local, redis, peers, clock));
+        spec.name(), first -> new ReplicatedTable(spec, local, redis, notices, clock));
   }
 
   public void start() {
@@ -60,7 +60,7 @@ public final class Replica implements AutoCloseable {
 
   /** Has every key compared. It returns at once. */
   public void redisMayHaveLostData() {
-    peers.anyKeyMayDiffer();
+    notices.anyKeyMayDiffer();
   }
 
   /** Removes expired values and deletions, and starts the hourly comparison if due. It blocks. */

@@ -56,16 +56,16 @@ public final class ReplicatedTable {
   private final Spec spec;
   private final VersionedHash local;
   private final Optional<VersionedHash> redis;
-  private final Peers peers;
+  private final WriteNotices notices;
   private final InstantSource clock;
   private volatile Supplier<Indexer> restorer = () -> Indexer.NONE;
 
   ReplicatedTable(
-      Spec spec, Tables local, Optional<Tables> redis, Peers peers, InstantSource clock) {
+      Spec spec, Tables local, Optional<Tables> redis, WriteNotices notices, InstantSource clock) {
     this.spec = spec;
     this.local = new VersionedHash(local, spec.name());
     this.redis = redis.map(tables -> new VersionedHash(tables, spec.name()));
-    this.peers = peers;
+    this.notices = notices;
     this.clock = clock;
   }
 
@@ -75,7 +75,7 @@ public final class ReplicatedTable {
   }
 
   public void listen(Listener listener) {
-    peers.listen(spec.name(), listener);
+    notices.listen(spec.name(), listener);
   }
 
   /**
@@ -120,7 +120,7 @@ public final class ReplicatedTable {
         : written.exceptionallyCompose(
             failure ->
                 writeLocally(keys, edit)
-                    .thenRun(() -> peers.sendLater(spec.name(), keys))
+                    .thenRun(() -> notices.sendLater(spec.name(), keys))
                     .thenApply(queued -> Optional.of(Failures.reason(failure))));
   }
 
@@ -131,8 +131,8 @@ public final class ReplicatedTable {
             keys, (key, old, time) -> Versioned.newer(old, values.getOrDefault(key, old)))
         .thenRun(
             () -> {
-              peers.sendLater(spec.name(), keys);
-              peers.tellListener(spec.name(), keys);
+              notices.sendLater(spec.name(), keys);
+              notices.tellListener(spec.name(), keys);
             });
   }
 
@@ -159,20 +159,20 @@ public final class ReplicatedTable {
     if (redis.isEmpty()) {
       return swap(local, keys, edit, indexer, MAX_ATTEMPTS).thenApply(Swapped::changed);
     }
-    long losses = peers.losses();
+    long losses = notices.losses();
     return swap(redis.get(), keys, edit, indexer, MAX_ATTEMPTS)
         .thenCompose(
             swapped ->
                 keep(swapped.values(), swapped.own(), MAX_ATTEMPTS)
                     .thenCombine(
-                        peers.announce(spec.name(), swapped.changed()),
+                        notices.announce(spec.name(), swapped.changed()),
                         (kept, announced) -> swapped.changed()))
         .whenComplete(
             (changed, failure) -> {
               // After a loss, the comparison of all keys may have passed these before they were
               // kept.
-              if (failure != null || peers.losses() != losses) {
-                peers.sendLater(spec.name(), keys);
+              if (failure != null || notices.losses() != losses) {
+                notices.sendLater(spec.name(), keys);
               }
             });
   }

@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * Tells the other nodes which keys this one wrote, hears of theirs, and so knows which keys may
  * differ between Redis and {@code state.db}. A notice is lines: a node, a table, then keys.
  */
-final class Peers implements JournalFollower.Listener {
+final class WriteNotices implements JournalFollower.Listener {
   /** Past this many waiting keys, comparing all of them takes their place. */
   private static final int MAX_DUE = 100_000;
 
@@ -33,16 +33,16 @@ final class Peers implements JournalFollower.Listener {
    */
   record Due(String table, boolean own) {}
 
-  private final Optional<Journal> notices;
+  private final Optional<Journal> journal;
   private final String node = UUID.randomUUID().toString();
   private final Map<String, ReplicatedTable.Listener> listeners = new ConcurrentHashMap<>();
   private final AtomicLong losses = new AtomicLong();
   private volatile Runnable onWork = () -> {};
   private Map<Due, Set<String>> due = new HashMap<>();
 
-  /** {@code notices} is absent on a node without Redis, which has nobody to tell. */
-  Peers(Optional<Journal> notices) {
-    this.notices = notices;
+  /** {@code journal} is absent on a node without Redis, which has nobody to tell. */
+  WriteNotices(Optional<Journal> journal) {
+    this.journal = journal;
   }
 
   void listen(String table, ReplicatedTable.Listener listener) {
@@ -56,13 +56,13 @@ final class Peers implements JournalFollower.Listener {
   CompletableFuture<?> announce(String table, List<String> keys) {
     return keys.isEmpty()
         ? completedFuture(true)
-        : notices
+        : journal
             .orElseThrow()
             .append((node + "\n" + table + "\n" + String.join("\n", keys)).getBytes(UTF_8));
   }
 
   void sendLater(String table, List<String> keys) {
-    if (notices.isPresent()) {
+    if (journal.isPresent()) {
       add(new Due(table, true), keys);
     }
   }

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where each site answers questions about sessions, as its responses have announced. */
-public final class Endpoints {
+public final class SessionEndpoints {
   private static final int MAX_HOSTS = 1_000;
   private static final int MAX_PER_HOST = 64;
   private static final Pattern TARGET = Pattern.compile("/[!-~]{0,255}");

@@ -10,13 +10,13 @@ import java.util.regex.Pattern;
  * One fragment as a server-sent event, encoded once for all its subscribers. The first line of its
  * data is the block's key and the fragment's version, and the rest is the HTML.
  */
-final class Event {
+final class FragmentEvent {
   private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
 
   final String version;
   final byte[] bytes;
 
-  Event(BlockRef ref, Fragment fragment) {
+  FragmentEvent(BlockRef ref, Fragment fragment) {
     version = fragment.version();
     String data = ref.key() + " " + version + "\n" + fragment.html();
     bytes = ("data: " + LINE_BREAK.matcher(data).replaceAll("\ndata: ") + "\n\n").getBytes(UTF_8);

@@ -5,11 +5,11 @@ import inlay.blocks.store.Purges;
 import java.time.InstantSource;
 
 /** All that a node knows about signed-in readers. It is in memory only, and outlives reloads. */
-public record Members(
-    Endpoints endpoints, Sessions sessions, Agreements agreements, UnsharedPages unshared) {
-  public static Members empty(Purges purges, InstantSource clock) {
-    var endpoints = new Endpoints();
-    return new Members(
+public record MemberState(
+    SessionEndpoints endpoints, Sessions sessions, Agreements agreements, UnsharedPages unshared) {
+  public static MemberState empty(Purges purges, InstantSource clock) {
+    var endpoints = new SessionEndpoints();
+    return new MemberState(
         endpoints,
         new Sessions(endpoints, purges, clock),
         new Agreements(purges),

@@ -18,9 +18,9 @@ import inlay.proxy.http.Outcome;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
 import inlay.proxy.members.Agreements;
+import inlay.proxy.members.CandidatePage;
 import inlay.proxy.members.Member;
-import inlay.proxy.members.MemberPage;
-import inlay.proxy.members.Members;
+import inlay.proxy.members.MemberState;
 import inlay.proxy.members.Session;
 import inlay.proxy.origin.InternalClient;
 import inlay.proxy.origin.OriginFailure;
@@ -41,7 +41,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * and no member is given another's response. Those who wait for a render get only what it put in
  * the cache. Sharing takes two members' renders, so a request waits for two at most.
  */
-public final class MemberPages {
+public final class GroupPageFinder {
   private static final int MAX_WAITS = 2;
 
   /** One member's request for their group's page. Its steps run on the request's event loop. */
@@ -57,14 +57,14 @@ public final class MemberPages {
   }
 
   private final Map<String, Render> renders = new ConcurrentHashMap<>();
-  private final Members members;
+  private final MemberState members;
   private final PageCache cache;
   private final Fetcher fetcher;
   private final InternalClient client;
   private final PassThrough passThrough;
 
-  public MemberPages(
-      Members members,
+  public GroupPageFinder(
+      MemberState members,
       PageCache cache,
       Fetcher fetcher,
       InternalClient client,
@@ -187,11 +187,11 @@ public final class MemberPages {
   /** Stores the page if the group agrees on it. Its member gets it either way. */
   private PageSource record(Visit visit, Ticket ticket, StoredResponse fetched) {
     Member member = visit.member;
-    MemberPage page = MemberPage.cut(fetched, member);
+    CandidatePage page = CandidatePage.cut(fetched, member);
     CacheEntry entry = cache.uncommitted(ticket, page.response());
     Optional<String> obstacle = page.obstacle(fetched.headers());
     Reason reason = Reason.UNSHARED;
-    if (!MemberPage.isFor(member, fetched.headers())) {
+    if (!CandidatePage.isFor(member, fetched.headers())) {
       members.sessions().forget(visit.session);
       members.endpoints().note(visit.key.url().host(), fetched.headers());
     } else if (obstacle.isPresent()) {
@@ -219,7 +219,7 @@ public final class MemberPages {
 
   private CompletableFuture<PageSource> unstored(Visit visit, Ticket ticket, FetchResult result) {
     if (result instanceof Uncacheable refused && refused.reason() != Reason.BROKEN) {
-      String why = MemberPage.refusalIn(refused.response().headers());
+      String why = CandidatePage.refusalIn(refused.response().headers());
       // A missing page may be published at any moment, and its members must then share it.
       if (FetchRecorder.isMissing(refused.response().status())) {
         cache.evict(ticket);
@@ -234,7 +234,7 @@ public final class MemberPages {
         return completedFuture(stale.orElse(new PageSource.Unavailable(result.failureReason())));
       }
     }
-    return relay(visit, (FetchResult.Unstored) result).thenApply(MemberPages::asPersonal);
+    return relay(visit, (FetchResult.Unstored) result).thenApply(GroupPageFinder::asPersonal);
   }
 
   /**

@@ -13,21 +13,21 @@ import org.jspecify.annotations.Nullable;
  * @param path where the plugin answers
  * @param renderedAt in epoch milliseconds
  */
-public record PageCode(String site, String version, String path, long renderedAt) {
+public record CodeVersion(String site, String version, String path, long renderedAt) {
   private static final int ID_LENGTH = 8;
   private static final int PATH_START = 2 * ID_LENGTH + 1;
 
-  public static @Nullable PageCode of(CacheEntry page) {
+  public static @Nullable CodeVersion of(CacheEntry page) {
     return of(page.response().headers(), page.freshness().fetchedAt());
   }
 
   /** Null if the plugin did not vouch for this response. */
-  public static @Nullable PageCode of(Headers response, long renderedAt) {
+  public static @Nullable CodeVersion of(Headers response, long renderedAt) {
     String value = response.get("Inlay-Code");
     if (value == null || !value.startsWith("/", PATH_START) || value.indexOf(' ') >= 0) {
       return null;
     }
-    return new PageCode(
+    return new CodeVersion(
         value.substring(0, ID_LENGTH),
         value.substring(ID_LENGTH + 1, PATH_START),
         value.substring(PATH_START),

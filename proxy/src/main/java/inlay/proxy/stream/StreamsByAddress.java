@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
  * How much of a node's streams each address holds. An address may hold all that is free, since a
  * proxy can stand for every reader; shares matter only when there is no room. Not thread-safe.
  */
-final class Shares {
+final class StreamsByAddress {
   /** Following this many blocks takes as much of a node's limits as one stream does. */
   static final int SUBSCRIPTIONS_PER_STREAM = 32;
 

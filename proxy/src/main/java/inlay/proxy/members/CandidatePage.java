@@ -31,11 +31,11 @@ import java.util.stream.Stream;
  *
  * @param valuesFound the names of the values that were cut out
  */
-public record MemberPage(StoredResponse response, Set<String> valuesFound) {
+public record CandidatePage(StoredResponse response, Set<String> valuesFound) {
   private static final Piece NOTHING = Piece.deflate(new byte[0]);
 
   /** Too slow for an event loop. */
-  public static MemberPage cut(StoredResponse fetched, Member member) {
+  public static CandidatePage cut(StoredResponse fetched, Member member) {
     Template template = fetched.template();
     Map<String, String> values = new LinkedHashMap<>();
     member.values().forEach((name, value) -> values.put(name, Markup.ofBytes(value.plain())));
@@ -62,7 +62,7 @@ public record MemberPage(StoredResponse response, Set<String> valuesFound) {
         placeholders.add(template.placeholders().get(i));
       }
     }
-    return new MemberPage(
+    return new CandidatePage(
         new StoredResponse(
             fetched.status(),
             MemberHeaders.forGroup(fetched.headers()),
