@@ -26,6 +26,7 @@ import picocli.CommandLine;
 public record JvmOptions(long pages, long machine, Runtime.Version java, String operators) {
   private static final long MAX_INITIAL_PAGES = 256;
   private static final long MAX_SMALL_CACHE = 512;
+  private static final long MAX_CACHE_FOR_LEAST_YOUNG = 2048;
 
   /** The purge index and the bodies being read, each at its bound. */
   private static final long HEAP_BESIDE_PAGES = 48;
@@ -83,6 +84,8 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
   String flags() {
     // Less inlining reaches the same speed in two thirds of the time.
     String flags = "-XX:+ExitOnOutOfMemoryError -XX:MaxInlineLevel=7 -XX:InlineSmallCode=1000";
+    // What survives a few collections is a stored page, and need not be copied fifteen times.
+    flags += " -XX:MaxTenuringThreshold=2";
     // At Java's own thresholds, compiling code that runs only at the start takes a third of it.
     flags +=
         " -XX:Tier3InvocationThreshold=600 -XX:Tier3MinInvocationThreshold=300"
@@ -96,12 +99,9 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
     if (!HEAP_LIMIT.matcher(operators).find()) {
       long limit =
           Math.min(wantedHeap(pages), Math.max(machine / 2, machine * 19 / 20 - OUTSIDE_HEAP));
-      flags +=
-          " -Xmx"
-              + limit
-              + "m -Xms"
-              + Math.min(limit, Math.min(pages, MAX_INITIAL_PAGES) + 64)
-              + "m";
+      // Unused heap is not resident. Each time that G1 enlarges it, it touches more than it needs.
+      long initial = (pages > MAX_SMALL_CACHE ? pages : Math.min(pages, MAX_INITIAL_PAGES)) + 64;
+      flags += " -Xmx" + limit + "m -Xms" + Math.min(limit, initial) + "m";
     }
     return COLLECTOR.matcher(operators).find() ? flags : flags + " " + collector();
   }
@@ -109,8 +109,11 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
   private String collector() {
     if (pages > MAX_SMALL_CACHE) {
       // Regions are large because a body over half a region takes whole regions. Without a cap,
-      // the young generation grows until it doubles the process.
-      return "-XX:+UseG1GC -XX:G1HeapRegionSize=32m -XX:MaxGCPauseMillis=10 -XX:MaxNewSize=128m";
+      // the young generation grows until it doubles the process. So does the heap, if a burst of
+      // misses is let count as too much time spent collecting.
+      return "-XX:+UseG1GC -XX:G1HeapRegionSize=32m -XX:MaxGCPauseMillis=10 -XX:MaxNewSize="
+          + (pages > MAX_CACHE_FOR_LEAST_YOUNG ? 128 : 64)
+          + "m -XX:GCTimeRatio=1";
     }
     // Both of these collect before they grow the heap, and so keep it near what is live.
     return "-Xmn32m -XX:MinHeapFreeRatio=15 -XX:MaxHeapFreeRatio=30 "
