@@ -59,7 +59,7 @@ class LayoutTest {
           proxy.acme        | http server
           proxy.admin       | config http policy purge
           proxy.metrics     | http origin policy purge server
-          proxy.status      | accesslog admin cache config cookies fetch http members metrics origin policy purge
+          proxy.status      | accesslog admin cache config cookies fetch http members metrics origin policy purge server
           proxy.stream      | admin http metrics policy
           newsroom.markup   | story
           newsroom.story    |

@@ -16,6 +16,7 @@ class JvmOptionsTest {
           8192, 24000, 17.0.15, '',          -Xmx11434m -XX:+UseG1GC,    UseSerialGC
           256,  512,   17.0.15, '',          -Xmx336m -Xms320m,          UseG1GC
           16,   128,   17.0.15, '',          -Xmx64m -Xms64m,            UseG1GC
+          1024, 24000, 17.0.15, '',          -Xms1088m -XX:GCTimeRatio=1, MaxNewSize=128m
           8192, 4096,  17.0.15, '',          -Xmx3741m,                  UseSerialGC
           256,  24000, 17.0.15, -Xmx200m,    -XX:+UseSerialGC,           -Xms
           256,  24000, 17.0.15, -XX:MaxRAMPercentage=50, -XX:+UseSerialGC, -Xmx
