@@ -13,16 +13,22 @@ import io.netty.handler.codec.compression.Decompressor;
 import io.netty.handler.codec.compression.JdkZlibDecompressor;
 import io.netty.handler.codec.compression.ZlibWrapper;
 import io.netty.handler.codec.compression.ZstdDecompressor;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.zip.GZIPInputStream;
 
 /** Undoes a response's content codings, at once or as the body arrives. Calls must not overlap. */
 public final class ContentDecoder implements AutoCloseable {
   private static final int MAX_CODINGS = 3;
+  private static final int GZIP_BUFFER = 16 << 10;
+  private static final int USUAL_RATIO = 6;
+  private static final String DAMAGED = "the compressed body is damaged or cut short";
   private static final Set<String> KNOWN =
       Set.of("gzip", "x-gzip", "deflate", "br", "zstd", "identity");
 
@@ -33,17 +39,14 @@ public final class ContentDecoder implements AutoCloseable {
 
   /** Like browsers, it ignores whatever follows the first member of a gzip body. */
   public ContentDecoder(Headers response) {
-    this(response, false);
+    this(response.tokens("Content-Encoding"));
   }
 
-  private ContentDecoder(Headers response, boolean allMembers) {
-    for (String coding : response.tokens("Content-Encoding")) {
+  private ContentDecoder(List<String> applied) {
+    for (String coding : applied) {
       Decompressor.AbstractDecompressorBuilder builder =
           switch (coding) {
-            case "gzip", "x-gzip" ->
-                JdkZlibDecompressor.builder()
-                    .wrapper(ZlibWrapper.GZIP)
-                    .decompressConcatenated(allMembers);
+            case "gzip", "x-gzip" -> JdkZlibDecompressor.builder().wrapper(ZlibWrapper.GZIP);
             case "deflate" -> JdkZlibDecompressor.builder().wrapper(ZlibWrapper.ZLIB);
             case "br" -> BrotliDecompressor.builder();
             case "zstd" -> ZstdDecompressor.builder();
@@ -65,13 +68,49 @@ public final class ContentDecoder implements AutoCloseable {
     if (body.length == 0) {
       return Optional.of(body);
     }
-    try (var allMembers = new ContentDecoder(response, true)) {
-      return allMembers.next(body, true, limit);
-    } catch (UncheckedIOException notOnlyMembers) {
-      // PHP may print a newline or a notice after a page that it has compressed.
-      try (var firstMember = new ContentDecoder(response)) {
-        return firstMember.next(body, true, limit);
+    List<String> applied = response.tokens("Content-Encoding");
+    Optional<byte[]> plain = Optional.of(body);
+    for (int i = applied.size() - 1; i >= 0; i--) {
+      String coding = applied.get(i);
+      plain = plain.flatMap(coded -> decode(coding, coded, limit));
+    }
+    return plain.filter(bytes -> bytes.length <= limit);
+  }
+
+  private static Optional<byte[]> decode(String coding, byte[] coded, int limit) {
+    if (coding.equals("gzip") || coding.equals("x-gzip")) {
+      return gunzip(coded, limit);
+    }
+    try (var decoder = new ContentDecoder(List.of(coding))) {
+      return decoder.next(coded, true, limit);
+    }
+  }
+
+  /**
+   * PHP may print a notice after a page that it has compressed. The JDK ignores such text but
+   * refuses a further member that is cut, while Netty cannot tell the two apart.
+   */
+  private static Optional<byte[]> gunzip(byte[] coded, int limit) {
+    var source =
+        new ByteArrayInputStream(coded) {
+          /** At zero, the JDK takes up to 18 bytes of a further member for the body's end. */
+          @Override
+          public synchronized int available() {
+            return 1;
+          }
+        };
+    try (var members = new GZIPInputStream(source, GZIP_BUFFER)) {
+      // Inflating is quickest into one large array.
+      byte[] plain = {};
+      int size = 0;
+      while (size == plain.length && size <= limit) {
+        long room = Math.max(2L * size, (long) USUAL_RATIO * coded.length + 1);
+        plain = Arrays.copyOf(plain, (int) Math.min(room, limit + 1L));
+        size += members.readNBytes(plain, size, plain.length - size);
       }
+      return size > limit ? Optional.empty() : Optional.of(Arrays.copyOf(plain, size));
+    } catch (IOException e) {
+      throw new UncheckedIOException(DAMAGED, e);
     }
   }
 
@@ -86,8 +125,7 @@ public final class ContentDecoder implements AutoCloseable {
         plain = plain.flatMap(coded -> undo(decompressor, coded, last, limit));
       }
     } catch (DecompressionException e) {
-      throw new UncheckedIOException(
-          "the compressed body is damaged or cut short", new IOException(e));
+      throw new UncheckedIOException(DAMAGED, new IOException(e));
     }
     return plain.filter(bytes -> bytes.length <= limit);
   }

@@ -15,7 +15,6 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Random;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.GZIPOutputStream;
@@ -25,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ContentDecoderTest {
   private static final int LIMIT = 1 << 20;
+  private static final int GZIP_HEADER = 10;
   private static final byte[] PAGE =
       new Random(1).ints(300, 0, 50).mapToObj(n -> "<p>" + n).toList().toString().getBytes(UTF_8);
 
@@ -90,15 +90,57 @@ class ContentDecoderTest {
     assertThat(ContentDecoder.decode(in(codings), body, LIMIT + 1)).isPresent();
   }
 
-  @Test
-  void gzipMayHaveSeveralMembersOrTextAfterIt() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"", "\n", "<b>Notice</b>: ob_end_flush() failed"})
+  void textAfterGzipIsIgnoredAndNoMemberIsLost(String text) throws IOException {
     byte[] member = coded("gzip", PAGE);
-    assertThat(ContentDecoder.decode(in("gzip"), joined(member, member), LIMIT))
+    byte[] body = joined(member, text.getBytes(UTF_8));
+    assertThat(ContentDecoder.decode(in("gzip"), body, LIMIT)).contains(PAGE);
+    assertThat(streamed("gzip", body, 7)).isEqualTo(PAGE);
+    assertThat(ContentDecoder.decode(in("gzip"), joined(member, body), LIMIT))
         .contains(joined(PAGE, PAGE));
-    for (String after : List.of("\n", "<b>Notice</b>: ob_end_flush() failed")) {
-      byte[] body = joined(member, after.getBytes(UTF_8));
-      assertThat(ContentDecoder.decode(in("gzip"), body, LIMIT)).contains(PAGE);
-      assertThat(streamed("gzip", body, 7)).isEqualTo(PAGE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"gzip", "zstd"})
+  void aBodyIsRefusedIfItsSecondMemberOrFrameIsCut(String coding) throws IOException {
+    byte[] one = coded(coding, PAGE);
+    byte[] body = joined(one, one);
+    assertThat(ContentDecoder.decode(in(coding), body, LIMIT)).contains(joined(PAGE, PAGE));
+    for (int length = one.length + GZIP_HEADER; length < body.length; length++) {
+      byte[] cut = Arrays.copyOf(body, length);
+      assertThatThrownBy(() -> ContentDecoder.decode(in(coding), cut, LIMIT))
+          .isInstanceOf(UncheckedIOException.class);
+    }
+  }
+
+  @Test
+  void zstdMayArriveAFrameAtATime() throws IOException {
+    byte[] frame = coded("zstd", PAGE);
+    assertThat(streamed("zstd", joined(frame, frame), frame.length)).isEqualTo(joined(PAGE, PAGE));
+  }
+
+  @Test
+  void aGzipHeaderMayHaveAnExtraFieldAndAName() throws IOException {
+    byte[] usual = coded("gzip", PAGE);
+    byte[] header = joined(Arrays.copyOf(usual, GZIP_HEADER), "\4\0AB\0\0a.html\0".getBytes(UTF_8));
+    header[3] = 4 | 8;
+    byte[] body = joined(header, Arrays.copyOfRange(usual, GZIP_HEADER, usual.length));
+    assertThat(ContentDecoder.decode(in("gzip"), body, LIMIT)).contains(PAGE);
+    assertThat(streamed("gzip", body, 3)).isEqualTo(PAGE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"gzip", "deflate", "br", "zstd"})
+  void aLargeBodyLosesNoByteAtABuffersEnd(String coding) throws IOException {
+    for (int size = 1 << 12; size <= LIMIT; size *= 4) {
+      byte[] plain = new byte[size];
+      for (int i = 0; i < size; i++) {
+        plain[i] = PAGE[i % PAGE.length];
+      }
+      byte[] body = coded(coding, plain);
+      assertThat(ContentDecoder.decode(in(coding), body, LIMIT).orElseThrow()).isEqualTo(plain);
+      assertThat(streamed(coding, body, 100)).isEqualTo(plain);
     }
   }
 }
