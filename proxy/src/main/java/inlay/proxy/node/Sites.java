@@ -31,6 +31,7 @@ final class Sites implements AutoCloseable {
 
   private final NodeState node;
   private final Site.Host host;
+  private final HostMoves hostMoves = new HostMoves();
   private final Map<String, Removed> removed = new ConcurrentHashMap<>();
   private volatile List<Site> serving = List.of();
 
@@ -75,6 +76,7 @@ final class Sites implements AutoCloseable {
       throw e;
     }
     forAll(next.entrySet(), each -> each.getKey().apply(each.getValue()));
+    hostMoves.apply(top, known);
     node.shares().rebalance();
     long closeAt = System.nanoTime() + top.server().limits().drainTimeout().toNanos();
     for (Site site : serving) {

@@ -1,13 +1,17 @@
 package inlay.proxy.node;
 
 import static inlay.proxy.testing.Eventually.eventually;
+import static inlay.proxy.testing.RawOrigin.page;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Answer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reloads that add, remove and change sites. */
 class SiteReloadTest extends SitesScenario {
@@ -36,18 +40,40 @@ class SiteReloadTest extends SitesScenario {
   void aSiteMayReturnBeforeItIsClosed() {
     String slowly = "limits: { drain-timeout: 1m }";
     startAlone(slowly, sport());
+    pushToSport(inlay, "5/2");
     inlay.get("/", SPORT);
     reload(slowly);
     assertThat(reload(slowly, sport()).status()).isEqualTo(200);
-    assertThat(inlay.get("/", SPORT).isHit()).isTrue();
+    Answer back = inlay.get("/", SPORT);
+    assertThat(back.text()).contains("sport", "5/2");
+    assertThat(back.isHit()).as("its purges went to the top level meanwhile").isFalse();
   }
 
-  @Test
-  void aHostMovesWithoutItsOldSitesPages() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aHostThatMovesAndReturnsHasNoneOfItsOldPages(boolean byRestart) {
+    Consumer<String> change =
+        sites -> {
+          if (byRestart) {
+            inlay.restart(() -> inlay.write("origin: " + origin.url() + "\n" + sites));
+          } else {
+            reload(sites);
+          }
+        };
+    String cup = "Host: cup.example";
     startAlone(sport());
-    assertThat(inlay.get("/", "Host: cup.example").text()).contains("news");
-    reload(sport().replace("[sport.example]", "[sport.example, cup.example]"));
-    assertThat(inlay.get("/", "Host: cup.example").text()).contains("sport");
+    inlay.get("/");
+    inlay.get("/", SPORT);
+    assertThat(inlay.get("/", cup).text()).contains("news");
+    change.accept(sport().replace("[sport.example]", "[sport.example, cup.example]"));
+    assertThat(inlay.get("/", cup).text()).contains("sport");
+
+    origin.on("/", page("taken down"));
+    call(inlay, "POST", "/purge", "{'urls':['http://cup.example/']}", SPORT_TOKEN);
+    change.accept(sport());
+    assertThat(inlay.get("/", cup).text()).contains("taken down");
+    assertThat(inlay.get("/").isHit()).isTrue();
+    assertThat(inlay.get("/", SPORT).isHit()).isTrue();
   }
 
   @Test
