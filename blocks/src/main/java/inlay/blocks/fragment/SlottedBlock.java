@@ -9,12 +9,11 @@ import inlay.blocks.store.ClockDeadline;
 import inlay.blocks.store.Failures;
 import inlay.blocks.store.Purges;
 import inlay.blocks.store.Purges.Verdict;
+import inlay.blocks.store.SiteLog;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A block that a {@link Source} renders once per time slot.
@@ -28,7 +27,6 @@ import org.slf4j.LoggerFactory;
  * yesterday's date would then stand for a whole slot.
  */
 public final class SlottedBlock implements Block {
-  private static final Logger LOG = LoggerFactory.getLogger(SlottedBlock.class);
   private static final long DEADLINE_WITH_FALLBACK_MILLIS = 50;
 
   /** A cell is busy for this long into a slot, if it was read this near the end of the last. */
@@ -40,6 +38,7 @@ public final class SlottedBlock implements Block {
   private static final long MAX_BACK_OFF_MILLIS = 30_000;
   private static final int MAX_RENDERS_PER_TICK = 32;
 
+  private final SiteLog logger = SiteLog.of(SlottedBlock.class);
   private final FragmentRenderer renderer;
   private final SharedFragments shared;
   private final Purges purges;
@@ -229,7 +228,7 @@ public final class SlottedBlock implements Block {
       cell.retryAt = failure == null ? 0 : Math.min(clock.millis() + cell.backOff, slot.end());
     }
     if (failure != null && wasHealthy) {
-      LOG.warn("Block {} shows its fallback: {}", cell.ref.key(), Failures.reason(failure));
+      logger.warn("Block {} shows its fallback: {}", cell.ref.key(), Failures.reason(failure));
     }
   }
 

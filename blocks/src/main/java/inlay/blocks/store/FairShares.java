@@ -89,6 +89,15 @@ public final class FairShares {
     return left;
   }
 
+  private static Policy.Eviction<?, ?> bound(Cache<?, ?> cache) {
+    return cache.policy().eviction().orElseThrow();
+  }
+
+  /** In the unit of the cache's bound, which is a weight or a number of entries. */
+  private static long used(Cache<?, ?> cache) {
+    return bound(cache).weightedSize().orElseGet(cache::estimatedSize);
+  }
+
   /** One site's claims. A new claim of a kind replaces the last. */
   public final class Member implements AutoCloseable {
     private final Map<String, Claim> claims = new HashMap<>();
@@ -116,15 +125,13 @@ public final class FairShares {
       }
     }
 
-    /** Claims a share for caches that are bounded by weight, and have their full size so far. */
+    /** Claims a share for caches with equal bounds, which no share has lowered yet. */
     public void share(String kind, List<Cache<?, ?>> caches) {
-      List<Policy.Eviction<?, ?>> bounds = new ArrayList<>();
-      caches.forEach(cache -> bounds.add(cache.policy().eviction().orElseThrow()));
       share(
           kind,
-          bounds.stream().mapToLong(Policy.Eviction::getMaximum).sum(),
-          () -> bounds.stream().mapToLong(bound -> bound.weightedSize().orElseThrow()).sum(),
-          limit -> bounds.forEach(bound -> bound.setMaximum(limit / bounds.size())));
+          caches.stream().mapToLong(cache -> bound(cache).getMaximum()).sum(),
+          () -> caches.stream().mapToLong(FairShares::used).sum(),
+          limit -> caches.forEach(cache -> bound(cache).setMaximum(limit / caches.size())));
     }
 
     /** Claims a share that does not follow use: the total is divided equally, within ceilings. */

@@ -7,15 +7,12 @@ import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Reads a journal for as long as it is open, and passes its entries to a listener. It holds no
  * thread while it waits.
  */
 public final class JournalFollower implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(JournalFollower.class);
   private static final Duration MAX_WAIT = Duration.ofSeconds(10);
   private static final long MAX_READ_SECONDS = 5;
   private static final long FIRST_PAUSE_MILLIS = 10;
@@ -26,6 +23,7 @@ public final class JournalFollower implements AutoCloseable {
   /** For all followers, since a node may have thousands and none of them blocks. */
   private static final ScheduledExecutorService THREADS = OnDemandThreads.named("follow", 2);
 
+  private final SiteLog logger = SiteLog.of(JournalFollower.class);
   private final String name;
   private final Journal journal;
   private final Listener listener;
@@ -93,7 +91,7 @@ public final class JournalFollower implements AutoCloseable {
       }
     } catch (RuntimeException | OutOfMemoryError e) {
       // The listener may have missed an entry, so it starts over rather than go on with a gap.
-      LOG.error("Could not apply the {} journal; reading it again", name, e);
+      logger.error("Could not apply the {} journal; reading it again", name, e);
       position = Position.NOWHERE;
       pauseMillis = backOff(e) + PAUSE_AFTER_BUG_MILLIS;
     }
@@ -125,7 +123,7 @@ public final class JournalFollower implements AutoCloseable {
     if (++failures == 1) {
       listener.lost();
     } else if (failures == FAILURES_BEFORE_WARNING) {
-      LOG.warn("Cannot read the {} journal: {}", name, Failures.reason(cause));
+      logger.warn("Cannot read the {} journal: {}", name, Failures.reason(cause));
     }
     return Math.min(MAX_PAUSE_MILLIS, FIRST_PAUSE_MILLIS * failures);
   }

@@ -2,9 +2,14 @@ package inlay.blocks.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class FairSharesTest {
@@ -23,6 +28,21 @@ class FairSharesTest {
           .as("nothing is taken that fits")
           .isGreaterThan(Math.min(total, Arrays.stream(used).sum()) - used.length);
     }
+  }
+
+  @Test
+  void tablesOfManySitesHoldNoMoreEntriesThanOneWould() {
+    var shares = new FairShares();
+    List<Cache<Integer, Integer>> tables = new ArrayList<>();
+    for (int site = 0; site < 10; site++) {
+      Cache<Integer, Integer> table =
+          Caffeine.newBuilder().executor(Runnable::run).maximumSize(100).build();
+      IntStream.range(0, 100).forEach(n -> table.put(n, n));
+      shares.join().share("names", List.of(table));
+      tables.add(table);
+    }
+    shares.rebalance();
+    assertThat(tables).allMatch(table -> table.estimatedSize() == 10);
   }
 
   @Test

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import inlay.blocks.store.Failures;
+import inlay.blocks.store.SiteLog;
 import inlay.newsroom.feature.WordPressApi.Posts;
 import inlay.newsroom.story.Catalogue;
 import inlay.newsroom.story.Story;
@@ -16,8 +17,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Brings the catalogue in line with WordPress, one run at a time, on a thread of its own.
@@ -29,7 +28,6 @@ import org.slf4j.LoggerFactory;
  * give it.
  */
 final class Importer {
-  private static final Logger LOG = LoggerFactory.getLogger(Importer.class);
   private static final String STOPPED = "Inlay was stopped or reloaded";
 
   /**
@@ -52,6 +50,7 @@ final class Importer {
     QUICK
   }
 
+  private final SiteLog logger = SiteLog.of(Importer.class);
   private final WordPressApi.FrontPage site;
   private final List<String> types;
   private final Catalogue catalogue;
@@ -138,7 +137,7 @@ final class Importer {
       } catch (IOException | RuntimeException e) {
         error = Failures.reason(e);
         if (!error.equals(lastError) && !stopped) {
-          LOG.warn("Importing stories failed: {}", error);
+          logger.warn("Importing stories failed: {}", error);
         }
       }
       progress = new Progress(false, read, total, changed, removed, skipped, error);
@@ -211,7 +210,7 @@ final class Importer {
           stories.add(StoryJson.parse(id, post).imported(type, old.get(id)));
         } catch (IllegalArgumentException e) {
           skipped++;
-          LOG.warn("Post {} was not imported: {}", post.path("id").asLong(), e.getMessage());
+          logger.warn("Post {} was not imported: {}", post.path("id").asLong(), e.getMessage());
         }
       }
       remove(List.copyOf(notPublic));

@@ -69,7 +69,7 @@ public final class NewsroomFeature implements Feature {
         SiteState site, CachePolicy policy, InternalClient client, Optional<String> host) {
       return site.featureState(
               NewsroomState.class,
-              () -> new NewsroomState(site.stores(), site.clock(), site.workers()))
+              () -> new NewsroomState(site.stores(), site.shares(), site.clock(), site.workers()))
           .configure(settings, blocks, policy, client, host);
     }
   }

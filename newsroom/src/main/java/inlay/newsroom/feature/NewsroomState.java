@@ -3,7 +3,9 @@ package inlay.newsroom.feature;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import inlay.blocks.store.Failures;
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.SeenViews;
+import inlay.blocks.store.SiteLog;
 import inlay.newsroom.feature.NewsroomBlock.BlockType;
 import inlay.newsroom.view.MemorySeenViews;
 import inlay.newsroom.view.ViewCounter;
@@ -27,16 +29,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The newsroom's view counter, importer and background tasks, which outlive a reload. */
 final class NewsroomState implements Feature.State {
-  private static final Logger LOG = LoggerFactory.getLogger(NewsroomState.class);
   private static final int MAX_API_RESPONSE_BYTES = 16 << 20;
   private static final long LAST_FLUSH_SECONDS = 3;
 
+  private final SiteLog logger = SiteLog.of(NewsroomState.class);
   private final Stores stores;
+  private final FairShares.Member shares;
   private final InstantSource clock;
 
   private final Visits visits = new Visits();
@@ -44,7 +45,8 @@ final class NewsroomState implements Feature.State {
   private volatile List<PeriodicTask> tasks = List.of();
   private volatile Optional<Importer> importer = Optional.empty();
 
-  NewsroomState(Stores stores, InstantSource clock, Executor workers) {
+  NewsroomState(Stores stores, FairShares.Member shares, InstantSource clock, Executor workers) {
+    this.shares = shares;
     this.stores = stores;
     this.clock = clock;
 
@@ -74,6 +76,7 @@ final class NewsroomState implements Feature.State {
             stores.replica(),
             tags -> stores.purges().submit(Purge.tags(tags)),
             clock);
+    newsroom.readerFeed().share(shares);
     var next =
         new Importer(
             wordPress(settings, internalClient, host),
@@ -115,7 +118,7 @@ final class NewsroomState implements Feature.State {
         .orTimeout(LAST_FLUSH_SECONDS, SECONDS)
         .exceptionally(
             failure -> {
-              LOG.warn("The last views were not counted: {}", Failures.reason(failure));
+              logger.warn("The last views were not counted: {}", Failures.reason(failure));
               return null;
             })
         .join();

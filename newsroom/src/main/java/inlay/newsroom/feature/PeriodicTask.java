@@ -3,20 +3,18 @@ package inlay.newsroom.feature;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.store.Failures;
+import inlay.blocks.store.SiteLog;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Background work that starts at the first tick of each period. Runs never overlap. Only the first
  * of a series of failures is logged.
  */
 final class PeriodicTask {
-  private static final Logger LOG = LoggerFactory.getLogger(PeriodicTask.class);
-
+  private final SiteLog logger = SiteLog.of(PeriodicTask.class);
   private final String name;
   private final long period;
 
@@ -52,7 +50,7 @@ final class PeriodicTask {
             .handle(
                 (result, failure) -> {
                   if (failure != null && lastSucceeded) {
-                    LOG.warn(
+                    logger.warn(
                         "{} failed, and will be tried again: {}", name, Failures.reason(failure));
                   }
                   return failure == null;

@@ -2,6 +2,7 @@ package inlay.newsroom.feed;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.FairShares;
 import inlay.blocks.store.Tables.Range;
 import inlay.blocks.store.Tables.Scored;
 import inlay.newsroom.story.Catalogue;
@@ -100,6 +101,10 @@ public final class ReaderFeed {
                     .thenApply(found -> interleave(found, query.seen(), cursor))
                     .thenCompose(picks -> write(feed, stories, cursor, picks)))
         .whenComplete((page, failure) -> permits.release());
+  }
+
+  public void share(FairShares.Member shares) {
+    shares.share("orders of feeds", List.of(orders));
   }
 
   /** Lets a change made on this node show at once. */

@@ -74,11 +74,13 @@ public final class ViewCounter {
     }
   }
 
+  /** For all sites, so that made-up agents fill one table and not one for each. */
+  private static final Bots BOTS = new Bots();
+
   private final Visits visits;
   private final SeenViews seen;
   private final Catalogue catalogue;
   private final InstantSource clock;
-  private final Bots bots = new Bots();
   private final SecureRandom random = new SecureRandom();
   private final LongAdder counted = new LongAdder();
 
@@ -134,7 +136,7 @@ public final class ViewCounter {
   private void batchVisits() {
     Map<Long, List<Visit>> byMinute =
         visits.take().stream()
-            .filter(visit -> !bots.isBot(visit.agent()))
+            .filter(visit -> !BOTS.isBot(visit.agent()))
             .collect(groupingBy(visit -> visit.millis() / MINUTE_MILLIS, TreeMap::new, toList()));
     byMinute.forEach(
         (minute, all) -> {

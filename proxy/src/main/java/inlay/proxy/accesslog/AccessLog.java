@@ -130,7 +130,10 @@ public final class AccessLog implements AutoCloseable {
     } catch (IOException e) {
       dropped.add(text.lines().count());
       if (failing.add(path)) {
-        LOG.warn("Dropping lines until the access log can be written: {}", why(e));
+        LOG.warn(
+            "Dropping lines until the access log can be written to {}: {}",
+            path.map(Path::toString).orElse("standard output"),
+            why(e));
       }
     }
   }

@@ -2,10 +2,12 @@ package inlay.proxy.cache;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.FairShares;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -40,6 +42,10 @@ final class Invalidations {
           .maximumWeight(MAX_BYTES)
           .weigher((Redirect redirect, Boolean present) -> weight(redirect.url()))
           .build();
+
+  void share(FairShares.Member shares) {
+    shares.share("invalidations", List.of(latest, redirects));
+  }
 
   void add(Url url, long now) {
     latest.put(url, new Moment(System.nanoTime(), now));

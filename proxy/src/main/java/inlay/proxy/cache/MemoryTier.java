@@ -2,6 +2,7 @@ package inlay.proxy.cache;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.FairShares;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import inlay.proxy.policy.CacheKey;
@@ -171,6 +172,11 @@ public final class MemoryTier {
                   variants.stream().filter(other -> !other.equals(page)).toList();
               return kept.isEmpty() ? null : kept;
             });
+  }
+
+  /** The pages' own share is claimed by {@link MemoryBudget}. */
+  public void share(FairShares.Member shares) {
+    invalidations.share(shares);
   }
 
   Invalidations invalidations() {

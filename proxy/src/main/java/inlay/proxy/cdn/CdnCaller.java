@@ -3,19 +3,17 @@ package inlay.proxy.cdn;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toMap;
 
+import inlay.blocks.store.SiteLog;
 import java.time.InstantSource;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Makes a backlog's calls to one API, counts them, and logs when they start or stop failing. */
 final class CdnCaller {
-  private static final Logger LOG = LoggerFactory.getLogger(CdnCaller.class);
-
+  private final SiteLog logger = SiteLog.of(CdnCaller.class);
   private final Map<CallResult.Kind, Long> counts = new EnumMap<>(CallResult.Kind.class);
   private final InstantSource clock;
   private boolean failing;
@@ -44,9 +42,9 @@ final class CdnCaller {
   private synchronized void note(String api, List<CallResult> results, String error) {
     results.forEach(result -> counts.merge(result.kind(), 1L, Long::sum));
     if (!error.isEmpty() && !failing) {
-      LOG.warn("{} did not take a purge, which is kept and will be sent again: {}", api, error);
+      logger.warn("{} did not take a purge, which is kept and will be sent again: {}", api, error);
     } else if (error.isEmpty() && failing) {
-      LOG.info("{} takes purges again", api);
+      logger.info("{} takes purges again", api);
     }
     failing = !error.isEmpty();
   }

@@ -127,6 +127,13 @@ public final class CdnResponses {
                 });
   }
 
+  /** For another site's response, which the CDN would store under this site's URL. */
+  public Response forOtherSite(Response response) {
+    return settings.vary().contains(FORWARDED_HOST) || response.status() == 101
+        ? response
+        : with(response, dialect.unstorable(response.headers()));
+  }
+
   private Response forUnstored(RequestHead request, Response response) {
     Outcome outcome = response.outcome();
     Headers headers = response.headers();

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import inlay.blocks.store.Failures;
 import inlay.blocks.store.Position;
+import inlay.blocks.store.SiteLog;
 import inlay.proxy.metrics.SiteSnapshot;
 import inlay.proxy.purge.AppliedPurge;
 import inlay.proxy.purge.PurgeLog;
@@ -17,8 +18,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Forwards a site's purges and pushes to one API. It has no thread: it runs in rounds, one at a
@@ -31,7 +30,6 @@ import org.slf4j.LoggerFactory;
  * fails, a {@link DirectSender} stands in.
  */
 final class Forwarder {
-  private static final Logger LOG = LoggerFactory.getLogger(Forwarder.class);
   private static final long REPORT_EVERY_MILLIS = 5_000;
 
   /** Ends before other nodes stop waiting for this one, by the clocks' greatest difference. */
@@ -48,6 +46,7 @@ final class Forwarder {
       CdnTags tags,
       ForwardingState.Edition edition) {}
 
+  private final SiteLog logger = SiteLog.of(Forwarder.class);
   private final String node = UUID.randomUUID().toString();
   private final ForwardingStore store;
   private final PurgeLog log;
@@ -154,7 +153,7 @@ final class Forwarder {
           .whenComplete(
               (done, bug) -> {
                 if (bug != null && !closed) {
-                  LOG.error("Could not forward purges", bug);
+                  logger.error("Could not forward purges", bug);
                 }
                 running.set(false);
                 if (wanted) {
@@ -175,7 +174,7 @@ final class Forwarder {
         .handle(
             (taken, failure) -> {
               if (failure != null && !storeFailing && log.disconnectedSince() == 0) {
-                LOG.warn(
+                logger.warn(
                     "Cannot store what {} has yet to purge, so this node sends it directly: {}",
                     current.api().name(),
                     Failures.reason(failure));

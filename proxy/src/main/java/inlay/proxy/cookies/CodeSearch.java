@@ -4,6 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.FairShares;
+import inlay.blocks.store.SiteLog;
 import inlay.proxy.http.Url;
 import inlay.proxy.origin.OriginFailure;
 import inlay.proxy.policy.Targets;
@@ -16,8 +18,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * What the plugin has found out about cookie names, and the names that it has yet to be asked
@@ -32,7 +32,6 @@ import org.slf4j.LoggerFactory;
  * #tick}; any may call the rest.
  */
 final class CodeSearch {
-  private static final Logger LOG = LoggerFactory.getLogger(CodeSearch.class);
   private static final Pattern SEARCHABLE = Pattern.compile("[!-~&&[^;]]{1,128}");
   private static final int MAX_SITES = 1_000;
   private static final int MAX_FINDINGS = 20_000;
@@ -57,6 +56,7 @@ final class CodeSearch {
 
   private record Question(String site, String name) {}
 
+  private final SiteLog logger = SiteLog.of(CodeSearch.class);
   private final Cache<String, Url> plugins = table(MAX_SITES);
   private final Cache<Question, Finding> findings = table(MAX_FINDINGS);
   private final Cache<Question, AtomicInteger> waiting = table(MAX_WAITING);
@@ -67,6 +67,11 @@ final class CodeSearch {
 
   private static <K, V> Cache<K, V> table(int size) {
     return Caffeine.newBuilder().executor(Runnable::run).maximumSize(size).build();
+  }
+
+  void share(FairShares.Member shares) {
+    shares.share("cookie names searched for", List.of(findings));
+    shares.share("cookie names to search for", List.of(waiting));
   }
 
   static boolean isSearchable(String name) {
@@ -152,7 +157,7 @@ final class CodeSearch {
     pauseUntilNanos =
         failure == null ? paidUntil : end + Math.max(paidUntil - end, PAUSE_AFTER_FAILURE_NANOS);
     if (failure != null && !failing) {
-      LOG.warn(
+      logger.warn(
           "The WordPress plugin at {} did not search for cookie names, so new ones bypass the cache: {}",
           plugin,
           OriginFailure.of(failure).getMessage());

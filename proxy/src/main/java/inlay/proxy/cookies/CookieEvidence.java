@@ -2,11 +2,13 @@ package inlay.proxy.cookies;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.FairShares;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Url;
 import inlay.proxy.policy.Cookie;
 import inlay.proxy.policy.Targets;
 import java.time.InstantSource;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** All that a node has learnt about cookies that are on no list. It outlives reloads. */
@@ -34,6 +36,13 @@ public final class CookieEvidence {
 
   public CookieEvidence(InstantSource clock) {
     shared = new SharedCookies(clock);
+  }
+
+  /** Only the tables that readers can fill are shared with the node's other sites. */
+  public void share(FairShares.Member shares) {
+    search.share(shares);
+    shared.share(shares);
+    shares.share("paths without the plugin", List.of(withoutPlugin));
   }
 
   /** Learns from a response that the origin has just sent. */

@@ -2,10 +2,12 @@ package inlay.proxy.cookies;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.FairShares;
 import inlay.proxy.http.ClientInfo;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
@@ -37,6 +39,10 @@ final class SharedCookies {
     return Caffeine.newBuilder()
         .executor(Runnable::run)
         .ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis()));
+  }
+
+  void share(FairShares.Member shares) {
+    shares.share("Cookie headers", List.of(candidates));
   }
 
   boolean contains(String header) {

@@ -19,5 +19,6 @@ public record MemberState(
   public void share(FairShares.Member shares) {
     sessions.share(shares);
     agreements.share(shares);
+    unshared.share(shares);
   }
 }

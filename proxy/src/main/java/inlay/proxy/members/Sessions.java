@@ -9,6 +9,7 @@ import inlay.blocks.store.FairShares;
 import inlay.blocks.store.PurgeStamp;
 import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
+import inlay.blocks.store.SiteLog;
 import inlay.proxy.http.Headers;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Url;
@@ -21,8 +22,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Remembers whose each session is, by a hash of its cookie. An answer is judged by the purges since
@@ -30,7 +29,6 @@ import org.slf4j.LoggerFactory;
  * is on its way. Admission is by frequency, so made-up sessions push out no member who is reading.
  */
 public final class Sessions {
-  private static final Logger LOG = LoggerFactory.getLogger(Sessions.class);
   private static final long MAX_BYTES = 32 << 20;
 
   /**
@@ -45,6 +43,7 @@ public final class Sessions {
     }
   }
 
+  private final SiteLog logger = SiteLog.of(Sessions.class);
   private final Cache<String, Known> known =
       Caffeine.newBuilder()
           .executor(Runnable::run)
@@ -111,7 +110,7 @@ public final class Sessions {
     if (clock.millis() >= quietUntil) {
       quietUntil = clock.millis() + RETRY_MILLIS;
       endpoints.forget(session.rest().host(), session.endpoint());
-      LOG.warn(
+      logger.warn(
           "Signed-in readers bypass the cache, because of the answer from {}: {}",
           session.endpoint().target(),
           fault.getMessage());

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.page.Digest;
+import inlay.blocks.store.FairShares;
 import inlay.proxy.policy.CacheKey;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.List;
 import java.util.stream.Stream;
 
 /**
@@ -43,6 +45,10 @@ public final class UnsharedPages {
 
   private final Cache<String, Failure> failures =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_PAGES).build();
+
+  void share(FairShares.Member shares) {
+    shares.share("unshared pages", List.of(failures));
+  }
 
   /** Gives whether the page now counts as unshared. */
   public boolean add(CacheKey key, Member member, String why, long now) {

@@ -97,7 +97,7 @@ public final class Node implements Site.Host, AutoCloseable {
       resources
           .threads("tick", Executors::newSingleThreadScheduledExecutor)
           .scheduleWithFixedDelay(
-              () -> tick(clock.millis()), TICK_MILLIS, TICK_MILLIS, MILLISECONDS);
+              guarded(() -> tick(clock.millis())), TICK_MILLIS, TICK_MILLIS, MILLISECONDS);
       maintenance = resources.threads("maintenance", Executors::newSingleThreadScheduledExecutor);
       maintenance.scheduleWithFixedDelay(
           guarded(certificates::renew),
@@ -168,8 +168,8 @@ public final class Node implements Site.Host, AutoCloseable {
   }
 
   private void tick(long now) {
-    sites.open().forEach(site -> guarded(() -> site.tick(now)).run());
-    guarded(state.shares()::rebalance).run();
+    sites.open().forEach(site -> site.tick(now));
+    state.shares().rebalance();
   }
 
   private Response scrape() {

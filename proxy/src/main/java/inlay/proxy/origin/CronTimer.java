@@ -3,20 +3,18 @@ package inlay.proxy.origin;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.store.KeyValueStore;
+import inlay.blocks.store.SiteLog;
 import inlay.proxy.config.Section;
 import inlay.proxy.http.Url;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Calls a URL on the origin once a period, from whichever node asks first. WordPress runs its
  * scheduled work only when a request reaches PHP, which a hit never does.
  */
 public final class CronTimer {
-  private static final Logger LOG = LoggerFactory.getLogger(CronTimer.class);
   private static final int MAX_RESPONSE_BYTES = 1 << 20;
 
   /** The timer's settings. */
@@ -32,6 +30,7 @@ public final class CronTimer {
     }
   }
 
+  private final SiteLog logger = SiteLog.of(CronTimer.class);
   private final Schedule schedule;
   private final InternalClient internalClient;
   private final KeyValueStore values;
@@ -68,7 +67,7 @@ public final class CronTimer {
             (response, failure) -> {
               boolean failed = failure != null || response.status() >= 300;
               if (failed && !failing) {
-                LOG.warn(
+                logger.warn(
                     "cron.url gave {}",
                     failure == null ? response.status() : OriginFailure.of(failure).getMessage());
               }

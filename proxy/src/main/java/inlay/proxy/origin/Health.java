@@ -1,17 +1,16 @@
 package inlay.proxy.origin;
 
+import inlay.blocks.store.SiteLog;
 import java.net.URI;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Whether one server is up. Only refused connections and failed health checks mark it down. A 500
  * to a reader does not, since anyone can cause one.
  */
 final class Health {
-  private static final Logger LOG = LoggerFactory.getLogger(Health.class);
   private static final int FAILED_PROBES_TO_GO_DOWN = 2;
 
+  private final SiteLog logger = SiteLog.of(Health.class);
   private final URI url;
   private volatile boolean up = true;
   private int failedProbes;
@@ -27,7 +26,7 @@ final class Health {
   synchronized void passed() {
     failedProbes = 0;
     if (!up) {
-      LOG.info("Origin {} is back", url);
+      logger.info("Origin {} is back", url);
     }
     up = true;
   }
@@ -40,7 +39,7 @@ final class Health {
 
   synchronized void down(String why) {
     if (up) {
-      LOG.warn("Origin {} is down: {}", url, why);
+      logger.warn("Origin {} is down: {}", url, why);
     }
     up = false;
   }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import inlay.blocks.store.SiteLog;
 import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.RequestHead;
@@ -25,14 +26,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Sends requests to the origin's servers in turn, skipping those that are down. */
 public final class Origin implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Origin.class);
   private static final long PROBE_TIMEOUT_SECONDS = 5;
 
+  private final SiteLog logger = SiteLog.of(Origin.class);
   private final OriginSettings settings;
   private final List<Backend> backends;
   private final ClientIpSigner signer;
@@ -171,7 +170,7 @@ public final class Origin implements AutoCloseable {
     if (failure.kind() != Kind.UNREACHABLE
         && now - quiet >= 0
         && quietUntil.compareAndSet(quiet, now + SECONDS.toNanos(10))) {
-      LOG.warn("A request to the origin failed: {}", failure.getMessage());
+      logger.warn("A request to the origin failed: {}", failure.getMessage());
     }
   }
 

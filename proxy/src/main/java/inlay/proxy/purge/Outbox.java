@@ -1,6 +1,7 @@
 package inlay.proxy.purge;
 
 import inlay.blocks.store.Position;
+import inlay.blocks.store.SiteLog;
 import inlay.blocks.store.sqlite.PendingPurges;
 import inlay.proxy.purge.Backlog.Item;
 import java.io.IOException;
@@ -20,8 +21,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * This node's purges, in memory and on disk: pending ones, which the journal has never had, and
@@ -32,11 +31,10 @@ import org.slf4j.LoggerFactory;
  * affects only a node that had not read them all.
  */
 final class Outbox {
-  private static final Logger LOG = LoggerFactory.getLogger(Outbox.class);
-
   /** Longer than any page lives. */
   private static final Duration KEPT = Duration.ofDays(4);
 
+  private final SiteLog logger = SiteLog.of(Outbox.class);
   private final PendingPurges disk;
   private final boolean savesLogged;
   private final Backlog pending = new Backlog(4 << 20);
@@ -175,7 +173,7 @@ final class Outbox {
       failing = false;
     } catch (CompletionException e) {
       if (!failing) {
-        LOG.error("Cannot save purges, so a restart could lose them: {}", e.getMessage());
+        logger.error("Cannot save purges, so a restart could lose them: {}", e.getMessage());
       }
       failing = true;
       synchronized (this) {

@@ -7,6 +7,7 @@ import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.Position;
 import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.Purges;
+import inlay.blocks.store.SiteLog;
 import inlay.blocks.store.sqlite.PendingPurges;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,16 +20,13 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The purges of all nodes, applied on this one in the journal's order. It follows the journal into
  * a {@link PurgeHistory}, and hands this node's own purges to a {@link PurgeSender}.
  */
 public final class PurgeLog implements Purges, AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(PurgeLog.class);
-
+  private final SiteLog logger = SiteLog.of(PurgeLog.class);
   private final InstantSource clock;
   private final Journal journal;
   private final Outbox outbox;
@@ -60,7 +58,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
 
     try {
       if (!firstOutcome.await(longestWait.toMillis(), MILLISECONDS) || !historyRead) {
-        LOG.warn("Starting without the purge log; pages get short lifetimes until it is read");
+        logger.warn("Starting without the purge log; pages get short lifetimes until it is read");
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -199,7 +197,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
       try {
         listener.accept(applied);
       } catch (RuntimeException e) {
-        LOG.error("A purge listener failed", e);
+        logger.error("A purge listener failed", e);
       }
     }
   }
@@ -209,7 +207,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
     try {
       return PurgeLogEntry.decode(bytes);
     } catch (IOException e) {
-      LOG.warn("Purging everything in place of an unreadable purge: {}", e.toString());
+      logger.warn("Purging everything in place of an unreadable purge: {}", e.toString());
       return new PurgeLogEntry(UUID.randomUUID(), clock.instant(), Purge.EVERYTHING);
     }
   }
@@ -239,7 +237,7 @@ public final class PurgeLog implements Purges, AutoCloseable {
       whole = false;
       sender.restartedAt(position);
       if (historyRead) {
-        LOG.warn(
+        logger.warn(
             switch (pages) {
               case VALID ->
                   "Redis was restarted or replaced with its purge log whole, so pages in memory stay valid";

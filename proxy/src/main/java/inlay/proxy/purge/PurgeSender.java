@@ -6,6 +6,7 @@ import inlay.blocks.store.ClockDeadline;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.OnDemandThreads;
 import inlay.blocks.store.Position;
+import inlay.blocks.store.SiteLog;
 import inlay.proxy.purge.Backlog.Item;
 import java.time.InstantSource;
 import java.util.List;
@@ -20,8 +21,6 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Gets this node's purges into the journal, and into each later epoch of it.
@@ -35,7 +34,6 @@ import org.slf4j.LoggerFactory;
  * writes the disk.
  */
 final class PurgeSender implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(PurgeSender.class);
   private static final long READ_BACK_MILLIS = 500;
   private static final long RETRY_MILLIS = 500;
   private static final int RETRY_BATCH = 128;
@@ -44,6 +42,7 @@ final class PurgeSender implements AutoCloseable {
   private static final String NOT_SAVED =
       "purged from this node's memory, but state-dir cannot be written; send the purge again";
 
+  private final SiteLog logger = SiteLog.of(PurgeSender.class);
   private final Journal journal;
   private final Outbox outbox;
   private final PurgeHistory history;
@@ -158,7 +157,7 @@ final class PurgeSender implements AutoCloseable {
     worker.shutdown();
     try {
       if (!worker.awaitTermination(10_000, MILLISECONDS)) {
-        LOG.warn("Gave up waiting for pending purges to be written");
+        logger.warn("Gave up waiting for pending purges to be written");
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

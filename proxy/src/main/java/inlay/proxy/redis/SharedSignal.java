@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.JournalFollower;
 import inlay.blocks.store.Position;
+import inlay.blocks.store.SiteLog;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +39,7 @@ final class SharedSignal implements JournalFollower.Listener {
     this.link = link;
   }
 
-  /** The same journal, but its reader waits here. */
+  /** The same journal, but its one waiting reader waits here. */
   Journal around(Journal journal, String name) {
     names();
     return new Journal() {
@@ -53,6 +54,10 @@ final class SharedSignal implements JournalFollower.Listener {
 
       @Override
       public CompletableFuture<Batch> read(Position after, Duration maxWait) {
+        if (maxWait.isZero()) {
+          // Any number of callers may read like this, and must not take the waiting reader's place.
+          return journal.read(after, maxWait);
+        }
         // Registered before the read, so that no append can fall between reading and waiting.
         var woken = new CompletableFuture<Boolean>();
         waiting.put(name, woken);
@@ -62,7 +67,7 @@ final class SharedSignal implements JournalFollower.Listener {
             .read(after, Duration.ZERO)
             .thenCompose(
                 batch ->
-                    millis == 0 || batch.isNewsTo(after)
+                    batch.isNewsTo(after)
                         ? completedFuture(batch)
                         : woken
                             .completeOnTimeout(false, millis, MILLISECONDS)
@@ -79,7 +84,9 @@ final class SharedSignal implements JournalFollower.Listener {
   private synchronized Journal names() {
     if (names == null) {
       names = link.journal("sites", MAX_NAMES, Duration.ofMinutes(1));
-      follower = new JournalFollower("sites", names, this);
+      Journal shared = names;
+      follower =
+          SiteLog.building(SiteLog.NO_NAME, () -> new JournalFollower("sites", shared, this));
       follower.start();
     }
     return names;

@@ -2,6 +2,7 @@ package inlay.proxy.site;
 
 import static java.util.Objects.requireNonNull;
 
+import inlay.blocks.store.SiteLog;
 import inlay.proxy.server.CertificateStatus;
 import inlay.proxy.server.Listener;
 import java.io.IOException;
@@ -29,6 +30,8 @@ public final class Site implements AutoCloseable {
   private static final int QUIET_TICK_STRIDE = 8;
 
   private final boolean isTopLevel;
+  private final String nameInLog;
+  private final SiteLog logger;
   private final OpenResources resources = new OpenResources();
   private final SiteState state;
   private final Host host;
@@ -41,8 +44,10 @@ public final class Site implements AutoCloseable {
   public Site(StoreSettings settings, NodeState node, Host host) throws IOException {
     this.host = host;
     isTopLevel = node.isTopLevel(settings.site());
+    nameInLog = isTopLevel ? SiteLog.NO_NAME : settings.site();
+    logger = SiteLog.building(nameInLog, () -> SiteLog.of(Site.class));
     try {
-      state = new SiteState(settings, node, resources);
+      state = SiteLog.building(nameInLog, () -> new SiteState(settings, node, resources));
     } catch (IOException | RuntimeException e) {
       resources.close();
       throw e;
@@ -50,7 +55,7 @@ public final class Site implements AutoCloseable {
   }
 
   public PreparedSite prepare(Settings settings) throws IOException {
-    return PreparedSite.of(settings, state);
+    return SiteLog.building(nameInLog, () -> PreparedSite.of(settings, state));
   }
 
   /**
@@ -59,7 +64,7 @@ public final class Site implements AutoCloseable {
    */
   public void apply(PreparedSite prepared) {
     SiteConfig old = config;
-    config = new SiteConfig(prepared, state, host);
+    config = SiteLog.building(nameInLog, () -> new SiteConfig(prepared, state, host));
     if (old == null) {
       state.stores.start();
     } else {
@@ -84,10 +89,14 @@ public final class Site implements AutoCloseable {
     if (closed || skipsTick()) {
       return;
     }
-    state.queue.tick();
-    config().tick(now);
-    state.tick(now);
-    state.shares.measure();
+    try {
+      state.queue.tick();
+      config().tick(now);
+      state.tick(now);
+      state.shares.measure();
+    } catch (RuntimeException e) {
+      logger.error("A background task failed", e);
+    }
   }
 
   /**

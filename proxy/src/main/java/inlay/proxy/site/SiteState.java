@@ -32,7 +32,7 @@ import java.util.function.Supplier;
 
 /**
  * What a site keeps across reloads: stored pages and data, fetches under way, the origin's queue,
- * and counters. Only {@link SiteConfig} reads the fields, and hands each class just what it needs.
+ * and counters. Only this package reads the fields, and hands each class just what it needs.
  */
 public final class SiteState {
   /** What the tables of a site under {@code sites} have room for at first. */
@@ -107,6 +107,8 @@ public final class SiteState {
                 stores.purges(), stores.tables(), stores.redis().isPresent(), clock, workers));
     featureResources = resources.add(new OpenResources());
     budget.share(shares, memory::bytes);
+    memory.share(shares);
+    cookies.share(shares);
     hotCopies.share(shares);
     uncacheable.share(shares);
     members.share(shares);
@@ -118,6 +120,16 @@ public final class SiteState {
     stores.purges().onApplied(purge -> uncacheable.clearAll());
   }
 
+  /** Gives new settings to the parts that outlast a reload. */
+  void configure(Settings settings, SiteBlocks live) {
+    queue.configure(settings.origin());
+    cdn.configure(settings.cdn(), settings.shapingPages());
+    streams.configure(live.streamed(), settings.server().limits().streams());
+    streams.share(shares);
+    boolean alone = node.isTopLevel(settings.name()) && settings.sites().isEmpty();
+    waiting.share(shares, alone ? Long.MAX_VALUE : settings.server().limits().connections() / 2);
+  }
+
   /** A feature's state, which {@code start} makes the first time that it is asked for. */
   public <T extends Feature.State> T featureState(Class<T> type, Supplier<T> start) {
     return type.cast(features.computeIfAbsent(type, first -> featureResources.add(start.get())));
@@ -125,6 +137,10 @@ public final class SiteState {
 
   public Stores stores() {
     return stores;
+  }
+
+  public FairShares.Member shares() {
+    return shares;
   }
 
   public CdnPurges cdn() {

@@ -38,15 +38,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A site's stored state, in {@code state-dir} and, if there is one, in Redis. It outlives reloads,
  * and a thread of its own does its upkeep.
  */
 public final class Stores implements Closeable {
-  private static final Logger LOG = LoggerFactory.getLogger(Stores.class);
 
   /** Longer than any page lives. */
   private static final Duration PURGES_KEPT = Duration.ofDays(4);

@@ -1,16 +1,14 @@
 package inlay.proxy.site;
 
 import inlay.blocks.store.Failures;
+import inlay.blocks.store.SiteLog;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.function.BooleanSupplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Blocking work that repeats after a pause. It logs only the first of a run of failures. */
 final class UpkeepJob {
-  private static final Logger LOG = LoggerFactory.getLogger(UpkeepJob.class);
-
+  private final SiteLog logger = SiteLog.of(UpkeepJob.class);
   private final String what;
   private final Duration pause;
   private final BooleanSupplier work;
@@ -40,7 +38,7 @@ final class UpkeepJob {
       failing = false;
     } catch (RuntimeException e) {
       if (!failing && !thread.isShutdown()) {
-        LOG.warn("Could not {}, and will try again: {}", what, Failures.reason(e));
+        logger.warn("Could not {}, and will try again: {}", what, Failures.reason(e));
       }
       failing = true;
     }

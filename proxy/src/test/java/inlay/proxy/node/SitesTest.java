@@ -12,6 +12,8 @@ import inlay.proxy.testing.RawOrigin;
 import inlay.proxy.testing.RedisServer;
 import inlay.proxy.testing.Scrape;
 import inlay.proxy.testing.TestNode;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.util.HexFormat;
 import java.util.List;
@@ -29,11 +31,41 @@ class SitesTest extends SitesScenario {
     startAlone(sport());
     assertThat(inlay.get("/", "Host: SPORT.example:8443").text()).contains("sport");
     assertThat(inlay.get("/", "Host: any.example").text()).contains("news");
+    assertThat(inlay.get("/", "Host: any.example.").text()).contains("news");
+    assertThat(inlay.get("/", SPORT + ".").status()).isEqualTo(421);
+    assertThat(inlay.get("/", SPORT + ".:8443").status()).isEqualTo(421);
 
     reload("hosts: [news.example, 'sport.example:81']", sport());
     assertThat(inlay.get("/", SPORT).text()).contains("sport");
     assertThat(inlay.get("/", SPORT + ":81").text()).contains("news");
     assertThat(inlay.get("/", "Host: any.example").status()).isEqualTo(421);
+  }
+
+  @Test
+  void aCdnMayNotStoreThePageOfASiteThatAReadersHeaderChose() {
+    origin.on("/", page("news", "Cache-Control: public, max-age=600"));
+    startAlone(
+        "trusted-proxies: [127.0.0.1]",
+        sport("cdn: { kind: varnish, url: '" + sportOrigin.url() + "' }"));
+    assertThat(inlay.get("/").header("Cache-Control")).doesNotContain("private");
+    Answer forged = inlay.get("/", SPORT, "X-Forwarded-Host: news.example");
+    assertThat(forged.text()).contains("news");
+    assertThat(forged.header("Cache-Control")).contains("private");
+  }
+
+  @Test
+  void aLogLineNamesItsSite() {
+    startAlone(sport());
+    sportOrigin.close();
+    PrintStream errors = System.err;
+    var log = new ByteArrayOutputStream();
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      inlay.get("/", SPORT);
+    } finally {
+      System.setErr(errors);
+    }
+    assertThat(log.toString(UTF_8)).contains("Site sport: Origin " + sportOrigin.url());
   }
 
   @Test

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -214,9 +215,10 @@ abstract class RedisContract implements StoreContract {
                         .thenApply(batch -> new Position(read.epoch(), batch.head()))
                         .join();
                 CompletableFuture<Journal.Batch> waiting = reader.read(last, Duration.ofDays(1));
-                other.ping().join();
+                // As a CDN's forwarder reads, beside the follower that waits.
+                reader.read(last, Duration.ZERO).join();
                 writer.append(new byte[] {2}).join();
-                return !waiting.join().entries().isEmpty();
+                return !waiting.orTimeout(20, TimeUnit.SECONDS).join().entries().isEmpty();
               });
       Journal another = other.forSite("news").journal("purges", 100, Duration.ofHours(1));
       assertThat(another.read(Position.NOWHERE, Duration.ZERO).join().entries()).isEmpty();

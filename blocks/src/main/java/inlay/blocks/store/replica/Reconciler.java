@@ -4,6 +4,7 @@ import inlay.blocks.store.Batches;
 import inlay.blocks.store.Changes;
 import inlay.blocks.store.Failures;
 import inlay.blocks.store.OnDemandThreads;
+import inlay.blocks.store.SiteLog;
 import inlay.blocks.store.Tables;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -15,15 +16,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Compares keys between Redis and {@code state.db}: those that {@link WriteNotices} names, and all
  * of them after a loss. Named keys are also taken between the batches of a long comparison.
  */
 final class Reconciler {
-  private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
   private static final Duration MIN_PAUSE = Duration.ofMillis(200);
   private static final Duration MAX_PAUSE = Duration.ofSeconds(10);
 
@@ -37,6 +35,7 @@ final class Reconciler {
   private static final String STATE = Replica.KEY_PREFIX + "state";
   private static final String COMPARED_AT = "compared-at";
 
+  private final SiteLog logger = SiteLog.of(Reconciler.class);
   private final Map<String, ReplicatedTable> tables;
   private final WriteNotices notices;
   private final Tables local;
@@ -135,7 +134,7 @@ final class Reconciler {
       return true;
     } catch (RuntimeException e) {
       if (!failing && !closed) {
-        LOG.warn(
+        logger.warn(
             "Could not compare stories and pushes with Redis, and will try again: {}",
             Failures.reason(e));
       }
@@ -156,7 +155,7 @@ final class Reconciler {
           (name, table) -> {
             int sent = table.upkeep().reconcile(table.upkeep().latestDeletions());
             if (sent > 0) {
-              LOG.info("Sent Redis {} deletions of {} that it lacked", sent, name);
+              logger.info("Sent Redis {} deletions of {} that it lacked", sent, name);
             }
           });
       lossesWithDeletionsSent = losses;
@@ -206,7 +205,7 @@ final class Reconciler {
                     compareDue();
                   });
           if (sent.get() > 0) {
-            LOG.info("Sent Redis {} {} that it lacked, deletions included", sent, name);
+            logger.info("Sent Redis {} {} that it lacked, deletions included", sent, name);
           }
         });
   }
