@@ -21,6 +21,8 @@ class FindingsTest {
             "markers",
             "<meta charset=utf-16><live-block name=popular></live-block>"),
         arguments("other nodes read another host", "purges", "BAN /\nX-Host: ^(a::)$"),
+        arguments("a stored null stopped a CDN's purges", "state", "{\"backlog\":null}"),
+        arguments("so did a tag with no stage", "state", "{\"backlog\":{\"tags\":{\"all-a\":{}}}}"),
         arguments("a pending purge had a negative length", "stored", "\377\377\377\377"),
         arguments("a value had a negative length", "stored", "\0".repeat(10) + "\377\377\377\377"),
         arguments(

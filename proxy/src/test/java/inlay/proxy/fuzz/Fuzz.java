@@ -10,13 +10,19 @@ import java.util.function.Supplier;
 /** Jazzer's way in; {@code bench/fuzz} runs it. */
 public final class Fuzz {
   static final Map<String, Supplier<Harness>> HARNESSES =
-      Map.of(
-          "markers", MarkersHarness::new,
-          "esi", EsiHarness::new,
-          "keys", KeysHarness::new,
-          "directives", DirectivesHarness::new,
-          "purges", PurgesHarness::new,
-          "stored", StoredHarness::new);
+      Map.ofEntries(
+          Map.entry("markers", MarkersHarness::new),
+          Map.entry("esi", EsiHarness::new),
+          Map.entry("chunks", ChunksHarness::new),
+          Map.entry("codings", CodingsHarness::new),
+          Map.entry("dictionary", DictionaryHarness::new),
+          Map.entry("requests", RequestsHarness::new),
+          Map.entry("keys", KeysHarness::new),
+          Map.entry("directives", DirectivesHarness::new),
+          Map.entry("answers", AnswersHarness::new),
+          Map.entry("purges", PurgesHarness::new),
+          Map.entry("stored", StoredHarness::new),
+          Map.entry("state", StateHarness::new));
 
   private static Harness harness;
 

@@ -4,6 +4,8 @@ import static inlay.proxy.fuzz.Harness.require;
 
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.google.re2j.Pattern;
+import inlay.blocks.store.PurgeSubject;
+import inlay.proxy.cdn.CdnStates;
 import inlay.proxy.http.Headers;
 import inlay.proxy.policy.Targets;
 import inlay.proxy.purge.Purge;
@@ -40,12 +42,14 @@ final class PurgesHarness implements Harness {
 
   @Override
   public void check(byte[] input) throws IOException {
-    read(() -> PurgeJson.parse(input, targets::normalized));
     Message message = Message.of(input);
     String[] line = message.first().split(" ", 2);
     String target = line[line.length - 1].replaceAll("[^!-~]", "");
+    List<String> guesses = List.of(target, target + "?a", message.headers().text("Probe"));
+    read(() -> PurgeJson.parse(input, targets::normalized))
+        .ifPresent(purge -> checkCdn(purge, guesses));
     if (PurgeDialects.isPurgeMethod(line[0]) || PurgeDialects.isPurgePath(line[0], target)) {
-      dialect(line[0], target, message.headers());
+      dialect(line[0], target, message.headers()).ifPresent(purge -> checkCdn(purge, guesses));
     }
     checkUrl(Message.target(target));
     checkPattern(target, message.headers().text("Probe"));
@@ -71,7 +75,9 @@ final class PurgesHarness implements Harness {
     }
     Pattern pattern = Pattern.compile(regex);
     String literal = regex.replaceAll("\\\\(.)|[\\^$*+?()|.]", "$1");
-    for (String guess : List.of(probe, literal, literal + "/", literal + "?a", literal + probe)) {
+    List<String> guesses = List.of(probe, literal, literal + "/", literal + "?a", literal + probe);
+    checkCdn(purge.get(), guesses);
+    for (String guess : guesses) {
       String keyed = targets.normalized(Message.target(guess));
       require(
           !pattern.matcher(keyed).find() || covers(purge.get(), keyed),
@@ -88,19 +94,27 @@ final class PurgesHarness implements Harness {
   }
 
   private static Optional<Purge> read(Supplier<Purge> parser) throws IOException {
-    Purge purge;
-    try {
-      purge = parser.get();
-    } catch (IllegalArgumentException refusal) {
+    Optional<Purge> taken = Harness.unlessRefused(parser);
+    if (taken.isPresent()) {
       require(
-          refusal.getClass() == IllegalArgumentException.class && !refusal.getMessage().isBlank(),
-          "a refusal is deliberate and says why: " + refusal);
-      return Optional.empty();
+          StoredPurges.decode(StoredPurges.encode(taken.get())).equals(taken.get()),
+          "other nodes hear the purge that was taken");
     }
-    require(
-        StoredPurges.decode(StoredPurges.encode(purge)).equals(purge),
-        "other nodes hear the purge that was taken");
-    return Optional.of(purge);
+    return taken;
+  }
+
+  /** Whatever a purge drops in Inlay, it must drop at a CDN too. */
+  private void checkCdn(Purge purge, List<String> guesses) {
+    for (String guess : guesses) {
+      var page =
+          new PurgeSubject(
+              Message.HOST,
+              targets.normalized(Message.target(guess)),
+              purge.tagNames().stream().filter(guess::contains).toList());
+      require(
+          !StoredPurges.drops(purge, page) || CdnStates.drops(purge, page),
+          "a CDN drops what Inlay drops");
+    }
   }
 
   private static boolean covers(Purge purge, String keyed) {

@@ -4,6 +4,7 @@ import static inlay.proxy.fuzz.Harness.require;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
+import inlay.blocks.dictionary.DictionaryLists;
 import inlay.blocks.fragment.StoredFragments;
 import inlay.blocks.page.Markers;
 import inlay.blocks.page.Rewrites;
@@ -56,6 +57,7 @@ final class StoredHarness implements Harness {
         opened(page),
         opened(PackedPages.pack(response, true)),
         opened(StoredFragments.sample()),
+        opened(DictionaryLists.sample()),
         purge);
   }
 
@@ -65,6 +67,7 @@ final class StoredHarness implements Harness {
     checkValue(enveloped(PackedPages.FORMAT, input), PackedPages::repack);
     checkValue(input, StoredFragments::repack);
     checkValue(enveloped(1, input), StoredFragments::repack);
+    checkValue(enveloped(1, input), DictionaryLists::repack);
     checkPurge(input);
   }
 

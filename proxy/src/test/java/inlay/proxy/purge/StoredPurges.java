@@ -1,11 +1,13 @@
 package inlay.proxy.purge;
 
+import inlay.blocks.store.PurgeSubject;
+import inlay.blocks.store.Purges;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.UUID;
 
-/** Opens the stored forms of purges to the fuzzer. */
+/** Opens the stored form of purges, and their index, to the fuzzer. */
 public final class StoredPurges {
   private StoredPurges() {}
 
@@ -24,5 +26,11 @@ public final class StoredPurges {
     } catch (IOException damaged) {
       return Optional.empty();
     }
+  }
+
+  public static boolean drops(Purge purge, PurgeSubject page) {
+    var index = new PurgeIndex();
+    index.add(purge, 2);
+    return index.since(1, page) != Purges.Verdict.VALID;
   }
 }
