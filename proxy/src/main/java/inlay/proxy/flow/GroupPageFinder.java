@@ -62,18 +62,21 @@ public final class GroupPageFinder {
   private final Fetcher fetcher;
   private final InternalClient client;
   private final PassThrough passThrough;
+  private final WaitingRequests waiting;
 
   public GroupPageFinder(
       MemberState members,
       PageCache cache,
       Fetcher fetcher,
       InternalClient client,
-      PassThrough passThrough) {
+      PassThrough passThrough,
+      WaitingRequests waiting) {
     this.members = members;
     this.cache = cache;
     this.fetcher = fetcher;
     this.client = client;
     this.passThrough = passThrough;
+    this.waiting = waiting;
   }
 
   CompletableFuture<PageSource> find(
@@ -88,6 +91,9 @@ public final class GroupPageFinder {
     }
     if (members.unshared().isPassed(visit.key, now())) {
       return passThrough.bypass(visit.request, Reason.UNSHARED);
+    }
+    if (lookup instanceof CacheLookup.Absent && waitsLeft == MAX_WAITS && waiting.isFull()) {
+      return WaitingRequests.refusal();
     }
     var own = new Render(new OriginJob(OriginJob.Kind.FETCH), new CompletableFuture<>());
     String id = cache.lockId(visit.key, visit.request.head(), lookup.variesBy());

@@ -29,18 +29,21 @@ public final class MemberFlow {
   private final InternalClient client;
   private final GroupPageFinder pages;
   private final PassThrough passThrough;
+  private final WaitingRequests waiting;
 
   public MemberFlow(
       CachePolicy policy,
       MemberState members,
       InternalClient client,
       GroupPageFinder pages,
-      PassThrough passThrough) {
+      PassThrough passThrough,
+      WaitingRequests waiting) {
     this.policy = policy;
     this.members = members;
     this.client = client;
     this.pages = pages;
     this.passThrough = passThrough;
+    this.waiting = waiting;
   }
 
   /** Null if the request has no member's cookie. Its other cookies count as any reader's do. */
@@ -67,6 +70,9 @@ public final class MemberFlow {
       Request request, Session session, CacheKey key, long now) {
     CompletableFuture<Optional<Member>> asked =
         members.sessions().find(session, key.device(), request, client, now);
+    if (!asked.isDone() && waiting.isFull()) {
+      return WaitingRequests.refusal();
+    }
     return asked
         .handleAsync(
             (member, failure) -> {

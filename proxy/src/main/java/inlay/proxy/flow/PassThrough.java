@@ -47,6 +47,7 @@ public final class PassThrough {
   private final Cacheability cacheability;
   private final PageCache cache;
   private final UncacheableKeys uncacheable;
+  private final WaitingRequests waiting;
   private final InstantSource clock;
 
   public PassThrough(
@@ -55,6 +56,7 @@ public final class PassThrough {
       CachePolicy policy,
       PageCache cache,
       UncacheableKeys uncacheable,
+      WaitingRequests waiting,
       InstantSource clock) {
     this.origin = origin;
     this.queue = queue;
@@ -62,10 +64,14 @@ public final class PassThrough {
     this.cacheability = new Cacheability(policy);
     this.cache = cache;
     this.uncacheable = uncacheable;
+    this.waiting = waiting;
     this.clock = clock;
   }
 
   CompletableFuture<PageSource> bypass(Request request, Reason reason) {
+    if (waiting.isFull()) {
+      return WaitingRequests.refusal();
+    }
     return pass(
             request,
             () -> true,

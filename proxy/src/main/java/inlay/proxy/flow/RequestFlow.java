@@ -48,7 +48,6 @@ public final class RequestFlow implements RequestHandler {
       ResponseBuilder responses,
       WaitingRequests waiting,
       InstantSource clock) {
-    this.waiting = waiting;
     this.policy = policy;
     this.cache = cache;
     this.collapser = collapser;
@@ -58,6 +57,7 @@ public final class RequestFlow implements RequestHandler {
     this.relay = relay;
     this.placeholders = new PlaceholderResolver(blocks, this::find, passThrough, relay);
     this.responses = responses;
+    this.waiting = waiting;
     this.clock = clock;
   }
 
@@ -96,7 +96,7 @@ public final class RequestFlow implements RequestHandler {
     var bypass = (Decision.Bypass) decision;
     return CookieJudge.isForCookies(bypass)
         ? cookies.find(request, request.head(), bypass, key -> lookUp(request, key, now), now)
-        : waiting.isFull() ? busy() : passThrough.bypass(request, bypass.reason());
+        : passThrough.bypass(request, bypass.reason());
   }
 
   private CompletableFuture<PageSource> lookUp(Request request, CacheKey key, long now) {
@@ -106,12 +106,8 @@ public final class RequestFlow implements RequestHandler {
     }
     // A request with an expired page to fall back on waits only for upstream.patience.
     return lookup instanceof CacheLookup.Absent && waiting.isFull()
-        ? busy()
+        ? WaitingRequests.refusal()
         : collapser.miss(request, key, lookup);
-  }
-
-  private static CompletableFuture<PageSource> busy() {
-    return completedFuture(new PageSource.Unavailable(Reason.ORIGIN_BUSY));
   }
 
   private CompletableFuture<Response> respond(Request request, PageSource source, long now) {

@@ -1,6 +1,9 @@
 package inlay.proxy.flow;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import inlay.blocks.store.FairShares;
+import inlay.proxy.policy.Reason;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -21,6 +24,7 @@ public final class WaitingRequests {
     return count.get();
   }
 
+  /** Whether a request that would have to wait gets the {@link #refusal} instead. */
   boolean isFull() {
     return count.get() >= Math.max(1, limit);
   }
@@ -28,5 +32,9 @@ public final class WaitingRequests {
   void add(CompletableFuture<?> response) {
     count.incrementAndGet();
     response.whenComplete((ready, bug) -> count.decrementAndGet());
+  }
+
+  static CompletableFuture<PageSource> refusal() {
+    return completedFuture(new PageSource.Unavailable(Reason.ORIGIN_BUSY));
   }
 }

@@ -75,15 +75,22 @@ final class PagePipeline {
   private RequestFlow requestFlow(FetchLeader fetches, SiteBlocks live, InternalClient client) {
     var passThrough =
         new PassThrough(
-            client.origin(), state.queue, policy, cache, state.uncacheable, state.clock);
-    var memberPages = new GroupPageFinder(state.members, cache, fetcher, client, passThrough);
+            client.origin(),
+            state.queue,
+            policy,
+            cache,
+            state.uncacheable,
+            state.waiting,
+            state.clock);
+    var memberPages =
+        new GroupPageFinder(state.members, cache, fetcher, client, passThrough, state.waiting);
     return new RequestFlow(
         policy,
         judge,
         cache,
         new RequestCollapser(cache, state.uncacheable, fetches, passThrough),
         passThrough,
-        new MemberFlow(policy, state.members, client, memberPages, passThrough),
+        new MemberFlow(policy, state.members, client, memberPages, passThrough, state.waiting),
         new Relay(live.scanner(), settings.policy().maxSize(), state.budget, state.workers),
         live.inPages(),
         new ResponseBuilder(

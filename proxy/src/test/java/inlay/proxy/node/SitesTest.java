@@ -177,6 +177,9 @@ class SitesTest extends SitesScenario {
         .until(() -> inlay.node().sites().get(1).config().snapshot().clients().waiting() == 6);
 
     assertThat(inlay.get("/slow", SPORT).status()).isEqualTo(503);
+    for (String cookie : List.of("unlisted=1", "wordpress_logged_in_abc=1")) {
+      assertThat(inlay.get("/other", SPORT, "Cookie: " + cookie).status()).isEqualTo(503);
+    }
     assertThat(inlay.get("/").text()).contains("news");
     release.countDown();
     assertThat(waiting).allMatch(answer -> answer.join().status() == 200);

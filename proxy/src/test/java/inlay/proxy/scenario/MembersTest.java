@@ -168,6 +168,25 @@ class MembersTest extends MemberScenario {
   }
 
   @Test
+  void pastItsShareOfWaitingRequestsASiteGivesMembersOnlyStoredPages() {
+    startAlone(
+        "limits: { connections: 12, drain-timeout: 200ms }",
+        "sites: { sport: { hosts: [sport.example], origin: '%s' } }".formatted(origin.url()));
+    read("ann", "/hello");
+    share("/story");
+    origin.on("/slow", RawOrigin.page("slow"));
+    CountDownLatch held = origin.hold("/slow");
+    var waiting = IntStream.range(0, 6).mapToObj(n -> inlay.getLater("/slow")).toList();
+    inlay.awaitWaiters();
+
+    assertThat(read("ann", "/story").isHit()).isTrue();
+    assertThat(read("ann", "/other").status()).as("a page to render").isEqualTo(503);
+    assertThat(read("cyd", "/story").status()).as("a session to ask about").isEqualTo(503);
+    held.countDown();
+    assertThat(waiting).allMatch(answer -> answer.join().status() == 200);
+  }
+
+  @Test
   void aCrowdOfMembersSharesTwoRenders() {
     startForMembers();
     List<String> crowd = IntStream.range(0, 20).mapToObj(i -> "m" + i + "x").toList();
