@@ -81,8 +81,13 @@ public final class PushStore {
     inUse = true;
   }
 
-  /** Hides the pushes so far that have one of these tags. */
-  public CompletableFuture<?> purge(List<String> tags) {
+  /**
+   * Hides the pushes so far that have one of these tags, and completes once that is on disk.
+   *
+   * @param onShared is run earlier, if Redis takes the purge: from then on no node reads those
+   *     pushes
+   */
+  public CompletableFuture<?> purge(List<String> tags, Runnable onShared) {
     if (!inUse) {
       return completedFuture(true);
     }
@@ -96,7 +101,7 @@ public final class PushStore {
                 : Versioned.of("", time, expires);
     List<String> keys = tagKeys(tags.stream().filter(tag -> !tag.startsWith(OWN_TAGS)).toList());
     return purgedTags
-        .writeOrQueue(keys, edit)
+        .writeOrQueue(keys, edit, onShared)
         .exceptionally(
             failure -> {
               long time = began.get() == Long.MAX_VALUE ? clock.millis() * 1000 : began.get() - 1;

@@ -70,7 +70,7 @@ class PushStoreTest {
   @Test
   void aPurgedPushStaysGoneWhenItsPurgeIsForgotten() {
     push("purged", "old", "a tag");
-    store.purge(List.of("a tag")).join();
+    store.purge(List.of("a tag"), () -> {}).join();
     push("later", "new", "a tag");
 
     now = now.plus(Duration.ofDays(31));
@@ -86,7 +86,7 @@ class PushStoreTest {
     push("purged", "old", "tag");
 
     IntStream.range(0, 300)
-        .mapToObj(i -> store.purge(List.of("tag")))
+        .mapToObj(i -> store.purge(List.of("tag"), () -> {}))
         .toList()
         .forEach(CompletableFuture::join);
 

@@ -19,7 +19,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Function;
 
 /**
  * The purges of all nodes, applied on this one in the journal's order. It follows the journal into
@@ -38,8 +37,18 @@ public final class PurgeLog implements Purges, AutoCloseable {
   private final AtomicLong disconnectedSince = new AtomicLong();
 
   private volatile boolean historyRead;
-  private volatile Function<Purge, CompletableFuture<?>> beforeEach =
-      CompletableFuture::completedFuture;
+  private volatile Preparation preparation =
+      (purge, ready) -> CompletableFuture.completedFuture(true);
+
+  /** Work that a purge must not overtake, such as hiding the pushed fragments that it names. */
+  public interface Preparation {
+    /**
+     * Starts the work. The purge takes effect once {@code ready} has been run or the work has
+     * ended, and its caller is answered only after the end. If the work fails, the purge still
+     * applies, but its caller gets the failure.
+     */
+    CompletableFuture<?> start(Purge purge, Runnable ready);
+  }
 
   /** Throws UncheckedIOException if a pending purge is from a later release. */
   public PurgeLog(Journal journal, PendingPurges pending, InstantSource clock) {
@@ -72,19 +81,14 @@ public final class PurgeLog implements Purges, AutoCloseable {
    * it.
    */
   public CompletableFuture<Boolean> submit(Purge purge) {
-    CompletableFuture<?> before = beforeEach.apply(purge);
-    return before
-        .handle((done, failure) -> purge)
-        .thenCompose(sender::submit)
-        .thenCombine(before, (logged, done) -> logged);
+    var ready = new CompletableFuture<Purge>();
+    CompletableFuture<?> prepared = preparation.start(purge, () -> ready.complete(purge));
+    prepared.whenComplete((done, failure) -> ready.complete(purge));
+    return ready.thenCompose(sender::submit).thenCombine(prepared, (logged, done) -> logged);
   }
 
-  /**
-   * Sets work that must end before a submitted purge takes effect. If it fails, the purge still
-   * applies, but its caller gets the failure.
-   */
-  public void beforeEachPurge(Function<Purge, CompletableFuture<?>> work) {
-    beforeEach = work;
+  public void beforeEachPurge(Preparation work) {
+    preparation = work;
   }
 
   /**

@@ -30,15 +30,18 @@ import org.jspecify.annotations.Nullable;
  * fails or is slow does the node apply the purge directly. Either way, the purge is in the outbox
  * on disk before its caller is answered.
  *
- * <p>The follower's thread and one worker change state, under this object's lock. The worker alone
- * writes the disk.
+ * <p>State changes under this object's lock. One worker writes the disk, and blocks while it is
+ * synced. So a purge is appended on its caller's thread, where no earlier purge holds it up.
  */
 final class PurgeSender implements AutoCloseable {
   private static final long READ_BACK_MILLIS = 500;
   private static final long RETRY_MILLIS = 500;
   private static final int RETRY_BATCH = 128;
   private static final int MOST_TARGETS_WAITING = 100_000;
-  private static final int TARGETS_PER_PURGE = 4;
+
+  /** What a waiting purge costs besides its targets, counted in targets. */
+  private static final int PURGE_OVERHEAD = 4;
+
   private static final String NOT_SAVED =
       "purged from this node's memory, but state-dir cannot be written; send the purge again";
 
@@ -86,7 +89,7 @@ final class PurgeSender implements AutoCloseable {
 
   /** See {@link PurgeLog#submit}. */
   CompletableFuture<Boolean> submit(Purge purge) {
-    int permits = TARGETS_PER_PURGE + purge.targets().size();
+    int permits = PURGE_OVERHEAD + purge.targets().size();
     if (!waitingTargets.tryAcquire(permits)) {
       return CompletableFuture.failedFuture(
           new RejectedExecutionException("too many purges are waiting; send this one again"));
@@ -97,9 +100,9 @@ final class PurgeSender implements AutoCloseable {
             new CompletableFuture<>(),
             new CompletableFuture<>());
     submission.done().whenComplete((shared, failure) -> waitingTargets.release(permits));
-    try {
-      worker.execute(() -> send(submission));
-    } catch (RejectedExecutionException closed) {
+    if (startWaiting(submission)) {
+      send(submission);
+    } else {
       submission.done().completeExceptionally(new RejectedExecutionException("shutting down"));
     }
     return submission.done().copy();
@@ -154,7 +157,9 @@ final class PurgeSender implements AutoCloseable {
   /** Purges that have not been read back from the journal are saved for the next start. */
   @Override
   public void close() {
-    worker.shutdown();
+    synchronized (this) {
+      worker.shutdown();
+    }
     try {
       if (!worker.awaitTermination(10_000, MILLISECONDS)) {
         logger.warn("Gave up waiting for pending purges to be written");
@@ -167,8 +172,16 @@ final class PurgeSender implements AutoCloseable {
     unconfirmed.forEach(submission -> submission.done().complete(false));
   }
 
-  private void send(Submission submission) {
+  /** Returns false once closing has begun, since {@link #close} might then miss the purge. */
+  private synchronized boolean startWaiting(Submission submission) {
+    if (worker.isShutdown()) {
+      return false;
+    }
     waiting.put(submission.entry().id(), submission);
+    return true;
+  }
+
+  private void send(Submission submission) {
     journal
         .append(submission.entry().encode())
         .whenCompleteAsync(

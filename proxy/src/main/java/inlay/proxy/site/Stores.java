@@ -108,7 +108,7 @@ public final class Stores implements Closeable {
     var migration = new PushMigration(pushStore, localTables);
     migration.fromStateDatabase(new UnversionedRows(database), localLog);
     purges = new PurgeLog(log, new PendingPurges(database), clock);
-    purges.beforeEachPurge(purge -> pushStore.purge(purge.tagNames()));
+    purges.beforeEachPurge((purge, ready) -> pushStore.purge(purge.tagNames(), ready));
     BlobCache rendered;
     if (redis.isPresent()) {
       RedisLink link = redis.get();

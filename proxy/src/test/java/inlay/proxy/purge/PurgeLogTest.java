@@ -13,9 +13,11 @@ import inlay.blocks.store.Journal;
 import inlay.blocks.store.Position;
 import inlay.blocks.store.PurgeSubject;
 import inlay.blocks.store.sqlite.PendingPurges;
+import inlay.blocks.store.sqlite.StateDatabase;
 import inlay.proxy.testing.Databases;
 import inlay.proxy.testing.TestClock;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -25,13 +27,16 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 class PurgeLogTest {
   private static final Purge PURGE = Purge.tags(List.of("post-1"));
@@ -270,6 +275,59 @@ class PurgeLogTest {
     node("as-a-crash-leaves-it", new FlakyJournal(flushed));
     eventually().until(() -> b.since(before, STORY) == HARD);
     assertThat(b.since(before, OTHER)).isEqualTo(VALID);
+  }
+
+  @Test
+  void aPurgeReachesOtherNodesWhileTheDiskIsSyncedAndIsAnsweredAfterwards(@TempDir Path directory)
+      throws IOException {
+    var synced = new AtomicReference<>(CompletableFuture.completedFuture(true));
+    var syncing = new CompletableFuture<Boolean>();
+    Executor afterSync =
+        task -> {
+          synced.get().thenRunAsync(task);
+          if (!synced.get().isDone()) {
+            syncing.complete(true);
+          }
+        };
+    try (var slowDisk = new StateDatabase(directory, afterSync);
+        var a = new PurgeLog(new FlakyJournal(journal), new PendingPurges(slowDisk), clock)) {
+      a.start(Duration.ofDays(1));
+      PurgeLog b = node("b", new FlakyJournal(journal));
+      long before = b.now();
+      synced.set(new CompletableFuture<>());
+      CompletableFuture<Boolean> first = a.submit(PURGE);
+      syncing.join();
+      CompletableFuture<Boolean> second = a.submit(Purge.tags(OTHER.tags()));
+      try {
+        eventually().until(() -> b.since(before, STORY) == HARD && b.since(before, OTHER) == HARD);
+        assertThat(List.of(first, second)).noneMatch(CompletableFuture::isDone);
+      } finally {
+        synced.get().complete(true);
+      }
+      assertThat(first.join() && second.join()).isTrue();
+    }
+  }
+
+  @Test
+  void aPurgeIsLoggedOnceItsPreparationIsReadyAndIsAnsweredOnceThatHasEnded() {
+    PurgeLog a = node("a", journal);
+    var ready = new CompletableFuture<Runnable>();
+    var ended = new CompletableFuture<Boolean>();
+    a.beforeEachPurge(
+        (purge, onReady) -> {
+          ready.complete(onReady);
+          return ended;
+        });
+    long before = a.now();
+
+    CompletableFuture<Boolean> answer = a.submit(PURGE);
+    assertThat(journal.read(Position.NOWHERE, Duration.ZERO).join().entries()).isEmpty();
+    ready.join().run();
+    eventually().until(() -> a.since(before, STORY) == HARD);
+    assertThat(answer).isNotDone();
+
+    ended.completeExceptionally(new IOException("the disk is full"));
+    assertThatThrownBy(answer::join).hasMessageContaining("the disk is full");
   }
 
   @Test

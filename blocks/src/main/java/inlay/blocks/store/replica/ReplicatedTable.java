@@ -17,8 +17,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -113,8 +115,25 @@ public final class ReplicatedTable {
    * later. Returns why Redis did not take it.
    */
   public CompletableFuture<Optional<String>> writeOrQueue(List<String> keys, Edit edit) {
+    return writeOrQueue(keys, edit, () -> {});
+  }
+
+  /**
+   * Also runs {@code onShared} as soon as Redis has all the values, so that the caller can go on
+   * while {@code state.db} is synced. It is not run if Redis does not take them, or there is none.
+   */
+  public CompletableFuture<Optional<String>> writeOrQueue(
+      List<String> keys, Edit edit, Runnable onShared) {
+    var unshared = new AtomicInteger(keys.size());
+    IntConsumer shared =
+        count -> {
+          if (unshared.addAndGet(-count) == 0) {
+            onShared.run();
+          }
+        };
     CompletableFuture<Optional<String>> written =
-        write(keys, edit, Indexer.NONE).thenApply(done -> Optional.empty());
+        inBatches(keys, some -> writeAndAnnounce(some, edit, Indexer.NONE, shared))
+            .thenApply(done -> Optional.empty());
     return redis.isEmpty()
         ? written
         : written.exceptionallyCompose(
@@ -156,17 +175,24 @@ public final class ReplicatedTable {
 
   /** Returns the keys that changed in Redis. */
   CompletableFuture<List<String>> writeAndAnnounce(List<String> keys, Edit edit, Indexer indexer) {
+    return writeAndAnnounce(keys, edit, indexer, count -> {});
+  }
+
+  private CompletableFuture<List<String>> writeAndAnnounce(
+      List<String> keys, Edit edit, Indexer indexer, IntConsumer onShared) {
     if (redis.isEmpty()) {
       return swap(local, keys, edit, indexer, MAX_ATTEMPTS).thenApply(Swapped::changed);
     }
     long losses = notices.losses();
     return swap(redis.get(), keys, edit, indexer, MAX_ATTEMPTS)
         .thenCompose(
-            swapped ->
-                keep(swapped.values(), swapped.own(), MAX_ATTEMPTS)
-                    .thenCombine(
-                        notices.announce(spec.name(), swapped.changed()),
-                        (kept, announced) -> swapped.changed()))
+            swapped -> {
+              // Queued first, so that a later read finds the values even if Redis fails by then.
+              CompletableFuture<?> kept = keep(swapped.values(), swapped.own(), MAX_ATTEMPTS);
+              CompletableFuture<?> announced = notices.announce(spec.name(), swapped.changed());
+              onShared.accept(keys.size());
+              return kept.thenCombine(announced, (first, second) -> swapped.changed());
+            })
         .whenComplete(
             (changed, failure) -> {
               // After a loss, the comparison of all keys may have passed these before they were

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import inlay.blocks.store.Changes;
+import inlay.blocks.store.Tables;
 import inlay.blocks.store.replica.ReplicatedTable.Spec;
 import inlay.blocks.store.sqlite.SqliteJournal;
 import inlay.blocks.store.sqlite.SqliteTables;
 import inlay.blocks.store.sqlite.StateDatabase;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,6 +20,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinPool;
@@ -123,6 +126,38 @@ class ReplicaTest {
     assertThat(shared.tables().get("things", List.of("deleted", "kept")).join())
         .containsKey("kept")
         .hasSize(empty ? 2 : 1);
+  }
+
+  @Test
+  void aWriterHearsThatAllValuesAreSharedBeforeItsOwnCopyIsOnDisk() throws IOException {
+    var local = new SqliteTables(database("node"), clock);
+    var synced = new CompletableFuture<Boolean>();
+    // Holds up the write of the second batch, which has only the key c.
+    var slowDisk =
+        (Tables)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {Tables.class},
+                (proxy, method, arguments) ->
+                    arguments[0] instanceof Changes changes
+                            && changes.steps().stream().anyMatch(step -> step.field().equals("c"))
+                        ? synced.thenCompose(done -> local.apply(changes))
+                        : method.invoke(local, arguments));
+    ReplicatedTable table = new Replica(slowDisk, Optional.of(shared), clock).table(SPEC);
+    List<String> keys = List.of("a", "b", "c");
+    var seenByOthers = new CompletableFuture<Map<String, String>>();
+
+    CompletableFuture<?> written =
+        table.writeOrQueue(
+            keys,
+            (key, old, time) -> Versioned.of("value", time, Versioned.NEVER),
+            () -> shared.tables().get("things", keys).thenAccept(seenByOthers::complete));
+
+    assertThat(seenByOthers.join()).containsOnlyKeys(keys);
+    assertThat(written).isNotDone();
+    synced.complete(true);
+    written.join();
+    assertThat(local.get("things", keys).join()).containsOnlyKeys(keys);
   }
 
   @Test
