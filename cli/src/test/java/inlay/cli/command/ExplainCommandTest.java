@@ -175,6 +175,8 @@ class ExplainCommandTest extends Scenario {
     Map.of(
             "", "expected a url",
             "{", "not valid JSON",
+            "{'url':'/','cookies':['a=b'],'cookies':[]}", "Duplicate field",
+            "{'url':'/'} {'fetch':false}", "one object and nothing more",
             "{'url':'ftp://a/'}", "http or https",
             "{'url':'http://a b/'}", "http or https",
             "{'url':'/','cookie':[]}", "not cookie",

@@ -480,7 +480,7 @@ class AdminScreensTest {
           """
           /preview | {"name": "latest"}                       | expected JSON such as
           /preview | {"name": 7, "site": "https://news.test"} | expected JSON such as
-          /preview | not JSON                                 | expected JSON such as
+          /preview | not JSON                                 | not valid JSON
           /views   | {"stories": "12"}                        | must be a list of ids
           """)
   void theCallsBehindTheScreensNameWhatIsWrongWithABody(String path, String body, String cause) {

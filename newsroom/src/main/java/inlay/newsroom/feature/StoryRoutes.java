@@ -3,10 +3,7 @@ package inlay.newsroom.feature;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toMap;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -18,8 +15,8 @@ import inlay.newsroom.story.StoryJson;
 import inlay.proxy.admin.Call;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
+import inlay.proxy.http.JsonBody;
 import inlay.proxy.http.Response;
-import java.io.IOException;
 import java.time.InstantSource;
 import java.time.LocalDate;
 import java.util.ArrayList;
@@ -43,10 +40,7 @@ record StoryRoutes(
   private static final int NEWEST_LISTED = 20;
   private static final int SMALL_BODY = 1 << 20;
   private static final int LARGE_BODY = 16 << 20;
-  private static final ObjectMapper JSON =
-      new ObjectMapper()
-          .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
-          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+  private static final ObjectMapper JSON = new ObjectMapper();
 
   List<Route> routes() {
     return List.of(
@@ -76,7 +70,8 @@ record StoryRoutes(
   }
 
   private CompletableFuture<Response> put(Call call) {
-    return change(List.of(StoryJson.parse(call.rest(), json(call))), List.of(), List.of());
+    return change(
+        List.of(StoryJson.parse(call.rest(), JsonBody.read(call.body()))), List.of(), List.of());
   }
 
   private CompletableFuture<Response> delete(Call call) {
@@ -284,7 +279,7 @@ record StoryRoutes(
   }
 
   private static JsonNode object(Call call, String... fields) {
-    JsonNode body = json(call);
+    JsonNode body = JsonBody.read(call.body());
     List<String> known = List.of(fields);
     if (!body.isObject()
         || !body.propertyStream().allMatch(field -> known.contains(field.getKey()))) {
@@ -292,15 +287,5 @@ record StoryRoutes(
           "expected a JSON object with no field but " + String.join(" and ", known));
     }
     return body;
-  }
-
-  private static JsonNode json(Call call) {
-    try {
-      return JSON.readTree(call.body());
-    } catch (IOException e) {
-      String reason =
-          e instanceof JsonProcessingException bad ? bad.getOriginalMessage() : e.getMessage();
-      throw new IllegalArgumentException("the body is not JSON: " + reason, e);
-    }
   }
 }

@@ -247,7 +247,7 @@ class NewsroomNodeTest extends Scenario {
         List.of(
             "POST|/stories|{'puts':[]}|no field but put and delete",
             "POST|/stories|{'put':{}}|must be a list",
-            "PUT|/stories/1|{'url':|not JSON",
+            "PUT|/stories/1|{'url':|not valid JSON",
             "PUT|/stories/1|{'url':'/a','url':'/b'}|Duplicate field",
             "PUT|/stories/1||must be a JSON object",
             "PUT|/stories/a%20b|{'url':'/a','title':'A'}|id must be",

@@ -2,15 +2,10 @@ package inlay.proxy.purge;
 
 import static inlay.proxy.purge.TargetParser.stem;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectReader;
-import com.fasterxml.jackson.databind.json.JsonMapper;
+import inlay.proxy.http.JsonBody;
 import inlay.proxy.http.Url;
 import inlay.proxy.purge.Purge.Strength;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -21,11 +16,6 @@ import java.util.stream.Stream;
 
 /** The body of {@code POST /purge}. */
 public final class PurgeJson {
-  private static final ObjectReader JSON =
-      new JsonMapper()
-          .reader()
-          .with(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
-          .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
   private static final String FIELDS = "urls, tags, prefixes, hosts, all, soft and expire";
 
   private PurgeJson() {}
@@ -67,30 +57,11 @@ public final class PurgeJson {
   }
 
   private static JsonNode read(byte[] body) {
-    JsonNode root;
-    try {
-      root = JSON.readTree(body);
-    } catch (IOException e) {
-      throw new IllegalArgumentException("the body is not valid JSON: " + describe(e), e);
-    }
+    JsonNode root = JsonBody.read(body);
     if (!root.isObject()) {
       throw new IllegalArgumentException("the body must be a JSON object with some of " + FIELDS);
     }
     return root;
-  }
-
-  /**
-   * Jackson's messages name its own classes and options, so only the one about a repeated field is
-   * passed on.
-   */
-  private static String describe(IOException failure) {
-    if (!(failure instanceof JsonProcessingException json) || json.getLocation() == null) {
-      return "expected one small object, in UTF-8";
-    }
-    return json.getOriginalMessage().startsWith("Duplicate field")
-        ? json.getOriginalMessage()
-        : "expected one object and nothing more; see line %d, column %d"
-            .formatted(json.getLocation().getLineNr(), json.getLocation().getColumnNr());
   }
 
   private static List<String> strings(Map.Entry<String, JsonNode> field) {

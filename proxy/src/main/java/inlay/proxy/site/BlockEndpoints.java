@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import inlay.blocks.fragment.Block;
 import inlay.blocks.fragment.RenderRequest;
 import inlay.blocks.fragment.Rendered;
@@ -16,7 +15,7 @@ import inlay.blocks.store.Failures;
 import inlay.proxy.admin.Call;
 import inlay.proxy.admin.Json;
 import inlay.proxy.admin.Route;
-import java.io.IOException;
+import inlay.proxy.http.JsonBody;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashMap;
@@ -39,8 +38,6 @@ record BlockEndpoints(
 
   /** Less than the WordPress plugin waits, so that its user learns the cause. */
   private static final long DEADLINE_MILLIS = 2_500;
-
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   record Described(
       String name, String source, List<String> params, Map<String, List<String>> choices) {}
@@ -109,18 +106,13 @@ record BlockEndpoints(
   }
 
   private static JsonNode marker(Call call) {
-    String expected =
-        "expected JSON such as {\"name\": \"latest\", \"params\": {\"tag\": \"golf\"},"
-            + " \"site\": \"https://news.example\"}";
-    try {
-      JsonNode marker = JSON.readTree(call.body());
-      if (marker.path("name").isTextual()
-          && marker.path("site").asText().matches("https?://[^/?#\\s]+")) {
-        return marker;
-      }
-    } catch (IOException e) {
-      throw new IllegalArgumentException(expected, e);
+    JsonNode marker = JsonBody.read(call.body());
+    if (!marker.path("name").isTextual()
+        || !marker.path("site").asText().matches("https?://[^/?#\\s]+")) {
+      throw new IllegalArgumentException(
+          "expected JSON such as {\"name\": \"latest\", \"params\": {\"tag\": \"golf\"},"
+              + " \"site\": \"https://news.example\"}");
     }
-    throw new IllegalArgumentException(expected);
+    return marker;
   }
 }

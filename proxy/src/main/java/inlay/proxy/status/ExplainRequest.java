@@ -1,15 +1,13 @@
 package inlay.proxy.status;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import inlay.proxy.http.ClientInfo;
 import inlay.proxy.http.HopByHop;
+import inlay.proxy.http.JsonBody;
 import inlay.proxy.http.RequestHead;
 import inlay.proxy.http.Url;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
-import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -22,7 +20,6 @@ import java.util.Set;
  * @param fetch whether the origin may be asked
  */
 record ExplainRequest(String url, HttpHeaders headers, boolean fetch) {
-  private static final ObjectMapper JSON = new ObjectMapper();
   private static final Set<String> FIELDS = Set.of("url", "cookies", "headers", "fetch");
   private static final int MAX_URL = 16 << 10;
 
@@ -37,13 +34,7 @@ record ExplainRequest(String url, HttpHeaders headers, boolean fetch) {
 
   /** Throws IllegalArgumentException with a message for the sender. */
   static ExplainRequest parse(byte[] body) {
-    JsonNode root;
-    try {
-      root = JSON.readTree(body);
-    } catch (IOException e) {
-      String why = e instanceof JsonProcessingException json ? json.getOriginalMessage() : "";
-      throw new IllegalArgumentException("the body is not valid JSON: " + why, e);
-    }
+    JsonNode root = JsonBody.read(body);
     String url = root.path("url").isTextual() ? root.path("url").asText().strip() : "";
     expect(!url.isEmpty(), "a url, such as https://news.example/story/");
     expect(url.length() <= MAX_URL, "a url of at most 16,384 characters");
