@@ -1,5 +1,6 @@
 package inlay.cli.check;
 
+import inlay.blocks.store.Failures;
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.redis.RedisMemory;
 import inlay.proxy.redis.RedisTrial;
@@ -17,7 +18,7 @@ public record RedisCheck(RedisLink connection, long pageBudget, Checklist list) 
       checkMemory(redis, RedisMemory.of(connection).get());
     } catch (ExecutionException e) {
       String why =
-          String.valueOf((e.getCause() == null ? e : e.getCause()).getMessage())
+          Failures.reason(e)
               .replaceFirst("^Redis at \\S+ is unavailable: ", "")
               .replaceFirst("(?s).*Invalid first byte.*", "what answers there is not Redis");
       list.fail(redis + ": " + why, fix(why));

@@ -73,7 +73,7 @@ public final class BlockingClient {
       refusals.set(0);
       return response;
     } catch (ExecutionException e) {
-      OriginFailure failure = failure(e);
+      OriginFailure failure = OriginFailure.of(e);
       String why =
           ReportText.quote(
               SYSTEM_CALL.matcher(String.valueOf(failure.getMessage())).replaceFirst(""), 200);
@@ -91,7 +91,7 @@ public final class BlockingClient {
     try {
       return response.body().collect(size -> size <= limit).get(timeout.toMillis(), MILLISECONDS);
     } catch (ExecutionException e) {
-      throw new IOException(failure(e).getMessage(), e);
+      throw new IOException(OriginFailure.of(e).getMessage(), e);
     } catch (TimeoutException e) {
       throw new IOException("the body did not end within upstream.timeout", e);
     } finally {
@@ -121,9 +121,5 @@ public final class BlockingClient {
 
   long responses() {
     return responses.get();
-  }
-
-  private static OriginFailure failure(ExecutionException wrapped) {
-    return OriginFailure.of(wrapped.getCause() == null ? wrapped : wrapped.getCause());
   }
 }

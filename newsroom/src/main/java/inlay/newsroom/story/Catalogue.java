@@ -2,6 +2,7 @@ package inlay.newsroom.story;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import inlay.blocks.store.Futures;
 import inlay.blocks.store.Tables;
 import inlay.blocks.store.Tables.Range;
 import inlay.blocks.store.Tables.Scored;
@@ -188,10 +189,7 @@ public final class Catalogue {
     if (host == ALL_HOSTS) {
       return tables.top(ranges, limit);
     }
-    List<CompletableFuture<List<Scored>>> each =
-        ranges.stream().map(range -> index.top(host, range, limit)).toList();
-    return CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new))
-        .thenApply(done -> each.stream().map(CompletableFuture::join).toList());
+    return Futures.all(ranges.stream().map(range -> index.top(host, range, limit)).toList());
   }
 
   /**

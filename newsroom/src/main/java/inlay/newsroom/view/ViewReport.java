@@ -1,5 +1,6 @@
 package inlay.newsroom.view;
 
+import inlay.blocks.store.Futures;
 import inlay.blocks.store.Tables;
 import inlay.blocks.store.Tables.Range;
 import inlay.blocks.store.Tables.Scored;
@@ -101,7 +102,7 @@ public record ViewReport(Tables tables, ZoneId zone) {
         .thenCompose(
             stories -> {
               List<String> ids = stories.stream().map(Story::id).toList();
-              return all(periods.stream().map(buckets -> sum(buckets, ids)).toList())
+              return Futures.all(periods.stream().map(buckets -> sum(buckets, ids)).toList())
                   .thenApply(
                       sums -> stories.stream().map(story -> entry(story, views, sums)).toList());
             });
@@ -122,16 +123,11 @@ public record ViewReport(Tables tables, ZoneId zone) {
   }
 
   private CompletableFuture<Map<String, Long>> sum(List<String> buckets, List<String> ids) {
-    return all(buckets.stream().map(bucket -> tables.scores(bucket, ids)).toList())
+    return Futures.all(buckets.stream().map(bucket -> tables.scores(bucket, ids)).toList())
         .thenApply(
             each ->
                 each.stream()
                     .flatMap(scores -> scores.entrySet().stream())
                     .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Long::sum)));
-  }
-
-  private static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> reads) {
-    return CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new))
-        .thenApply(done -> reads.stream().map(CompletableFuture::join).toList());
   }
 }

@@ -129,23 +129,14 @@ abstract class OnBothStores {
       Section block = file.section("blocks").section(name);
       blocks.add(NewsroomBlock.read(name, block, settings));
     }
-    newsroom =
-        Newsroom.of(
-            settings,
-            blocks,
-            tables,
-            new Replica(tables, Optional.empty(), clock),
-            this::purge,
-            clock);
-    otherNewsroom =
-        Newsroom.of(
-            settings,
-            blocks,
-            tables,
-            new Replica(tables, Optional.empty(), clock),
-            this::purge,
-            clock);
+    newsroom = newsroom(settings, blocks);
+    otherNewsroom = newsroom(settings, blocks);
     counter = counter(visits, tables);
+  }
+
+  private Newsroom newsroom(NewsroomSettings settings, List<NewsroomBlock> blocks) {
+    var replica = new Replica(tables, Optional.empty(), clock);
+    return Newsroom.of(settings, blocks, tables, replica, this::purge, clock);
   }
 
   ReaderFeed.FeedPage readerFeed(Newsroom node, ReaderFeed.Query query) {

@@ -79,10 +79,10 @@ public record Router(List<Route> routes, Token token, Executor workers) implemen
   static Response failed(Throwable thrown) {
     Throwable cause = Failures.cause(thrown);
     if (cause instanceof IllegalArgumentException || cause instanceof EOFException) {
-      return Json.error(400, String.valueOf(cause.getMessage()));
+      return Json.error(400, Failures.reason(cause));
     }
     if (cause instanceof RejectedExecutionException) {
-      return Json.error(503, String.valueOf(cause.getMessage()));
+      return Json.error(503, Failures.reason(cause));
     }
     throw new CompletionException(cause);
   }

@@ -1,10 +1,10 @@
 package inlay.proxy.members;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.Failures;
 import inlay.blocks.store.FairShares;
 import inlay.blocks.store.PurgeStamp;
 import inlay.blocks.store.PurgeSubject;
@@ -101,7 +101,7 @@ public final class Sessions {
    * An answer that is wrong or too large makes the session bypass. A failure to get one goes on.
    */
   private SessionAnswer unreadable(Throwable thrown, Session session) {
-    Throwable fault = requireNonNullElse(thrown.getCause(), thrown);
+    Throwable fault = Failures.cause(thrown);
     if (!(fault instanceof IllegalArgumentException || fault instanceof IllegalStateException)) {
       throw new CompletionException(fault);
     }

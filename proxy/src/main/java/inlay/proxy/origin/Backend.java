@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.supplyAsync;
 
 import com.github.benmanes.caffeine.cache.AsyncLoadingCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import inlay.blocks.store.Failures;
 import inlay.proxy.config.BadSettings;
 import inlay.proxy.http.Request;
 import inlay.proxy.http.Transport;
@@ -155,17 +156,13 @@ public final class Backend {
                     } else {
                       connecting.channel().close();
                       result.completeExceptionally(
-                          new OriginFailure(Kind.UNREACHABLE, rootMessage(ready.cause())));
+                          new OriginFailure(
+                              Kind.UNREACHABLE,
+                              Failures.reason(Failures.rootCause(ready.cause()))));
                     }
                   });
         });
     return result;
-  }
-
-  private static String rootMessage(Throwable failure) {
-    return failure.getCause() == null
-        ? String.valueOf(failure.getMessage())
-        : rootMessage(failure.getCause());
   }
 
   private void prepare(Channel channel) {

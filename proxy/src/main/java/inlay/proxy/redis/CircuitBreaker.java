@@ -286,16 +286,13 @@ final class CircuitBreaker implements AutoCloseable {
   }
 
   private static String reason(Throwable failure) {
-    Throwable root = failure;
-    while (root.getCause() != null) {
-      root = root.getCause();
-    }
+    Throwable root = Failures.rootCause(failure);
     if (root instanceof TimeoutException) {
       return "no response in time";
     }
     if (root instanceof ClosedChannelException) {
       return "the connection was closed";
     }
-    return root.getMessage() == null ? root.getClass().getSimpleName() : root.getMessage();
+    return Failures.reason(root);
   }
 }

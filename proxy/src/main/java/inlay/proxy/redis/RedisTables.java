@@ -3,6 +3,7 @@ package inlay.proxy.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import inlay.blocks.store.Batches;
 import inlay.blocks.store.Changes;
 import inlay.blocks.store.Changes.Step;
 import inlay.blocks.store.Tables;
@@ -140,8 +141,7 @@ public final class RedisTables implements Tables {
       List<Q> inputs, int size, Function<List<Q>, CompletableFuture<List<A>>> query) {
     List<A> results = new ArrayList<>();
     CompletableFuture<List<A>> all = completedFuture(results);
-    for (int from = 0; from < inputs.size(); from += size) {
-      List<Q> part = inputs.subList(from, Math.min(inputs.size(), from + size));
+    for (List<Q> part : Batches.of(inputs, size)) {
       all =
           all.thenCompose(before -> onWorkers(query.apply(part)))
               .thenApply(

@@ -1,13 +1,11 @@
 package inlay.proxy.status;
 
-import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import inlay.blocks.store.JarResources;
 import inlay.proxy.admin.Route;
 import inlay.proxy.http.Response;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -54,16 +52,11 @@ public final class StatusPage {
         0,
         call ->
             completedFuture(
-                Response.own(200, type + "; charset=utf-8", read(name))
+                Response.own(
+                        200,
+                        type + "; charset=utf-8",
+                        JarResources.text(StatusPage.class, name).getBytes(UTF_8))
                     .with("Content-Security-Policy", POLICY)
                     .with("Referrer-Policy", "no-referrer")));
-  }
-
-  private static byte[] read(String name) {
-    try (InputStream file = requireNonNull(StatusPage.class.getResourceAsStream(name), name)) {
-      return file.readAllBytes();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

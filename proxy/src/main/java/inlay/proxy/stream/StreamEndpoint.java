@@ -1,7 +1,6 @@
 package inlay.proxy.stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import inlay.blocks.assemble.Assembly;
@@ -13,6 +12,7 @@ import inlay.blocks.page.Piece;
 import inlay.blocks.page.Scanner;
 import inlay.blocks.page.Streaming;
 import inlay.blocks.page.Template;
+import inlay.blocks.store.JarResources;
 import inlay.proxy.admin.Json;
 import inlay.proxy.http.Content;
 import inlay.proxy.http.Pipe;
@@ -23,9 +23,6 @@ import inlay.proxy.http.Response;
 import inlay.proxy.policy.ContentCodings;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.QueryStringDecoder;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -42,12 +39,8 @@ public final class StreamEndpoint implements RequestHandler {
     static final Assembly TEXT = read();
 
     private static Assembly read() {
-      try (InputStream in = requireNonNull(Script.class.getResourceAsStream("stream.js"))) {
-        String script = Markup.compactScript(new String(in.readAllBytes(), UTF_8));
-        return Assembly.of(Template.of(Piece.deflate(script.getBytes(UTF_8))), List.of());
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+      String script = Markup.compactScript(JarResources.text(Script.class, "stream.js"));
+      return Assembly.of(Template.of(Piece.deflate(script.getBytes(UTF_8))), List.of());
     }
   }
 
