@@ -20,7 +20,10 @@ import java.util.Set;
  * asks as they would with no cache in the way.
  */
 final class CopyAudit {
-  /** A page that picks one of two texts at random looks like a leak once in 65,536 comparisons. */
+  /**
+   * Renders for each reader. With so many, a page that picks one of two texts at random looks like
+   * a leak once in 65,536 comparisons.
+   */
   private static final int ROUNDS = 8;
 
   private static final int ROUNDS_IF_SEEN_BEFORE = 4;

@@ -109,7 +109,10 @@ public record Popular(Layout layout, NewsDay day, Ranking ranking) implements St
         .toList();
   }
 
-  /** Every new story purges the list, since it may fill it or be a popular story put back. */
+  /**
+   * Tagged so that any new story purges the list: it may fill a free place, or be a much-read story
+   * that is published again.
+   */
   private Rendered write(Window window, List<Story> stories) {
     String heading = layout.template().words().get("popular-" + window.span);
     Map<String, String> values =

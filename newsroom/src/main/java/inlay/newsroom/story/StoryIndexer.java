@@ -57,7 +57,7 @@ final class StoryIndexer implements Indexer {
         });
   }
 
-  /** Lists show the latest stories, so they are right long before the archive is back. */
+  /** After Redis has lost data, the newest stories are restored first, since lists show those. */
   @Override
   public long urgency(String id, String value) {
     return StoryJson.decode(id, value).editedAt().toEpochMilli();

@@ -51,7 +51,7 @@ final class ViewTotals {
     changes.put(receipts, Long.toString(batch), "1").expire(receipts, RECEIPTS_KEPT);
     byScope.forEach(
         (scope, views) -> {
-          // A region's views serve only its next list.
+          // A region's buckets are read only to rank its next trending list, so they expire sooner.
           Optional<Duration> brief =
               Optional.ofNullable(periods.get(scope)).map(period -> period.plusHours(2));
           add(changes, Buckets.slot(scope, slot), views, brief.orElse(Buckets.SLOTS_KEPT));

@@ -40,7 +40,10 @@ final class CodeSearch {
   /** Of all names in one search, which travel in a URL. */
   private static final int MAX_CHARACTERS = 2_500;
 
-  /** Plain SQL can change any setting without the plugin's knowing. */
+  /**
+   * A search is repeated after this, since plain SQL can change a setting and leave the version as
+   * it was.
+   */
   private static final long REPEAT_MILLIS = Duration.ofMinutes(5).toMillis();
 
   /** How much idle time may be saved up, so that a quiet site's searches need not wait. */
@@ -48,7 +51,10 @@ final class CodeSearch {
 
   private static final long PAUSE_AFTER_FAILURE_NANOS = Duration.ofSeconds(10).toNanos();
 
-  /** Asked about once for each version, since a search also tells the plugin about devices. */
+  /**
+   * A made-up name that causes a search of each version even if no reader sends a cookie. The
+   * plugin uses that search to find code that looks at the device.
+   */
   private static final String ANY_NAME = "inlay_probe";
 
   /** {@code place} names a file or table that has the name, or is empty. */

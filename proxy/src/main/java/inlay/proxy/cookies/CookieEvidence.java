@@ -21,8 +21,9 @@ public final class CookieEvidence {
   final SharedCookies shared;
 
   /**
-   * As PHP reads them. Code may compute a name, so this covers what no search can find. The plugin
-   * keeps the same record, for other nodes and for after a restart.
+   * The names of cookies that the origin has set, as PHP reads them. Code may compute a name, which
+   * no search would then find. The plugin keeps the same record, for other nodes and for after a
+   * restart.
    */
   private final Cache<String, Boolean> setByOrigin =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_NAMES).build();
@@ -30,7 +31,9 @@ public final class CookieEvidence {
   private final Cache<String, CodeVersion> latestByHost =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_HOSTS).build();
 
-  /** Hashes of paths for which the guess was wrong, until the plugin renders them. */
+  /**
+   * Hashes of paths where {@link #expectedFor} expected the plugin, but it did not render the page.
+   */
   private final Cache<Integer, Boolean> withoutPlugin =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_URLS).build();
 

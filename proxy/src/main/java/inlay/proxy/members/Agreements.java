@@ -91,7 +91,7 @@ public final class Agreements {
     for (int i = 0; i < regions.size(); i++) {
       String text = Fingerprint.textOf(parts.get(2 * i + 1));
       Sighting region = sighting.apply(text, regions.get(i).tags());
-      // Its bytes say which region it is, since an origin's ID may depend on the member.
+      // A region is keyed by its content, since the ID that the origin gives it may vary by member.
       agreed &= confirm(Digest.hex(key.url().site() + audience + region.print.digest()), region);
     }
     String id = Digest.hex(key.url() + "\n" + audience);

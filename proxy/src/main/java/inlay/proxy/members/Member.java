@@ -39,8 +39,9 @@ public final class Member {
     this.except = except;
     // Each is compressed alone, so that the size of a response tells nothing of what it holds.
     values.forEach((key, text) -> this.values.put(key, Piece.secret(text.getBytes(UTF_8))));
-    // If two members had the same nonce, they could post it in a link and agree that it belongs
-    // there.
+    // Values without markup, such as nonces, count as identifiers. Otherwise two accounts that have
+    // the same nonce could agree on a page in which one has posted it, and other members would get
+    // their own nonce in its place.
     Stream<String> tokens = values.values().stream().filter(text -> text.indexOf('<') < 0);
     this.identifiers =
         Stream.concat(Stream.of("id " + id, "name " + name), tokens)

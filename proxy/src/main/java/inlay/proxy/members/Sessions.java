@@ -98,15 +98,16 @@ public final class Sessions {
   }
 
   /**
-   * An answer that is wrong or too large makes the session bypass. A failure to get one goes on.
+   * An answer that is wrong or too large makes the session bypass. Any other failure, such as a
+   * timeout, is thrown again.
    */
   private SessionAnswer unreadable(Throwable thrown, Session session) {
     Throwable fault = Failures.cause(thrown);
     if (!(fault instanceof IllegalArgumentException || fault instanceof IllegalStateException)) {
       throw new CompletionException(fault);
     }
-    // Anyone can send a cookie that a firewall turns away, and members bypass until the endpoint is
-    // announced again. So it is seldom forgotten.
+    // Forgetting the endpoint makes all members bypass until it is announced again. Anyone can
+    // cause a bad answer, with a cookie that a firewall refuses, so this is rate-limited.
     if (clock.millis() >= quietUntil) {
       quietUntil = clock.millis() + RETRY_MILLIS;
       endpoints.forget(session.rest().host(), session.endpoint());

@@ -26,9 +26,9 @@ import java.util.stream.Stream;
  * This node's purges, in memory and on disk: pending ones, which the journal has never had, and
  * logged ones, which are repeated in each new epoch since another node may have missed them.
  *
- * <p>Both lists are bounded, and no purged page survives that: what is trimmed is replaced by one
- * purge of everything. For logged purges, that one carries the last of their positions, so it
- * affects only a node that had not read them all.
+ * <p>Both lists are bounded. Purges that are trimmed from one are replaced by a single purge of
+ * everything, so none is lost. If they were logged, the replacement carries the last of their
+ * positions, and so affects only a node that had not read them all.
  */
 final class Outbox {
   /** Longer than any page lives. */

@@ -33,6 +33,7 @@ record PurgeClock(Position lastRead, long base, long start, long now) {
         : restartedAt(lastRead);
   }
 
+  /** The journal position with which other nodes can judge a page that has this mark. */
   Position share(long mark) {
     if (mark < start || lastRead.epoch().isEmpty()) {
       return Position.NOWHERE;
@@ -41,8 +42,8 @@ record PurgeClock(Position lastRead, long base, long start, long now) {
   }
 
   /**
-   * A position that this node has not reached maps to its last entry, so that the entries in
-   * between still apply.
+   * The mark for a page that was stored with this journal position. A position that this node has
+   * not reached maps to its last entry, so that the entries in between still apply.
    */
   long adopt(Position position) {
     if (position.epoch().isEmpty()

@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The purges that this node has applied, and how far it has read in each epoch of the journal.
  *
- * <p>Redis may lose entries at the end of an epoch. Their nodes repeat them in the next, so this
- * node keeps its pages, and applies only the repeats that it has not read before: any other would
- * purge pages that were fetched since.
+ * <p>Redis may lose entries at the end of an epoch. The nodes that sent them repeat them in the
+ * next, so this node keeps its pages, and applies only the repeats that it has not read before: any
+ * other would purge pages that were fetched since.
  *
  * <p>Writers hold this object's lock. Readers take none: the index is written before the clock
  * moves.
@@ -84,10 +84,15 @@ final class PurgeHistory {
   }
 
   /**
-   * Makes an entry that marks this node's arrival in an epoch. Once it is read back, no shared page
-   * from before it is trusted here. Nodes change over at different times in a failover, so such a
-   * page may be older than a purge that this node read in the old epoch and will not apply again.
-   * The entry purges nothing, as every node counts {@link Position#NOWHERE} as read.
+   * Makes a journal entry that marks where this node joined a new epoch. This node will trust no
+   * page in Redis whose position is before that entry.
+   *
+   * <p>In a failover, another node may reach the new epoch first, and store a page there without
+   * having seen the old epoch's last purges. This node has read those, and skips their repeats, so
+   * nothing else would purge that page here.
+   *
+   * <p>The entry itself purges nothing: it is a repeat from {@link Position#NOWHERE}, which every
+   * node counts as read.
    */
   synchronized PurgeLogEntry markArrival(Instant now) {
     UUID id = UUID.randomUUID();

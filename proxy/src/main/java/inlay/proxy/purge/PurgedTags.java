@@ -12,7 +12,8 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 
 /**
- * The tags named in a purge log. It shows which pushes of formats 1 and 2 have been purged.
+ * The tags named in a purge log. Pushed fragments in state formats 1 and 2 relied on that log, so
+ * migrating them needs this to tell which have been purged.
  *
  * @param lastPurged for each tag, the number of the last entry that names it
  * @param end the position of the last entry read

@@ -13,7 +13,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * The pushes that formats 1 and 2 kept in Redis, each under a key of its own. They expire there.
+ * Reads the pushed fragments that releases with state formats 1 and 2 kept in Redis, each under a
+ * key of its own, so that they can be migrated. The old keys are left to expire.
  */
 public record UnversionedRedisPushes(RedisLink link, InstantSource clock) {
   private static final int KEYS_PER_SCAN = 1_000;
@@ -22,8 +23,8 @@ public record UnversionedRedisPushes(RedisLink link, InstantSource clock) {
   /** Gives all of them to {@code importer}. It blocks. */
   public void forEachBatch(Consumer<List<UnversionedPush>> importer) {
     // Every node of those releases writes this key, so without it there is no need to scan.
-    String sign = link.key("journal:pushes", "state");
-    if (link.run(redis -> redis.exists(sign)).join() == 0) {
+    String oldJournal = link.key("journal:pushes", "state");
+    if (link.run(redis -> redis.exists(oldJournal)).join() == 0) {
       return;
     }
     ScanArgs match = ScanArgs.Builder.matches(link.key("push:*")).limit(KEYS_PER_SCAN);
@@ -39,7 +40,7 @@ public record UnversionedRedisPushes(RedisLink link, InstantSource clock) {
       cursor = page;
     }
     if (!any) {
-      link.run(redis -> redis.del(sign)).join();
+      link.run(redis -> redis.del(oldJournal)).join();
     }
   }
 

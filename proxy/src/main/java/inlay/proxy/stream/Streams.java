@@ -50,7 +50,7 @@ public final class Streams {
   private final Map<Refusal, Long> refused = new ConcurrentHashMap<>();
   private volatile Config config = new Config(Map.of(), 0);
 
-  /** What other sites leave of the limit. */
+  /** This site's share of the node's limit on streams. */
   private volatile int allowed = Integer.MAX_VALUE;
 
   private volatile boolean draining;
@@ -120,7 +120,9 @@ public final class Streams {
 
   /** Answers a request whose subscriptions are all signed. Called on its event loop. */
   CompletableFuture<Response> open(Request request, List<Subscription> signed) {
-    // Where a page shows two versions of one block, it is sent the newest in any case.
+    // A block that is asked for twice, in two versions, gets a version that no fragment has, so
+    // that
+    // the newest is sent.
     Map<String, Subscription> byKey = new LinkedHashMap<>();
     signed.stream()
         .filter(each -> config.blocks().containsKey(each.ref().name()))

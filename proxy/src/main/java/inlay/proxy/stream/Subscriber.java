@@ -56,7 +56,9 @@ final class Subscriber implements Pipe.Source {
     this.lease = lease;
     this.topics = lease.topics();
     this.versions = versions;
-    // Proxies pass the header on with the first bytes. The script chooses its own delay alike.
+    // Some proxies hold the headers back until the body begins, so a line is sent at once. Its
+    // random
+    // delay spreads the reconnections of clients other than stream.js, which picks its own.
     this.writing =
         ("retry: " + ThreadLocalRandom.current().nextInt(1_000, 6_000) + "\n\n").getBytes(US_ASCII);
     queue.subscribers.add(this);
