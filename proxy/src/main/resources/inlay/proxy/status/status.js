@@ -98,7 +98,9 @@ byId('site').addEventListener('change', () => {
 });
 document.addEventListener('visibilitychange', () => document.hidden || refresh());
 
-// A link may carry the token in its fragment, which browsers send to no server.
+// A link may carry the token in its fragment, which browsers send to no server. Opening one in a tab that has this page
+// already changes only the fragment.
+addEventListener('hashchange', () => location.reload());
 const linked = new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B')).get('token');
 history.replaceState(null, '', location.pathname);
 if (linked) site.forget();

@@ -73,6 +73,16 @@ class StatusPageTest extends Scenario {
   }
 
   @Test
+  void aLinkWithTheTokenSignsInATabThatShowsThePageAlready() {
+    browser.get(inlay.adminUrl() + "/#token=of-an-earlier-run");
+    awaitText("#refusal", "not this node’s token");
+
+    open();
+
+    assertThat(element("#status").isDisplayed()).isTrue();
+  }
+
+  @Test
   void itShowsTrafficAsItComesAndReadersTextStaysText() {
     inlay.admin("PUT", "/blocks/odds", "<b>5/2</b>");
     inlay.purge("{'tags':['" + MARKUP + "']}");
