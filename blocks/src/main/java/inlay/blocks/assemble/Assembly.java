@@ -100,6 +100,11 @@ public final class Assembly {
     return Body.of(Coding.GZIP, parts);
   }
 
+  /** Gzip if the {@code accepted} set of codings has it, and otherwise plain. */
+  public Body gzipOrPlain(int accepted) {
+    return Coding.GZIP.isIn(accepted) ? gzip() : plain();
+  }
+
   /** The plain bytes in one array, read from whichever form each piece has. */
   byte[] toBytes() {
     var whole = ByteBuffer.allocate(Math.toIntExact(length));

@@ -73,9 +73,15 @@ public final class SlottedBlock implements Block {
     final BlockRef ref;
     final long length;
     volatile Fragment newest = Fragment.NONE;
+
+    // The ends of the last slots in which the cell was read, and in which it was read so late that
+    // it counts as busy. Hits write them only on a change, to keep them in each core's cache.
     volatile long usedInSlotEnding;
     volatile long busyInSlotEnding;
+
+    /** When the eviction policy was last told of a read. */
     volatile long countedAt;
+
     @Nullable RenderAttempt attempt;
     long retryAt;
     long backOff;
@@ -106,12 +112,7 @@ public final class SlottedBlock implements Block {
 
   @Override
   public @Nullable Fragment ready(BlockRef ref, long now) {
-    String identity = renderer.identity(ref);
-    SlotCell cell = cells.policy().getIfPresentQuietly(identity);
-    if (cell != null && Math.abs(now - cell.countedAt) >= COUNT_USE_EVERY_MILLIS) {
-      cell.countedAt = now;
-      cell = cells.getIfPresent(identity);
-    }
+    SlotCell cell = cellOnHit(renderer.identity(ref), now);
     if (cell == null) {
       return null;
     }
@@ -132,6 +133,15 @@ public final class SlottedBlock implements Block {
     }
     attempt(cell, now);
     return newest;
+  }
+
+  private @Nullable SlotCell cellOnHit(String identity, long now) {
+    SlotCell cell = cells.policy().getIfPresentQuietly(identity);
+    if (cell == null || Math.abs(now - cell.countedAt) < COUNT_USE_EVERY_MILLIS) {
+      return cell;
+    }
+    cell.countedAt = now;
+    return cells.getIfPresent(identity);
   }
 
   @Override

@@ -13,7 +13,7 @@ import java.util.Arrays;
  * last block's final bit is cleared, and an empty stored block pads the run, as in zlib's flush.
  */
 final class Deflate {
-  /** Two to five per cent larger than zlib's level 6. Hot pages get better copies. */
+  /** Two to five per cent larger than zlib's level 6. A hot page is compressed again, harder. */
   private static final int LEVEL = 3;
 
   /** A block's final bit and type, which are all zero for a stored block that is not the last. */
@@ -22,9 +22,10 @@ final class Deflate {
   /** An empty stored block's length, and the complement of that. */
   private static final byte[] NO_LENGTH = {0, 0, -1, -1};
 
-  /** It has fixed codes, and only the one that ends it. */
+  /** An empty final block, which makes a whole stream of some runs. */
   private static final byte[] FINAL_BLOCK = {3, 0};
 
+  /** The compressor's native memory is freed by its own Cleaner once the thread has ended. */
   private static final ThreadLocal<Deflate> OF_THREAD = ThreadLocal.withInitial(Deflate::new);
 
   private final LibdeflateCompressor compressor = new LibdeflateCompressor(LEVEL);

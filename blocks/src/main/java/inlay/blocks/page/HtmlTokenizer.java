@@ -153,7 +153,7 @@ final class HtmlTokenizer {
     for (int i = at; i < text.end(); i++) {
       char c = text.charAt(i);
       if (now == State.QUOTED_VALUE) {
-        i = text.indexOf(quote, i);
+        i = text.indexOrEnd(quote, i);
         now = i < text.end() ? State.BEFORE_ATTRIBUTE : now;
       } else if (c <= '>' || now == State.BEFORE_ATTRIBUTE || now == State.BEFORE_VALUE) {
         // No character after '>', and so no letter, ends a name or value.

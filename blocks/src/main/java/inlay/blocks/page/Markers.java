@@ -48,10 +48,16 @@ public final class Markers {
     return out.toString(UTF_8);
   }
 
+  /** Whether there is any block but the built-in one. */
+  boolean anyConfigured() {
+    return paramsByBlock.size() > (paramsByBlock.containsKey(BANNER) ? 1 : 0);
+  }
+
+  /** False only if the text has no marker, which saves tokenizing it. */
   boolean mayBeIn(TextWindow html) {
-    int at = html.indexOf('<', 0);
+    int at = html.indexOrEnd('<', 0);
     while (at < html.end() && !html.hasInAnyCase(at, "<live-block")) {
-      at = html.indexOf('<', at + 1);
+      at = html.indexOrEnd('<', at + 1);
     }
     return at < html.end();
   }
@@ -157,10 +163,5 @@ public final class Markers {
       params.values().removeIf(String::isEmpty);
       return params;
     }
-  }
-
-  /** Whether there is any block but the built-in one. */
-  boolean anyConfigured() {
-    return paramsByBlock.size() > (paramsByBlock.containsKey(BANNER) ? 1 : 0);
   }
 }

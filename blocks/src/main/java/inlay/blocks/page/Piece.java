@@ -29,7 +29,7 @@ public final class Piece {
   private static final int OVERHEAD = 64;
   private static final byte[] NOTHING = {};
 
-  /** A piece's frames, the one that was added last first. */
+  /** A linked list of a piece's zstd frames, one for each dictionary, newest first. */
   private record Frame(SiteDictionary dictionary, byte[] bytes, @Nullable Frame older) {
     Frame first(int count) {
       return new Frame(
@@ -46,7 +46,9 @@ public final class Piece {
   private volatile @Nullable Deflated deflated;
   private volatile @Nullable Frame frames;
 
-  /** Saves inflating a new piece for its second form, if no collection has come between. */
+  /**
+   * The plain bytes, until a garbage collection, so that a new piece's frame needs no inflating.
+   */
   private volatile @Nullable WeakReference<byte[]> madeFrom;
 
   private Piece(int length, int crc, long digest, boolean secret, byte @Nullable [] verbatim) {

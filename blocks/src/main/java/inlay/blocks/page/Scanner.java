@@ -25,8 +25,8 @@ public record Scanner(
   }
 
   /**
-   * What the origin says of a body. A site with no blocks of its own looks only where it is told
-   * to.
+   * What the origin's {@code Inlay-Blocks} header says of a body. A site with no configured blocks
+   * is searched for the banner's marker only after {@code YES}.
    */
   public enum HasMarkers {
     YES,
@@ -56,8 +56,8 @@ public record Scanner(
 
   /** Whether a body with this head has to be read, to see if it needs a change. */
   public boolean mayChange(Head head) {
-    boolean onlyMarkersCount = !head.esi() && selectors.isEmpty() && rewrites.equals(Rewrites.NONE);
-    return appliesTo(head) && !(onlyMarkersCount && head.hasMarkers() == HasMarkers.NO);
+    boolean onlyMarkersApply = !head.esi() && selectors.isEmpty() && rewrites.equals(Rewrites.NONE);
+    return appliesTo(head) && !(onlyMarkersApply && head.hasMarkers() == HasMarkers.NO);
   }
 
   /**

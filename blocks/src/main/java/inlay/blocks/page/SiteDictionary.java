@@ -24,7 +24,10 @@ public final class SiteDictionary {
   /** How many of a site's dictionaries browsers may use at one time: the newest ones. */
   public static final int MAX_IN_USE = 3;
 
-  /** Level 6 saves up to a tenth on large pages, in five times as long. Hot pages get better. */
+  /**
+   * Level 6 saves up to a tenth on large pages, in five times as long. Hot copies use higher
+   * levels.
+   */
   private static final int LEVEL = 3;
 
   /** A skippable zstd frame of 32 bytes, which hold the dictionary's hash. */

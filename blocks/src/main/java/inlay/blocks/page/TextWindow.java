@@ -89,15 +89,15 @@ final class TextWindow {
 
   /** Where {@code text} next stands, or -1. */
   int indexOf(String text, int from) {
-    int at = indexOf(text.charAt(0), from);
+    int at = indexOrEnd(text.charAt(0), from);
     while (at < end && !has(at, text)) {
-      at = indexOf(text.charAt(0), at + 1);
+      at = indexOrEnd(text.charAt(0), at + 1);
     }
     return at < end ? at : -1;
   }
 
   /** Where a character next stands, or else the end. Compares eight bytes at a time. */
-  int indexOf(char wanted, int from) {
+  int indexOrEnd(char wanted, int from) {
     int at = from;
     for (; at + Long.BYTES <= end; at += Long.BYTES) {
       long differences = (long) WORD.get(kept, at - base) ^ (wanted * EACH_BYTE);

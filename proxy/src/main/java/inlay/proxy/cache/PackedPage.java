@@ -61,7 +61,7 @@ record PackedPage(StoredResponse response, Position position) {
     var variant = new Variant(in.texts(), Headers.of(in.texts()));
     var freshness =
         new Freshness(in.number(), in.number(), in.number(), in.number(), in.number(), in.flag());
-    List<String> tags = in.texts().stream().map(String::intern).toList();
+    List<String> tags = Regions.readTags(in);
     Position position = in.position();
     Template template = Template.readFrom(in, dictionary);
     Regions regions = Regions.readFrom(in);

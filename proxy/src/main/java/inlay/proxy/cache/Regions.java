@@ -62,12 +62,13 @@ public record Regions(List<Region> list, List<String> shellTags, List<String> su
   static Regions readFrom(Packed.Reader in) {
     List<Region> list = new ArrayList<>();
     for (int left = in.count(); left > 0; left--) {
-      list.add(new Region(in.text(), in.text(), tags(in), in.number()));
+      list.add(new Region(in.text(), in.text(), readTags(in), in.number()));
     }
-    return new Regions(List.copyOf(list), tags(in), tags(in));
+    return new Regions(List.copyOf(list), readTags(in), readTags(in));
   }
 
-  private static List<String> tags(Packed.Reader in) {
+  /** Interned, since many pages have the same tags. */
+  static List<String> readTags(Packed.Reader in) {
     return in.texts().stream().map(String::intern).toList();
   }
 

@@ -30,6 +30,7 @@ final class HitHeaders {
    */
   private record Basis(HitCounter page, long version, long age, long ttl, CacheStatus status) {}
 
+  /** The headers last made with a Link to a dictionary. */
   private record Offer(Coding coding, SiteDictionary dictionary, Headers headers) {}
 
   private final Basis basis;

@@ -124,6 +124,7 @@ public final class Relay {
     RequestHead request = context.request().head();
     byte[] plain = ContentDecoder.decode(headers, received, maxSize).orElse(null);
     if (plain == null) {
+      // It decodes to more than can be held, so it is assembled in steps.
       var again =
           new OriginResponse(
               200, headers, Pipe.of(context.request().loop(), received), received.length);
@@ -146,10 +147,7 @@ public final class Relay {
                     : fill.apply(template.get())
                         .thenApply(
                             assembly -> {
-                              Body body =
-                                  Coding.GZIP.isIn(ContentCodings.accepted(request))
-                                      ? assembly.gzip()
-                                      : assembly.plain();
+                              Body body = assembly.gzipOrPlain(ContentCodings.accepted(request));
                               Headers assembled = ResponseHeaders.assembled(headers);
                               return new Opened(
                                   recoded(
@@ -201,17 +199,13 @@ public final class Relay {
         .thenApplyAsync(
             body -> {
               response.body().cancel();
+              Optional<byte[]> decoded =
+                  body instanceof BufferedBody.Whole whole
+                      ? ContentDecoder.decode(response.headers(), whole.bytes(), maxSize)
+                      : Optional.empty();
               byte[] plain =
-                  Optional.of(body)
-                      .filter(BufferedBody.Whole.class::isInstance)
-                      .flatMap(
-                          whole ->
-                              ContentDecoder.decode(
-                                  response.headers(),
-                                  ((BufferedBody.Whole) whole).bytes(),
-                                  maxSize))
-                      .orElseThrow(
-                          () -> new IllegalStateException("the include is too large or too slow"));
+                  decoded.orElseThrow(
+                      () -> new IllegalStateException("the include is too large or too slow"));
               return scanner.scan(head, plain).orElseGet(() -> Template.of(Piece.deflate(plain)));
             },
             workers);

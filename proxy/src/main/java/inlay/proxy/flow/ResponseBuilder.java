@@ -155,7 +155,7 @@ public final class ResponseBuilder {
     }
     int accepted = ContentCodings.accepted(context.request().head());
     if (context.isPrivate()) {
-      return Coding.GZIP.isIn(accepted) ? assembly.gzip() : assembly.plain();
+      return assembly.gzipOrPlain(accepted);
     }
     return hotCopies.choose(assembly, entry.hitCounter(), accepted, context.now());
   }

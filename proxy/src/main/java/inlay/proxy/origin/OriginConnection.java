@@ -195,7 +195,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
     }
     if (tunnel || MediaType.of(headers).isEventStream()) {
       current.timeout = OPEN_ENDED_TIMEOUT;
-      readSize.keepSmall(Request.Connection.NONE);
+      readSize.stopLargeReads(Request.Connection.NONE);
     }
     current.response =
         new OriginResponse(status, headers, new Pipe(channel.eventLoop(), this), length);
@@ -220,7 +220,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
     response.body().push(piece.retain());
     if (current.allRead && current.equals(call)) {
       call = null;
-      readSize.keepSmall(current.request.connection());
+      readSize.stopLargeReads(current.request.connection());
       decoder.stopDecoding();
       boolean uploaded = current.upload == null || current.upload.isDone();
       if (!uploaded) {
@@ -335,7 +335,7 @@ final class OriginConnection extends ChannelInboundHandlerAdapter implements Pip
     if (current == null) {
       return;
     }
-    readSize.keepSmall(current.request.connection());
+    readSize.stopLargeReads(current.request.connection());
     if (current.upload != null) {
       requireNonNull(current.request.body()).cancel();
     }

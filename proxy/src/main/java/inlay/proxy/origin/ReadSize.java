@@ -18,8 +18,8 @@ final class ReadSize extends DefaultMaxMessagesRecvByteBufAllocator {
   private boolean mayBeLarge;
   private boolean hasPermit;
 
-  /** A body that drips would otherwise queue many large buffers with a few bytes in each. */
-  private boolean drips;
+  /** A slow body would otherwise queue many large buffers with a few bytes in each. */
+  private boolean lastReadWasShort;
 
   /** {@code largeReads} is shared by a server's connections; the rest belongs to one event loop. */
   ReadSize(Semaphore largeReads) {
@@ -28,11 +28,14 @@ final class ReadSize extends DefaultMaxMessagesRecvByteBufAllocator {
 
   void expectResponse() {
     mayBeLarge = true;
-    drips = false;
+    lastReadWasShort = false;
   }
 
-  /** For a response that has ended, or that may never end. */
-  void keepSmall(Request.Connection reader) {
+  /**
+   * For a response that has ended, or that may never end. Another may take its place among those
+   * with large reads once {@code reader} is done.
+   */
+  void stopLargeReads(Request.Connection reader) {
     mayBeLarge = false;
     if (hasPermit) {
       hasPermit = false;
@@ -45,7 +48,7 @@ final class ReadSize extends DefaultMaxMessagesRecvByteBufAllocator {
     return new MaxMessageHandle() {
       @Override
       public int guess() {
-        if (!mayBeLarge || drips) {
+        if (!mayBeLarge || lastReadWasShort) {
           return SMALL;
         }
         hasPermit = hasPermit || largeReads.tryAcquire();
@@ -55,7 +58,7 @@ final class ReadSize extends DefaultMaxMessagesRecvByteBufAllocator {
       @Override
       public void lastBytesRead(int bytes) {
         super.lastBytesRead(bytes);
-        drips = bytes < SMALL;
+        lastReadWasShort = bytes < SMALL;
       }
     };
   }

@@ -24,7 +24,7 @@ class ReadSizeTest {
     ReadSize first = expecting();
     ReadSize second = expecting();
     assertThat(first.newHandle().guess()).isEqualTo(ReadSize.LARGE);
-    first.keepSmall(
+    first.stopLargeReads(
         new Request.Connection() {
           @Override
           public void sendInterim(int status, Headers headers) {}
