@@ -4,6 +4,7 @@ import inlay.cli.client.AdminClient;
 import inlay.proxy.node.Node;
 import inlay.proxy.redis.RedisLink;
 import inlay.proxy.site.Settings;
+import inlay.proxy.site.Site;
 import inlay.proxy.site.StateDirectory;
 import inlay.proxy.site.Version;
 import io.netty.util.NetUtil;
@@ -20,6 +21,8 @@ import picocli.CommandLine.Mixin;
 
 @Command(name = "serve", description = "Serve readers until stopped. SIGHUP reloads the settings.")
 final class ServeCommand implements Callable<Integer> {
+  private static final int SITES_SHOWN = 10;
+
   @Mixin private final SettingsOptions options;
 
   ServeCommand() {
@@ -52,8 +55,7 @@ final class ServeCommand implements Callable<Integer> {
     stop.await();
   }
 
-  private static String greeting(Node node) {
-    Settings settings = node.settings();
+  static String greeting(Node node) {
     List<InetSocketAddress> addresses = node.addresses();
     String readers =
         "http://"
@@ -61,12 +63,6 @@ final class ServeCommand implements Callable<Integer> {
             + (addresses.size() > 1
                 ? " and https://" + NetUtil.toSocketAddressString(addresses.get(1))
                 : "");
-    String origins =
-        settings.origin().urls().stream().map(URI::toString).collect(Collectors.joining(", "));
-    Object token =
-        settings.admin().token().isPresent()
-            ? "from the settings"
-            : node.site().state().directory().resolve(StateDirectory.TOKEN);
     String store = node.stores().redis().map(RedisLink::describe).orElse("embedded, for one node");
     return """
         Inlay %s is serving %s from %s
@@ -74,12 +70,43 @@ final class ServeCommand implements Callable<Integer> {
           token   %s
           store   %s
         """
-        .formatted(
-            Version.current(),
-            readers,
-            origins,
-            AdminClient.url(node.adminAddress()),
-            token,
-            store);
+            .formatted(
+                Version.current(),
+                readers,
+                origins(node.site()),
+                AdminClient.url(node.adminAddress()),
+                tokenPlace(node.site()),
+                store)
+        + describe(node.sites().subList(1, node.sites().size()));
+  }
+
+  private static String describe(List<Site> further) {
+    var lines = new StringBuilder();
+    for (Site site : further.subList(0, Math.min(further.size(), SITES_SHOWN))) {
+      Settings settings = site.config().settings();
+      lines.append(
+          "  site    %s: %s from %s; its token: %s\n"
+              .formatted(
+                  settings.name(),
+                  settings.server().hosts().get(0),
+                  origins(site),
+                  tokenPlace(site)));
+    }
+    if (further.size() > SITES_SHOWN) {
+      lines.append("  site    and ").append(further.size() - SITES_SHOWN).append(" more\n");
+    }
+    return lines.toString();
+  }
+
+  private static String origins(Site site) {
+    return site.config().settings().origin().urls().stream()
+        .map(URI::toString)
+        .collect(Collectors.joining(", "));
+  }
+
+  private static String tokenPlace(Site site) {
+    return site.config().settings().admin().token().isPresent()
+        ? "from the settings"
+        : site.state().directory().resolve(StateDirectory.TOKEN).toString();
   }
 }

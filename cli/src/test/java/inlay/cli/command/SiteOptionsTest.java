@@ -53,6 +53,12 @@ class SiteOptionsTest extends Scenario {
   }
 
   @Test
+  void theGreetingSaysWhereEachSitesTokenIs() {
+    assertThat(ServeCommand.greeting(inlay.node()))
+        .contains("sport: sport.example from " + sport.url(), "state/sites/sport/token");
+  }
+
+  @Test
   void theOtherCommandsTakeASiteToo() {
     assertThat(run("warm", "http://sport.example/warm").status()).isZero();
     assertThat(run("explain", "--site", "sport", "/warm").out())

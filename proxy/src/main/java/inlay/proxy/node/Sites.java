@@ -57,6 +57,7 @@ final class Sites implements AutoCloseable {
 
   /** If this throws, every site goes on as it was. */
   synchronized void apply(Settings top) throws IOException {
+    top.sites().forEach(this::requireSameCeilingsIfStillOpen);
     Map<String, Site> known = new HashMap<>();
     open().forEach(site -> known.put(site.config().settings().name(), site));
     Map<Site, PreparedSite> next = new LinkedHashMap<>();
@@ -88,6 +89,17 @@ final class Sites implements AutoCloseable {
     }
     serving = List.copyOf(next.keySet());
     removed.values().removeIf(each -> next.containsKey(each.site()));
+  }
+
+  private void requireSameCeilingsIfStillOpen(Settings site) {
+    Removed closing = removed.get(site.name());
+    if (closing != null && !closing.site().config().settings().store().equals(site.store())) {
+      throw new BadSettings(
+          "sites."
+              + site.name()
+              + " is still closing, with other sizes under pages;"
+              + " reload again after limits.drain-timeout");
+    }
   }
 
   /** The settings cannot see tokens that are in files, which a copied directory brings along. */

@@ -43,6 +43,7 @@ class SiteReloadTest extends SitesScenario {
     pushToSport(inlay, "5/2");
     inlay.get("/", SPORT);
     reload(slowly);
+    assertThat(reload(slowly, sport("pages: { memory: 9MB }")).text()).contains("still closing");
     assertThat(reload(slowly, sport()).status()).isEqualTo(200);
     Answer back = inlay.get("/", SPORT);
     assertThat(back.text()).contains("sport", "5/2");
