@@ -34,6 +34,14 @@
         <scope>import</scope>
       </dependency>
       <dependency>
+        <!-- acme4j and Netty name other releases of Bouncy Castle, whose parts do not mix. -->
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bc-jdk18on-bom</artifactId>
+        <version>1.87</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
         <version>5.14.5</version>

@@ -92,19 +92,11 @@
     <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcpkix-jdk18on</artifactId>
-      <version>1.87</version>
     </dependency>
     <dependency>
       <groupId>org.shredzone.acme4j</groupId>
       <artifactId>acme4j-client</artifactId>
       <version>4.0.0</version>
-      <exclusions>
-        <!-- It names an older Bouncy Castle than the one above, and their parts do not mix. -->
-        <exclusion>
-          <groupId>org.bouncycastle</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.lettuce</groupId>
