@@ -29,7 +29,7 @@ final class Shingles {
       long hash = 0;
       int at = from;
       for (; at < to && text[at] != SEPARATOR; at++) {
-        hash = (hash ^ text[at]) * FNV_PRIME;
+        hash = (hash ^ Byte.toUnsignedInt(text[at])) * FNV_PRIME;
       }
       if (at - from >= MIN_LENGTH) {
         visitor.visit(from, at, hash);

@@ -23,6 +23,10 @@ class FindingsTest {
         arguments("other nodes read another host", "purges", "BAN /\nX-Host: ^(a::)$"),
         arguments("a stored null stopped a CDN's purges", "state", "{\"backlog\":null}"),
         arguments("so did a tag with no stage", "state", "{\"backlog\":{\"tags\":{\"all-a\":{}}}}"),
+        arguments(
+            "signed bytes gave two texts one hash",
+            "dictionary",
+            "<link r\233\222=stylesheet href=style.css>|<link rel=stylesheet href=style.css>"),
         arguments("a pending purge had a negative length", "stored", "\377\377\377\377"),
         arguments("a value had a negative length", "stored", "\0".repeat(10) + "\377\377\377\377"),
         arguments(
