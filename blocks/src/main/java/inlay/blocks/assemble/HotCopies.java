@@ -99,10 +99,7 @@ public final class HotCopies {
       return assembly.plain();
     }
     Body copy = copy(assembly, new CopyKey(counter, wanted(accepted), null), now);
-    if (copy != null) {
-      return copy;
-    }
-    return Coding.GZIP.isIn(accepted) ? assembly.gzip() : assembly.plain();
+    return copy == null ? assembly.gzipOrPlain(accepted) : copy;
   }
 
   /** The best available body for a client that has the dictionary. */

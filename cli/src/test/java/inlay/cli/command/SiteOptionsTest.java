@@ -66,6 +66,7 @@ class SiteOptionsTest extends Scenario {
     assertThat(run("audit", "--rate", "1000", "http://sport.example/audited").status()).isZero();
     assertThat(sport.fetches("/audited")).isPositive();
     inlay.admin("PUT", "/stories/7", "{\"url\":\"/a\",\"title\":\"News\"}");
+    assertThat(run("stories", "list").out()).contains("Stories: 1");
     assertThat(run("stories", "list", "--site", "sport").out()).contains("Stories: 0");
     assertThat(run("check", "--offline").out()).contains("site inlay", "site sport");
     assertThat(run("check", "--site", "sport").out())

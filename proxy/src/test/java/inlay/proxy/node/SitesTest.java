@@ -102,11 +102,8 @@ class SitesTest extends SitesScenario {
     startAlone(
         "admin: { listen: '127.0.0.1:0', token: test-token, operator-token: boss }", ODDS, sport());
     pushToSport(inlay, "5/2");
-    call(inlay, "PUT", "/stories/7", "{'url':'/cup','title':'Cup'}", SPORT_TOKEN);
     assertThat(inlay.get("/", SPORT).text()).contains("5/2");
     assertThat(inlay.get("/").text()).contains("none");
-    assertThat(call(inlay, "GET", "/stories/7", "", SPORT_TOKEN).text()).contains("Cup");
-    assertThat(inlay.admin("GET", "/stories/7", null).status()).isEqualTo(404);
     assertThat(call(inlay, "GET", "/check", "", SPORT_TOKEN).text()).contains("\"site\":\"sport\"");
 
     assertThat(call(inlay, "POST", "/reload", "", SPORT_TOKEN).status()).isEqualTo(401);
@@ -115,9 +112,10 @@ class SitesTest extends SitesScenario {
     assertThat(inlay.admin("GET", "/status.json", null, "Inlay-Site: sport").status())
         .isEqualTo(401);
     String boss = "Authorization: Bearer boss";
-    assertThat(call(inlay, "GET", "/stories/7", "", boss, "Inlay-Site: Sport").text())
-        .contains("Cup");
-    assertThat(call(inlay, "GET", "/stories/7", "", boss, "Inlay-Site: none").text())
+    call(inlay, "PUT", "/blocks/odds", "7/4", boss, "Inlay-Site: Sport");
+    assertThat(inlay.get("/", SPORT).text()).contains("7/4");
+    assertThat(inlay.get("/").text()).contains("none");
+    assertThat(call(inlay, "PUT", "/blocks/odds", "9/1", boss, "Inlay-Site: none").text())
         .contains("no site");
     assertThat(call(inlay, "POST", "/reload", "", boss).status()).isEqualTo(200);
   }
