@@ -2,6 +2,7 @@ package inlay.proxy.acme;
 
 import static java.util.Objects.requireNonNull;
 
+import inlay.blocks.store.Failures;
 import inlay.blocks.store.KeyValueStore;
 import inlay.proxy.server.AcmeSettings;
 import inlay.proxy.server.CertificateStatus;
@@ -171,7 +172,8 @@ public final class CertificateRenewer implements AutoCloseable {
         try {
           host.updateIfNewer(requireNonNull(calls.remove(host)).get());
         } catch (ExecutionException | InterruptedException e) {
-          throw new IllegalStateException("the call for " + host.name + " broke off", e);
+          LOG.error("The call to the authority for {} failed inside Inlay", host.name, e);
+          host.update(host.state().failed(clock.millis(), Failures.reason(e), Duration.ZERO));
         }
       }
     }
