@@ -137,7 +137,8 @@
           </environmentVariables>
           <!-- The tests mostly wait for servers that they start, so two classes run at a time. -->
           <forkCount>2</forkCount>
-          <runOrder>alphabetical</runOrder>
+          <!-- The slowest classes are in the packages wordpress and status, and should not start last. -->
+          <runOrder>reversealphabetical</runOrder>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
             <inlay.root>${maven.multiModuleProjectDirectory}</inlay.root>

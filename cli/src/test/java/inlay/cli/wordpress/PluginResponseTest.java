@@ -261,18 +261,18 @@ class PluginResponseTest {
 
   @ParameterizedTest
   @CsvSource({
-    "/, 1",
-    "/?no-banner, 0",
-    "/?no-banner&marker, ''",
-    "/?no-banner&minify=gzip, ''",
-    "/?no-banner&outer-buffer, ''",
-    "/?partial, 0"
+    "'', 1",
+    "?no-banner, 0",
+    "?no-banner&marker, ''",
+    "?no-banner&minify=gzip, ''",
+    "?no-banner&outer-buffer, ''",
+    "?partial, 0"
   })
-  void saysThatAPageHasNoMarkersOnlyWhenItHasSeenAllThatIsSent(String path, String said)
+  void saysThatAPageHasNoMarkersOnlyWhenItHasSeenAllThatIsSent(String query, String said)
       throws GeneralSecurityException {
     assertThat(
             reader
-                .get(path, "Inlay-Reader", signed("203.0.113.9 http", TOKEN))
+                .get("/2020/03/old/" + query, "Inlay-Reader", signed("203.0.113.9 http", TOKEN))
                 .header("Inlay-Blocks"))
         .isEqualTo(said);
   }

@@ -9,6 +9,7 @@ import inlay.proxy.testing.Scenario;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.stream.Stream;
@@ -116,8 +117,7 @@ class NeedlessOrdersTest extends Scenario {
                   Files.createSymbolicLink(file, file);
                 }));
     assertThat(awaitOutcome().problem()).contains("cannot read", "news.example.json");
-    Files.delete(file);
-    Files.move(aside, file);
+    Files.move(aside, file, StandardCopyOption.ATOMIC_MOVE);
 
     eventually().until(() -> status().equals(first));
     assertThat(authority.orders()).isEqualTo(1);
