@@ -86,11 +86,9 @@ public record JvmOptions(long pages, long machine, Runtime.Version java, String 
     String flags = "-XX:+ExitOnOutOfMemoryError -XX:MaxInlineLevel=7 -XX:InlineSmallCode=1000";
     // What survives a few collections is a stored page, and need not be copied fifteen times.
     flags += " -XX:MaxTenuringThreshold=2";
-    // At Java's own thresholds, compiling code that runs only at the start takes a third of it.
+    // At Java's own thresholds, optimising code that runs only at the start slows the start.
     flags +=
-        " -XX:Tier3InvocationThreshold=600 -XX:Tier3MinInvocationThreshold=300"
-            + " -XX:Tier3CompileThreshold=6000"
-            + " -XX:Tier4InvocationThreshold=15000 -XX:Tier4MinInvocationThreshold=2000"
+        " -XX:Tier4InvocationThreshold=15000 -XX:Tier4MinInvocationThreshold=2000"
             + " -XX:Tier4CompileThreshold=50000 -XX:Tier4BackEdgeThreshold=150000";
     if (java.feature() == 17 ? java.update() >= 9 : isAtLeast("21.0.1")) {
       // Otherwise the C library keeps all that the compilers and compressors have ever used.
