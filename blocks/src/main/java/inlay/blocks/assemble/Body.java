@@ -15,7 +15,7 @@ public record Body(Coding coding, long length, Iterable<byte[]> parts) {
     return new Body(coding, bytes.length, List.of(bytes));
   }
 
-  static Body of(Coding coding, List<byte[]> parts) {
+  public static Body of(Coding coding, List<byte[]> parts) {
     long length = 0;
     for (int i = 0; i < parts.size(); i++) {
       length += parts.get(i).length;

@@ -2,9 +2,16 @@ package inlay.proxy.metrics;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import inlay.blocks.assemble.Body;
+import inlay.blocks.assemble.Coding;
+import inlay.proxy.http.Content;
 import inlay.proxy.http.Response;
+import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,24 +25,32 @@ public final class NodeMetrics implements AutoCloseable {
   /** Made at the first scrape, because JMX is slow to load. */
   private @Nullable JvmMeters jvm;
 
-  /** {@code sites} has each site's scrape by its name, which needs no escaping. */
-  public synchronized Response scrape(Gauges node, Map<String, String> sites) {
+  /**
+   * {@code sites} gives each site's scrape by its name, which needs no escaping. Hundreds of them
+   * make megabytes, so they are read one at a time, and never joined into one text.
+   */
+  public synchronized Response scrape(Gauges node, Map<String, Supplier<String>> sites) {
     if (jvm == null) {
       jvm = new JvmMeters();
     }
-    String ofSites = sites.size() == 1 ? String.join("", sites.values()) : labelled(sites);
-    byte[] text = (ofSites + node.scrape() + jvm.scrape()).getBytes(UTF_8);
-    return Response.own(200, "text/plain; version=0.0.4; charset=utf-8", text);
+    Stream<? extends CharSequence> ofSites =
+        sites.size() == 1 ? sites.values().stream().map(Supplier::get) : labelled(sites).stream();
+    List<byte[]> parts =
+        Stream.concat(ofSites, Stream.of(node.scrape(), jvm.scrape()))
+            .map(part -> part.toString().getBytes(UTF_8))
+            .toList();
+    return Response.own(200, "text/plain; version=0.0.4; charset=utf-8", new byte[0])
+        .with(new Content.Whole(Body.of(Coding.IDENTITY, parts)));
   }
 
   /** The format wants all series of a metric together, under one HELP line and one TYPE line. */
-  private static String labelled(Map<String, String> sites) {
+  private static Collection<StringBuilder> labelled(Map<String, Supplier<String>> sites) {
     Map<String, StringBuilder> byHelp = new LinkedHashMap<>();
     sites.forEach(
         (site, scrape) -> {
           var metric = new StringBuilder();
           boolean first = false;
-          for (String line : scrape.split("\n", 0)) {
+          for (String line : scrape.get().split("\n", 0)) {
             if (line.startsWith("# HELP ")) {
               first = !byHelp.containsKey(line);
               metric = byHelp.computeIfAbsent(line, help -> new StringBuilder());
@@ -47,7 +62,7 @@ public final class NodeMetrics implements AutoCloseable {
             }
           }
         });
-    return String.join("", byHelp.values());
+    return byHelp.values();
   }
 
   private static String withLabel(String series, String site) {

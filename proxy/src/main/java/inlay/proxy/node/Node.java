@@ -173,10 +173,8 @@ public final class Node implements Site.Host, AutoCloseable {
   }
 
   private Response scrape() {
-    Map<String, String> bySite = new LinkedHashMap<>();
-    sites
-        .all()
-        .forEach(site -> bySite.put(site.config().settings().name(), site.config().scrape()));
+    Map<String, Supplier<String>> bySite = new LinkedHashMap<>();
+    sites.all().forEach(site -> bySite.put(site.config().settings().name(), site.config()::scrape));
     return metrics.scrape(Gauges.ofNode(site().config().snapshot(), certificates()), bySite);
   }
 

@@ -3,6 +3,8 @@ package inlay.proxy.policy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -22,6 +24,12 @@ import org.jspecify.annotations.Nullable;
 final class NamePatterns {
   private static final int BUCKETS = 256;
   private static final String HEX = "<hex>";
+
+  /** The shipped lists are long, and most of a node's sites add the same to them, or nothing. */
+  private static final Cache<Recipe, NamePatterns> IN_USE =
+      Caffeine.newBuilder().executor(Runnable::run).weakValues().build();
+
+  private record Recipe(String list, List<String> more) {}
 
   /** A pattern's fixed start, and what the whole name must match if that start is not enough. */
   private record Prefix(String text, @Nullable Pattern whole) {
@@ -69,6 +77,10 @@ final class NamePatterns {
 
   /** One of the lists that ship with Inlay, and the operator's additions. */
   static NamePatterns shipped(String list, List<String> more) {
+    return IN_USE.get(new Recipe(list, more), recipe -> read(list, more));
+  }
+
+  private static NamePatterns read(String list, List<String> more) {
     try (InputStream file = requireNonNull(NamePatterns.class.getResourceAsStream(list + ".txt"))) {
       Stream<String> names =
           new String(file.readAllBytes(), UTF_8)
