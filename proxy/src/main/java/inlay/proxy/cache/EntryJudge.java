@@ -32,7 +32,7 @@ record EntryJudge(Purges purges, Invalidations invalidations, String configHash)
             || fetchedAt - now > CLOCK_SKEW_MILLIS
             || isInvalidFor(entry, request);
     if (now < expiry && purge == Verdict.VALID && !mustWait) {
-      boolean lastFifth = now >= expiry - (expiry - fetchedAt) / 5 && now - fetchedAt >= 1_000;
+      boolean lastFifth = now >= freshness.refreshAt(expiry) && now - fetchedAt >= 1_000;
       return new Fresh(entry, (lastFifth || entry.isInvalidated()) && mayFetch);
     }
     boolean whileRevalidating =

@@ -44,7 +44,7 @@ record CdnLifetime(PageCache cache, long longest, LongPredicate purgesArrive) {
       return now;
     }
     Freshness freshness = page.freshness();
-    long refreshAt = freshness.expiresAt() - (freshness.expiresAt() - freshness.fetchedAt()) / 5;
+    long refreshAt = freshness.refreshAt(freshness.expiresAt());
     long expiry =
         Math.min(now + 1_000 * cache.ttlSeconds(page, now), page.response().regions().expiresAt());
     return Math.min(expiry, now < refreshAt ? refreshAt : now + BRIEF_MILLIS);

@@ -40,6 +40,11 @@ public record Freshness(
     return expiresAt + whileRevalidating > fetchedAt;
   }
 
+  /** When a hit starts to refresh a page that expires at {@code expiry}: in its last fifth. */
+  public long refreshAt(long expiry) {
+    return expiry - (expiry - fetchedAt) / 5;
+  }
+
   /** When there is no more use for the page. */
   public long keepUntil() {
     return Math.max(expiresAt, bornAt + MAX_STALE_AGE);
