@@ -7,7 +7,7 @@ import { writer } from '../text.mjs';
 const CALLS_PER_ROUND = 5;
 const WARMING_CALLS = 10;
 /** Ten times the size may take ten times as long, and a little more for noise. */
-const GROWTH = 12;
+export const GROWTH = 12;
 
 let serial = 0;
 

@@ -26,7 +26,7 @@ export const SAMPLE = 130;
 const OWN_SHARE = 0.2;
 
 /** Waits until a page offers a dictionary, and gives its path. @param {() => Promise<import('../../lib/net.mjs').Reply>} page */
-async function offered(page) {
+export async function offered(page) {
   let path = '';
   await until('a dictionary', async () => Boolean((path = /<([^>]+)>; rel="compression-dictionary"/.exec(String((await page()).headers.link))?.[1] ?? '')));
   return path;
@@ -47,7 +47,7 @@ export async function withDictionary(pages) {
 }
 
 /** Large pages that share most of their text. @param {Site} site @param {number} bytes */
-function largePages(site, bytes) {
+export function largePages(site, bytes) {
   const shared = resized(site, bytes * (1 - OWN_SHARE));
   return (/** @type {number} */ number) => {
     const write = writer(number);

@@ -1,7 +1,6 @@
 // Hits on one hot page.
-import { join } from 'node:path';
+import { selfSigned } from '../../lib/certificates.mjs';
 import { freePort, LOOPBACK } from '../../lib/net.mjs';
-import { run, scratch } from '../../lib/processes.mjs';
 import { BROWSER, check, firstWhole, job } from '../job.mjs';
 import { load } from '../load.mjs';
 import { HOST, resized, usualPost, withBlocks } from '../pages.mjs';
@@ -96,10 +95,7 @@ export const tls = {
   about: 'a hit over TLS and HTTP/2',
   async *measure(plan) {
     const { rig } = plan;
-    const directory = scratch('tls');
-    const [cert, key] = [join(directory, 'cert.pem'), join(directory, 'key.pem')];
-    const subject = ['-subj', `/CN=${HOST}`, '-addext', `subjectAltName=DNS:${HOST}`];
-    await run(['openssl', 'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', ...subject, '-out', cert, '-keyout', key]);
+    const { cert, key } = await selfSigned(HOST);
     const port = await freePort();
     const node = await rig.inlay({ tls: { listen: `${LOOPBACK}:${port}`, cert, key } });
     const post = usualPost(rig.site);

@@ -12,19 +12,22 @@ const SITES = 100;
 /** Longer than the JVM takes to give freed memory back to the system. */
 const IDLE_MILLIS = 7000;
 
+/** The setting `sites`. Each has the three blocks, and the last has the host that is measured. @param {import('../rig.mjs').Rig} rig @param {number} count */
+export function furtherSites(rig, count) {
+  const origin = `http://${LOOPBACK}:${rig.origin.port}`;
+  const site = (/** @type {number} */ i) => ({ hosts: [i === count - 1 ? HOST : `site-${i}.example`], origin, token: `token-${i}`, blocks: BLOCKS });
+  return Object.fromEntries(Array.from({ length: count }, (_, i) => [`site-${i}`, site(i)]));
+}
+
 /**
- * The top level and further sites, of which the last has the host that is measured. Each has the three blocks.
  * @param {import('../rig.mjs').Rig} rig
- * @param {number} count
+ * @param {number} count of sites, with the top level
  * @param {Record<string, unknown>} store
  */
 async function nodeWith(rig, count, store) {
-  const origin = `http://${LOOPBACK}:${rig.origin.port}`;
-  const further = Array.from({ length: count - 1 }, (_, i) => {
-    const hosts = [i === count - 2 ? HOST : `site-${i}.example`];
-    return { hosts, origin, token: `token-${i}`, blocks: BLOCKS };
-  });
-  const node = await rig.inlay({ ...store, sites: Object.fromEntries(further.map((site, i) => [`site-${i}`, site])) });
+  const sites = furtherSites(rig, count - 1);
+  const further = Object.values(sites);
+  const node = await rig.inlay({ ...store, sites });
   const startSeconds = (performance.now() - node.startedAt) / 1000;
   for (const { token } of further) {
     const { status } = await request(node.adminPort, '/blocks/odds', { method: 'PUT', body: rig.origin.odds(), headers: { Authorization: `Bearer ${token}` } });
