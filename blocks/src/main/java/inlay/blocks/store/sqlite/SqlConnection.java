@@ -100,6 +100,15 @@ final class SqlConnection implements AutoCloseable {
     }
   }
 
+  /** Frees the prepared statements and the cache of pages, which are outside the heap. */
+  void releaseMemory() throws SQLException {
+    for (PreparedStatement statement : prepared.values()) {
+      statement.close();
+    }
+    prepared.clear();
+    execute("PRAGMA shrink_memory");
+  }
+
   @Override
   public void close() throws SQLException {
     connection.close();

@@ -102,7 +102,7 @@ final class TransactionQueue implements AutoCloseable {
     }
   }
 
-  /** SQLite's cache of pages is outside the heap, and would otherwise stay full on a quiet site. */
+  /** A quiet site would otherwise keep all that SQLite needed while it was busy. */
   private void releaseMemoryOnceIdle() {
     watchingForIdle = inUse;
     if (inUse) {
@@ -114,7 +114,7 @@ final class TransactionQueue implements AutoCloseable {
       }
     } else {
       try {
-        sql.execute("PRAGMA shrink_memory");
+        sql.releaseMemory();
       } catch (SQLException e) {
         LOG.warn("Could not free the cache of {}: {}", file, e.getMessage());
       }
