@@ -1,17 +1,14 @@
 package inlay.blocks.page;
 
-import static java.util.Objects.requireNonNullElseGet;
-
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdDictCompress;
 import com.github.luben.zstd.ZstdDictContentType;
 import com.github.luben.zstd.ZstdDictDecompress;
+import inlay.blocks.store.ZstdCompressor;
 import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.HexFormat;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,9 +29,6 @@ public final class SiteDictionary {
 
   /** A skippable zstd frame of 32 bytes, which hold the dictionary's hash. */
   private static final byte[] DCZ_MAGIC = {0x5e, 0x2a, 0x4d, 0x18, 0x20, 0, 0, 0};
-
-  /** Setting up a context costs more than compressing a page. No more exist than threads use. */
-  private static final Queue<ZstdCompressCtx> IDLE_CONTEXTS = new ConcurrentLinkedQueue<>();
 
   private record Prepared(ZstdDictCompress forCompressing, ZstdDictDecompress forDecompressing) {}
 
@@ -76,12 +70,7 @@ public final class SiteDictionary {
 
   /** One zstd frame. */
   public byte[] compress(byte[] plain) {
-    ZstdCompressCtx context = requireNonNullElseGet(IDLE_CONTEXTS.poll(), ZstdCompressCtx::new);
-    try {
-      return context.loadDict(prepared().forCompressing()).compress(plain);
-    } finally {
-      IDLE_CONTEXTS.add(context);
-    }
+    return ZstdCompressor.compress(plain, zstd -> zstd.loadDict(prepared().forCompressing()));
   }
 
   /** At a level of the caller's choice, for which the dictionary has to be indexed again. */

@@ -3,7 +3,6 @@ package inlay.blocks.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.luben.zstd.Zstd;
-import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdException;
 import java.io.ByteArrayOutputStream;
 import java.nio.BufferUnderflowException;
@@ -75,10 +74,8 @@ public final class Packed {
     }
 
     public byte[] pack(int format) {
-      try (var zstd = new ZstdCompressCtx()) {
-        byte[] frame = zstd.setLevel(3).setChecksum(true).compress(out.toByteArray());
-        return ByteBuffer.allocate(1 + frame.length).put((byte) format).put(frame).array();
-      }
+      byte[] frame = ZstdCompressor.compress(out.toByteArray(), zstd -> zstd.setChecksum(true));
+      return ByteBuffer.allocate(1 + frame.length).put((byte) format).put(frame).array();
     }
   }
 
