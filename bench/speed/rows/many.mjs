@@ -1,6 +1,6 @@
 // A whole site in memory: hits spread over it, and what it takes to hold.
 import { request } from '../../lib/net.mjs';
-import { run } from '../../lib/processes.mjs';
+import { run, until } from '../../lib/processes.mjs';
 import { memoryBytes, residentBetween } from '../../lib/usage.mjs';
 import { fill, job } from '../job.mjs';
 import { distinctPost, HOST, withBlocks } from '../pages.mjs';
@@ -47,8 +47,8 @@ export const many = {
       return tell();
     };
     const fragment = (/** @type {string} */ method) => request(peer.port, '/fragment?n=0', { method, headers: { Host: HOST } });
-    // A fetch that is under way outlives a PURGE in Varnish, so a GET first waits for that fetch to end.
-    const purgeOdds = () => fragment('GET').then(() => fragment('PURGE'));
+    // A fetch that is under way outlives a PURGE in Varnish, so one purge may not be enough.
+    const purgeOdds = () => until('Varnish to show the new odds', async () => String((await fragment('PURGE').then(() => fragment('GET'))).body) === origin.odds());
     const jobs = [
       job(node, origin.series('posts', postAt, 'marked'), { pages: PAGES, everySecond: changeThen(node.pushOdds) }),
       job(peer, origin.series('posts', postAt, 'esi'), { pages: PAGES, everySecond: changeThen(purgeOdds) }),
