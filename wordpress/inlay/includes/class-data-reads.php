@@ -24,9 +24,6 @@ final class Data_Reads {
 	/** @var array<string, string|false|null> The tag of each table that was read, if it has one. */
 	private array $tables = array();
 
-	/** Whether what the page read may be kept in a transient, from which other pages then get it with no query. */
-	private bool $sets_transient = false;
-
 	/** Takes the collector that gets the tags of lists, which belong to the part of the page that read them. */
 	public function __construct( Tag_Collector $collector ) {
 		$this->collector = $collector;
@@ -36,19 +33,21 @@ final class Data_Reads {
 	/** Starts listening. */
 	public function watch(): void {
 		add_filter( 'query', array( $this, 'note_query' ), PHP_INT_MAX );
-		foreach ( array( 'added_option', 'updated_option' ) as $hook ) {
-			add_action( $hook, array( $this, 'note_transient' ) );
-		}
+		add_action( 'switch_blog', fn() => add_filter( 'pre_option', array( $this, 'note_option' ), 10, 2 ) );
+		Transients::watch();
 		add_action( 'shutdown', array( $this, 'extend_common_data' ), PHP_INT_MAX );
 	}
 
 	/**
-	 * Notes a transient that the page stored.
+	 * Notes an option, once the page has turned to another site of the network.
 	 *
-	 * @param mixed $name The name of an option that was written.
+	 * @param mixed $value Passed through.
+	 * @param mixed $name  The option's name.
+	 * @return mixed
 	 */
-	public function note_transient( $name ): void {
-		$this->sets_transient = $this->sets_transient || preg_match( '/^_transient_(?!timeout_|inlay_|doing_cron)/', (string) $name );
+	public function note_option( $value, $name = '' ) {
+		$this->note_if_on_another_site( Data_Tags::of( 'option', (string) $name ) );
+		return $value;
 	}
 
 	/**
@@ -70,6 +69,7 @@ final class Data_Reads {
 		$sql = new Sql( $text );
 		foreach ( $sql->tables() as $table ) {
 			$this->tables[ $table ] ??= null === Sql::core_name( $table ) ? Data_Tags::of( 'table', $table ) : false;
+			$this->note_if_on_another_site( $this->tables[ $table ] );
 			if ( $this->tables[ $table ] && $sql->is_list() ) {
 				$this->collector->add( 'list-' . $this->tables[ $table ] );
 			}
@@ -98,7 +98,18 @@ final class Data_Reads {
 		if ( ! $own || ! did_action( 'wp_loaded' ) || is_user_logged_in() || ! empty( $GLOBALS['_wp_switched_stack'] ) ) {
 			return;
 		}
-		$this->common->add( ...( count( $own ) > self::MAX_OWN_TAGS ? $own : preg_grep( '/^table-/', $this->sets_transient ? $own : array() ) ) );
+		$this->common->add( ...( count( $own ) > self::MAX_OWN_TAGS ? $own : preg_grep( '/^table-/', Transients::were_written() ? $own : array() ) ) );
+	}
+
+	/**
+	 * Tags the page at once with data of a site that it has switched to, since a tag names the current site.
+	 *
+	 * @param string|false|null $tag That of an option or table, if it has one.
+	 */
+	private function note_if_on_another_site( $tag ): void {
+		if ( $tag && ! empty( $GLOBALS['_wp_switched_stack'] ) ) {
+			array_map( array( $this->collector, 'add_to_page' ), array( $tag, Tags::SITE ) );
+		}
 	}
 
 	/** Brings the page's own tags up to date. */

@@ -35,8 +35,9 @@ final class Data_Tags {
 		 */
 		$tags = array_filter( $tags, static fn( string $tag ): bool => (bool) apply_filters( 'inlay_data_purges', true, $tag ) );
 		if ( $tags ) {
-			// Any page may have got a table's rows from a persistent object cache, with no query to see.
-			$is_common = ( wp_using_ext_object_cache() && preg_grep( '/^table-/', $tags ) ) || Common_Data::has_any( ...$tags );
+			// Any page may have got a table's rows from a persistent object cache, or from a transient that is renewed with them.
+			$is_cached = wp_using_ext_object_cache() || Transients::were_written();
+			$is_common = ( $is_cached && preg_grep( '/^table-/', $tags ) ) || Common_Data::has_any( ...$tags );
 			$batch->expire->tags( ...$tags, ...( $is_common ? array( Tags::COMMON ) : array() ) );
 		}
 	}

@@ -107,12 +107,12 @@ final class Purge {
 		if ( $this->network || ( $this->everything && ! is_multisite() ) ) {
 			return array( 'all' => true );
 		}
-		$tags = array_map( array( Tags::class, 'scoped' ), array_keys( $this->tags ) );
+		$tags = array_map( array( Tags::class, 'scoped' ), array( ...( $this->everything ? array( Tags::SITE ) : array() ), ...array_keys( $this->tags ) ) );
 		$tags = array_values( array_unique( array_merge( $tags, array_map( array( Tags::class, 'wide' ), $tags ) ) ) );
 		$tags = $tags ? array( ...$tags, Tags::ANY_CHANGE ) : array();
 		if ( $this->everything ) {
 			return array(
-				'tags'     => array( Tags::scoped( Tags::SITE ), ...$tags ),
+				'tags'     => $tags,
 				'prefixes' => array( home_url( '/' ) ),
 			);
 		}

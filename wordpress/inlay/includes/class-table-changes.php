@@ -37,6 +37,7 @@ final class Table_Changes {
 	public function watch(): void {
 		add_filter( 'query', array( $this, 'note_query' ), PHP_INT_MAX );
 		add_action( 'inlay_before_flush', array( $this, 'settle' ), 5 ); // Before Post_Changes settles.
+		Transients::watch();
 	}
 
 	/**

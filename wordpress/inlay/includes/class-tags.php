@@ -8,7 +8,7 @@
 namespace Inlay;
 
 /**
- * A tag's family is the word before its first hyphen. A page with too many tags carries
+ * A tag's family is the word before its first hyphen or "@". A page with too many tags carries
  * "any-FAMILY" in place of a whole family, and every purge names that wide tag too.
  */
 final class Tags {
@@ -49,15 +49,15 @@ final class Tags {
 		return is_multisite() && preg_match( '/^(user|member)-/', $tag );
 	}
 
-	/** Keeps the sites of a network apart, since their IDs overlap. */
+	/** Keeps the sites of a network apart, since their IDs overlap. A wide tag stands for its family on every site. */
 	public static function scoped( string $tag ): string {
-		return is_multisite() && ! self::is_shared( $tag ) ? $tag . '@' . get_current_blog_id() : $tag;
+		return is_multisite() && ! self::is_shared( $tag ) && 0 !== strpos( $tag, 'any-' ) ? $tag . '@' . get_current_blog_id() : $tag;
 	}
 
 	/** The wide tag that can stand for this one; a tag with no family stands for itself. */
 	public static function wide( string $tag ): string {
-		$family = strstr( $tag, '-', true );
-		return false === $family ? $tag : "any-$family";
+		$family = substr( $tag, 0, strcspn( $tag, '-@' ) );
+		return $family === $tag ? $tag : "any-$family";
 	}
 
 	/**

@@ -100,6 +100,15 @@ class OtherPluginsTest {
   }
 
   @Test
+  void aTableWhoseTransientOnlyItsEditorFillsPurgesPagesToo() {
+    paper.store(PAGE + "?fares");
+
+    call("fare", "{\"name\": \"Night fare\"}");
+
+    paper.assertShown("Night fare", PAGE + "?fares");
+  }
+
+  @Test
   void anyPageMayHaveGotATableFromAPersistentObjectCache() {
     String write = "$wpdb->insert('wp_unread', ['id' => 1]);";
     paper.assertUntouched(List.of(PAGE), () -> php(write));

@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.WordPress;
 import java.io.IOException;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the plugin sends for a network: one site's changes stay its own, and shared ones do not. */
@@ -70,7 +72,66 @@ class PluginNetworkTest {
     network.php(
         "$rename = fn() => wp_update_user(['ID' => 3, 'display_name' => uniqid()]);" + change);
     assertThat(admin.texts("/purge", "tags"))
-        .containsExactly("site@1", "user-3", "any-user", "any-change");
+        .containsExactly("site@1", "user-3", "any-site", "any-user", "any-change");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          get_blog_option(2, 'motto') | update_blog_option(2, 'motto', uniqid())
+          get_blog_option(2, 'blogname') | update_blog_option(2, 'blogname', uniqid())
+          switch_to_blog(2); $wpdb->get_var('SELECT id FROM wp_2_odds WHERE id = 1'); restore_current_blog() | switch_to_blog(2); $wpdb->insert('wp_2_odds', ['id' => 1])
+          """)
+  void aChangePurgesAPageThatReadTheDataOfAnySite(String read, String write) throws IOException {
+    network.php("$wpdb->query('CREATE TABLE IF NOT EXISTS wp_2_odds (id INT)');");
+    List<String> tags = tagsOfAPageThatRuns(read);
+
+    admin.acceptEverything();
+    network.php(write + ";");
+
+    assertThat(admin.texts("/purge", "tags")).containsAnyElementsOf(tags);
+    assertThat(tags).noneMatch(tag -> tag.startsWith("any-"));
+  }
+
+  @Test
+  void aPageWithManyOptionsOfItsOwnHasTheWideTagThatAPurgeNames() throws IOException {
+    List<String> tags = tagsOfAPageThatRuns("foreach (range(1, 20) as $n) get_option(\"o$n\")");
+
+    admin.acceptEverything();
+    network.php("update_option('o1', 'new');");
+
+    assertThat(tags).contains("any-option");
+    assertThat(admin.texts("/purge", "tags")).contains("any-option");
+  }
+
+  @Test
+  void theTagsOfAPageThatListsHundredsOfSitesFitInAHeader() throws IOException {
+    List<String> tags =
+        tagsOfAPageThatRuns(
+            """
+            add_filter('pre_option_blogname', fn() => 'A site');
+            $wpdb->suppress_errors();
+            foreach (range(100, 600) as $site) get_blog_option($site, 'blogname');
+            """);
+
+    admin.acceptEverything();
+    network.php("update_blog_option(2, 'blogname', uniqid());");
+
+    assertThat(String.join(" ", tags)).hasSizeLessThan(2800);
+    assertThat(admin.texts("/purge", "tags")).containsAnyElementsOf(tags);
+  }
+
+  private static List<String> tagsOfAPageThatRuns(String php) throws IOException {
+    // The first render finds out what all pages read.
+    new Visitor(network.port()).get("/");
+    network.mustUse(
+        "footer", "add_action('wp_footer', function () { global $wpdb; %s; });".formatted(php));
+    List<String> tags = List.copyOf(new Visitor(network.port()).get("/").tags());
+    network.mustUse("footer", "");
+    return tags;
   }
 
   @Test

@@ -5,7 +5,7 @@ final class StandIns {
   static final String TABLES =
       """
       foreach (['restricted (term_id int)', 'redirects (path text, hits int default 0)', 'seo (post_id int, title text)',
-          'views (post_id int primary key, count int)', 'events (post_id int, starts int)', 'rates (name text)', 'unread (id int)'] as $table) {
+          'views (post_id int primary key, count int)', 'events (post_id int, starts int)', 'rates (name text)', 'fares (name text)', 'unread (id int)'] as $table) {
         $wpdb->query("CREATE TABLE wp_$table");
       }
       """;
@@ -80,6 +80,11 @@ final class StandIns {
         if (false === get_transient('rates')) set_transient('rates', $GLOBALS['wpdb']->get_col('SELECT name FROM wp_rates'));
         echo implode(' ', get_transient('rates'));
       });
+
+      // A table that no page reads, since its editor stores the rows in a transient.
+      route('fare', fn($request, $db) => $db->insert('wp_fares', ['name' => $request['name']])
+        && set_transient('fares', $db->get_col('SELECT name FROM wp_fares')));
+      add_action('wp_footer', fn() => isset($_GET['fares']) && print implode(' ', get_transient('fares') ?: []));
 
       // What plugins say to other caches.
       add_action('template_redirect', fn() => match ($_GET['say'] ?? '') {
