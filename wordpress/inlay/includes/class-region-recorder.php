@@ -26,6 +26,9 @@ final class Region_Recorder {
 
 	private int $count = 0;
 
+	/** @var int[] The posts whose title or link has been asked for, in order and with repeats. */
+	private array $shown = array();
+
 	/** Takes the collector whose tags it divides. */
 	public function __construct( Tag_Collector $tags ) {
 		$this->tags    = $tags;
@@ -40,6 +43,9 @@ final class Region_Recorder {
 		add_filter( 'term_link', array( $this, 'note_link' ), PHP_INT_MAX, 2 );
 		foreach ( array( 'posts_pre_query', 'terms_pre_query', 'comments_pre_query' ) as $hook ) {
 			add_filter( $hook, array( $this, 'note_query' ), PHP_INT_MAX, 2 );
+		}
+		foreach ( array( 'the_title', 'post_link', 'post_type_link' ) as $hook ) {
+			add_filter( $hook, array( $this, 'note_shown' ), PHP_INT_MAX, 2 );
 		}
 	}
 
@@ -113,6 +119,18 @@ final class Region_Recorder {
 		return $url;
 	}
 
+	/**
+	 * Notes that a post is being shown.
+	 *
+	 * @param mixed $text Its title or link. Passed through.
+	 * @param mixed $post The post, or its ID.
+	 * @return mixed
+	 */
+	public function note_shown( $text, $post = null ) {
+		$this->shown[] = self::id_of( $post );
+		return $text;
+	}
+
 	/** Makes the open part a region, since it has read a list. */
 	public function note_list( string $tag ): void {
 		$this->current->is_live                = true;
@@ -134,16 +152,35 @@ final class Region_Recorder {
 			// The clause for a member's own private posts differs for each member of a group.
 			$this->current->inputs[] = array( $query->query_vars, preg_replace( '/\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|\{[0-9a-f]{40,}\}|post_author = \d+(?= AND \S+post_status = \'private\')/', '', (string) $query->request ) );
 		}
-		if ( $this->count && $query instanceof WP_Query && $query->get( 'post__not_in' ) ) {
+		if ( $this->count && $query instanceof WP_Query ) {
 			$this->note_left_out( wp_parse_id_list( $query->get( 'post__not_in' ) ) );
+			$this->current->queries[] = array( $query, count( $this->shown ) );
 		}
 		return $result;
+	}
+
+	/** A post that a query of the open part found, and that was not shown afterwards, may have been left out in PHP. */
+	private function note_skipped(): void {
+		foreach ( $this->current->queries as list( $query, $shown_before ) ) {
+			$found = array_map( array( self::class, 'id_of' ), (array) ( $query->posts ?? array() ) );
+			$this->note_left_out( array_diff( $found, array_slice( $this->shown, $shown_before ) ) );
+		}
+		$this->current->queries = array();
+	}
+
+	/**
+	 * The ID of a post, or 0.
+	 *
+	 * @param mixed $post The post, or its ID.
+	 */
+	private static function id_of( $post ): int {
+		return (int) ( is_numeric( $post ) ? $post : $post->ID ?? 0 );
 	}
 
 	/**
 	 * Themes leave out of one list what another has shown, so the open part takes the tags of each region that shows these posts.
 	 *
-	 * @param int[] $ids The posts that a query leaves out. The page's own is left out wherever it is shown.
+	 * @param int[] $ids The posts that a list leaves out. The page's own is left out wherever it is shown.
 	 */
 	private function note_left_out( array $ids ): void {
 		$others = array_diff( $ids, array( is_singular() ? get_queried_object_id() : 0 ) );
@@ -161,8 +198,10 @@ final class Region_Recorder {
 	/** Collects the tags so far, and dissolves the parts whose end never came, as after an early return. */
 	private function unwind_to( string $key ): void {
 		$this->current->tags += $this->tags->swap( array() );
+		$this->note_skipped();
 		while ( $this->current->key !== $key ) {
 			$this->dissolve();
+			$this->note_skipped();
 		}
 	}
 

@@ -39,6 +39,9 @@ final class Region {
 	/** @var array<string, string> Where in the site's code it read each list, by tag. */
 	public array $list_readers = array();
 
+	/** @var array<array{\WP_Query, int}> Its queries for posts that follow a region, each with how many posts had been shown by then. */
+	public array $queries = array();
+
 	/** @var Region[] The regions inside it, by number. */
 	public array $inner = array();
 

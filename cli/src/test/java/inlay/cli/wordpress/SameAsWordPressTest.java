@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import inlay.proxy.testing.Eventually;
 import inlay.proxy.testing.TestClock;
-import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -56,7 +58,9 @@ class SameAsWordPressTest {
         add_action('wp_footer', fn() => isset($_GET['inline']) && get_posts());
         add_action('init', fn() => register_block_type('desk/list', ['render_callback' => function ($list) {
           static $shown = [];
-          $ids = get_posts(['fields' => 'ids', 'numberposts' => 1, 'post__not_in' => isset($list['empty']) ? [] : $shown] + $list);
+          $ids = isset($_GET['skip'])
+            ? array_slice(array_diff(get_posts(['fields' => 'ids'] + $list), $shown), 0, 1)
+            : get_posts(['fields' => 'ids', 'numberposts' => 1, 'post__not_in' => isset($list['empty']) ? [] : $shown] + $list);
           array_push($shown, ...$ids);
           return isset($list['empty']) ? '' : '<p>' . key($list) . ': ' . implode(array_map('get_the_title', $ids));
         }]));
@@ -178,12 +182,14 @@ class SameAsWordPressTest {
     paper.assertGone("News for " + theme, stories.toArray(String[]::new));
   }
 
-  @Test
-  void aListThatLeavesOutWhatAnEarlierListShowsChangesWithIt() {
+  /** With {@code skip}, the list leaves them out in PHP, and not in its query. */
+  @ParameterizedTest
+  @ValueSource(strings = {"exclude", "skip"})
+  void aListThatLeavesOutWhatAnEarlierListShowsChangesWithIt(String how) {
     useTheme(CLASSIC_THEME);
     Visitor editor = paper.logIn("editor");
-    String racing = "/sample-page/?section=2";
-    String golf = "/sample-page/?section=3";
+    String racing = "/sample-page/?section=2&" + how;
+    String golf = "/sample-page/?section=3&" + how;
     Story lead = Story.publish(editor, Map.of("title", "Derby", "categories", List.of(2)));
     awaitSearchOfCode();
     paper.store(golf, racing);
@@ -213,8 +219,8 @@ class SameAsWordPressTest {
     String regions =
         direct.get("/sample-page/?empty", "Inlay-Regions", "1").header("Inlay-Regions");
     assertThat(Story.json(regions).findValuesAsText("tags"))
-        .flatMap(tags -> List.of(tags.split(" ")))
-        .filteredOn(tag -> tag.toString().startsWith("list-term-"))
+        .filteredOn(tags -> tags.contains("list-term-"))
+        .map(tags -> tags.replaceFirst(".*?(list-term-\\d+).*", "$1"))
         .startsWith("list-term-2", "list-term-3", "list-term-4", "list-term-5", "list-term-6");
   }
 
@@ -234,7 +240,15 @@ class SameAsWordPressTest {
   }
 
   @Test
-  void aLiveBlockAroundAnyBlocksIsRenewedOnceInEachInterval() throws Exception {
+  void aLiveBlockAroundAnyBlocksIsRenewedOnceInEachInterval(@TempDir Path dir) throws Exception {
+    // No hook reports a change to this file.
+    Path score = Files.writeString(dir.resolve("score"), "Score: 0-0");
+    paper
+        .site()
+        .mustUse(
+            "score",
+            "add_action('init', fn() => register_block_type('desk/score', ['render_callback' => fn() => file_get_contents('%s')]));"
+                .formatted(score));
     useTheme(BLOCK_THEME);
     Visitor editor = paper.logIn("editor");
     String content =
@@ -247,9 +261,9 @@ class SameAsWordPressTest {
                             editor, Map.of("title", "Match day", "date", date, "content", content))
                         .url())
             .toList();
-    setScore("0-0");
+    awaitSearchOfCode();
     assertThat(rendersToShow("Score: 0-0", stories)).isEqualTo(3);
-    setScore("1-0");
+    Files.writeString(score, "Score: 1-0");
     assertThat(rendersToShow("Score: 0-0", stories)).isZero();
     CLOCK.advance(Duration.ofSeconds(10));
     assertThat(rendersToShow("Score: 1-0", stories)).isEqualTo(1);
@@ -264,17 +278,6 @@ class SameAsWordPressTest {
               paper.reader().get(page);
               return paper.reader().get(page, "User-Agent", "Mobile", "Cookie", "_vq81z=1").isHit();
             });
-  }
-
-  /** Changes what a block shows, in a way that no hook reports. */
-  private static void setScore(String score) throws IOException {
-    paper
-        .site()
-        .mustUse(
-            "score",
-            "add_action('init', fn() => register_block_type('desk/score', ['render_callback' => fn() => 'Score: "
-                + score
-                + "']));");
   }
 
   private static int rendersToShow(String text, List<String> pages) {
