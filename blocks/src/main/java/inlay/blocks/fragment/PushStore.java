@@ -107,7 +107,7 @@ public final class PushStore {
               long time = began.get() == Long.MAX_VALUE ? clock.millis() * 1000 : began.get() - 1;
               keys.forEach(key -> unsavedPurges.put(key, time));
               throw new RejectedExecutionException(
-                  "purged from this node's memory, but state-dir cannot be written; send the purge again: "
+                  "purged from this node's memory, but state-dir cannot be written; send the request again: "
                       + Failures.reason(failure));
             });
   }

@@ -70,12 +70,19 @@ class CrashTest extends StoredStateScenario {
     while ((answer = putStory(stored)).status() == 200) {
       stored++;
     }
-    assertThat(answer.status() + answer.text()).startsWith("503").contains("state.db");
+    // Either the story or the purge of its lists is the first write that does not fit.
+    assertThat(answer.status() + answer.text())
+        .startsWith("503")
+        .containsAnyOf("state.db", "state-dir");
     do {
       answer = admin("POST", "/purge", "{\"tags\":[\"other\"]}");
     } while (answer.status() == 200);
     assertThat(answer.text()).contains("state-dir cannot be written").doesNotContain("Redis");
-    answer = admin("PUT", "/blocks/odds?match=1", "5/2");
+    // A push writes less than a purge, so it may fit in the room that is left.
+    int pushed = 0;
+    while ((answer = admin("PUT", "/blocks/odds?match=" + pushed, "5/2")).status() == 200) {
+      pushed++;
+    }
     assertThat(answer.status() + answer.text()).startsWith("503").contains("state.db");
     assertThat(admin("POST", "/purge", "{\"tags\":[\"post-1\"]}").status()).isEqualTo(503);
     assertThat(admin("GET", "/stories/0", "").status()).isEqualTo(200);
@@ -84,6 +91,7 @@ class CrashTest extends StoredStateScenario {
     killAndStartAgain();
     assertThat(stored).isGreaterThan(10);
     IntStream.range(0, stored).forEach(id -> assertThat(story(id)).contains("Story " + id));
+    IntStream.range(0, pushed).forEach(match -> assertThat(odds(match)).isEqualTo("5/2"));
     assertThat(inlay.get("/purged").text()).isEqualTo(html("new"));
   }
 

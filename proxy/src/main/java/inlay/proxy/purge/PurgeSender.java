@@ -43,7 +43,7 @@ final class PurgeSender implements AutoCloseable {
   private static final int PURGE_OVERHEAD = 4;
 
   private static final String NOT_SAVED =
-      "purged from this node's memory, but state-dir cannot be written; send the purge again";
+      "purged from this node's memory, but state-dir cannot be written; send the request again";
 
   private final SiteLog logger = SiteLog.of(PurgeSender.class);
   private final Journal journal;
