@@ -10,6 +10,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import inlay.blocks.page.Digest;
 import inlay.blocks.store.Failures;
 import inlay.blocks.store.Position;
+import inlay.blocks.store.Purges;
 import inlay.blocks.store.UnversionedPush;
 import inlay.blocks.store.replica.Replica;
 import inlay.blocks.store.replica.ReplicatedTable;
@@ -107,8 +108,7 @@ public final class PushStore {
               long time = began.get() == Long.MAX_VALUE ? clock.millis() * 1000 : began.get() - 1;
               keys.forEach(key -> unsavedPurges.put(key, time));
               throw new RejectedExecutionException(
-                  "purged from this node's memory, but state-dir cannot be written; send the request again: "
-                      + Failures.reason(failure));
+                  Purges.NOT_SAVED + ": " + Failures.reason(failure));
             });
   }
 

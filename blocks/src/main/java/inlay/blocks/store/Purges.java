@@ -14,6 +14,10 @@ public interface Purges {
   /** The longest that anything stays fresh, in milliseconds, while the purge log cannot be read. */
   long LIFETIME_WHILE_DISCONNECTED = 30_000;
 
+  /** The error for a purge that this node has applied, but would lose if it stopped. */
+  String NOT_SAVED =
+      "purged from this node's memory, but state-dir cannot be written; send the request again";
+
   /** The strongest purge that applies to a subject, in order of strength. */
   enum Verdict {
     VALID,

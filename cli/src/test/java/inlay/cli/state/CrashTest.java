@@ -73,7 +73,7 @@ class CrashTest extends StoredStateScenario {
     // Either the story or the purge of its lists is the first write that does not fit.
     assertThat(answer.status() + answer.text())
         .startsWith("503")
-        .containsAnyOf("state.db", "state-dir");
+        .containsAnyOf("state.db", "state-dir cannot be written");
     do {
       answer = admin("POST", "/purge", "{\"tags\":[\"other\"]}");
     } while (answer.status() == 200);

@@ -6,6 +6,7 @@ import inlay.blocks.store.ClockDeadline;
 import inlay.blocks.store.Journal;
 import inlay.blocks.store.OnDemandThreads;
 import inlay.blocks.store.Position;
+import inlay.blocks.store.Purges;
 import inlay.blocks.store.SiteLog;
 import inlay.proxy.purge.Backlog.Item;
 import java.time.InstantSource;
@@ -41,9 +42,6 @@ final class PurgeSender implements AutoCloseable {
 
   /** What a waiting purge costs besides its targets, counted in targets. */
   private static final int PURGE_OVERHEAD = 4;
-
-  private static final String NOT_SAVED =
-      "purged from this node's memory, but state-dir cannot be written; send the request again";
 
   private final SiteLog logger = SiteLog.of(PurgeSender.class);
   private final Journal journal;
@@ -225,7 +223,9 @@ final class PurgeSender implements AutoCloseable {
           if (outbox.save() || (logged && journal.isLocal())) {
             submission.done().complete(logged);
           } else {
-            submission.done().completeExceptionally(new RejectedExecutionException(NOT_SAVED));
+            submission
+                .done()
+                .completeExceptionally(new RejectedExecutionException(Purges.NOT_SAVED));
           }
         };
     try {
