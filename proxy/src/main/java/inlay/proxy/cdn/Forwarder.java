@@ -148,8 +148,8 @@ final class Forwarder {
     wanted = true;
     if (!closed && running.compareAndSet(false, true)) {
       wanted = false;
-      completedFuture(terms)
-          .thenComposeAsync(this::round, workers)
+      completedFuture(null)
+          .thenComposeAsync(start -> round(), workers)
           .whenComplete(
               (done, bug) -> {
                 if (bug != null && !closed) {
@@ -163,13 +163,15 @@ final class Forwarder {
     }
   }
 
-  private CompletableFuture<Void> round(Terms current) {
+  private CompletableFuture<Void> round() {
     long began = clock.millis();
     Set<String> applied = recent.take();
     Set<String> pushes = unstoredPushes.take();
     roundAt = began;
     reported = log.lastRead();
     busy = false;
+    // Read after that, so that a reload is either seen here or brings another round.
+    Terms current = terms;
     return throughStore(current, pushes, began)
         .handle(
             (taken, failure) -> {

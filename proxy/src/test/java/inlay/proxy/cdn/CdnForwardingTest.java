@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import inlay.proxy.site.Settings;
+import inlay.proxy.site.Stores;
 import inlay.proxy.testing.Answer;
 import inlay.proxy.testing.FakeCdn;
 import inlay.proxy.testing.RawOrigin;
@@ -20,6 +21,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -248,6 +252,43 @@ class CdnForwardingTest extends CdnScenario {
       reload(change);
       settle(inlay, before);
     }
+  }
+
+  @Test
+  void aChangeOfSettingsIsPurgedThoughARoundWasWaitingForAThread() {
+    var settings = start(FASTLY).node().settings().cdn();
+    FakeCdn.Copy copy = storeA();
+    inlay.write("origin: " + origin.url());
+    inlay.restart();
+    try (CdnPurges earlier = purgesOn(Runnable::run)) {
+      earlier.configure(settings, "old");
+      tickUntil(earlier, () -> copy.isPurged() && earlier.snapshot().get(0).tags() == 0);
+    }
+    long before = copy.timesPurged();
+    var threadIsFree = new CompletableFuture<Void>();
+    CdnPurges purges = closing(purgesOn(threadIsFree::thenRun));
+    purges.configure(settings, "old");
+    purges.tick(clock.millis());
+
+    purges.configure(settings, "new");
+    threadIsFree.complete(null);
+
+    tickUntil(purges, () -> copy.timesPurged() > before);
+  }
+
+  private CdnPurges purgesOn(Executor workers) {
+    Stores stores = inlay.node().site().state().stores();
+    return new CdnPurges(stores.purges(), stores.tables(), false, clock, workers);
+  }
+
+  private void tickUntil(CdnPurges purges, Callable<Boolean> done) {
+    eventually()
+        .until(
+            () -> {
+              clock.advance(Duration.ofSeconds(1));
+              purges.tick(clock.millis());
+              return done.call();
+            });
   }
 
   private void reload(String line) {
