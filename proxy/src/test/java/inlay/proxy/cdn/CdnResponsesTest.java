@@ -143,7 +143,8 @@ class CdnResponsesTest extends CdnScenario {
     assertThat(other.isPurged()).isFalse();
     assertThat(List.of(lifetime(odds.answer), lifetime("/odds"))).containsExactly(1440L, 100L);
     clock.advance(Duration.ofSeconds(100));
-    assertThat(lifetime("/odds")).isEqualTo(30);
+    // Until the node has recorded the CDN's answer, its purge looks 100 s late.
+    eventually().untilAsserted(() -> assertThat(lifetime("/odds")).isEqualTo(30));
     clock.advance(Duration.ofSeconds(30));
     assertThat(lifetime("/odds")).isEqualTo(1310);
   }
